@@ -1,0 +1,42 @@
+"""The `pi2-ddp` command. Each subcommand is a module of commands/ with add_arguments and run."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from .errors import Pi2DdpError
+
+COMMANDS = {
+    "learn": "learn a motion and save the policy",
+    "init": "write a config for your own URDF",
+    "check": "test a real arm's setup before any motion",
+    "play": "execute a saved policy",
+    "report": "rebuild a session's report, or compare sessions",
+    "export": "write a policy or a session in another format",
+    "study": "run a grid of settings by seeds",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(
+        prog="pi2-ddp", description="Teach a torque-controlled arm a motion by trial."
+    )
+    subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=summary, description=summary.capitalize())
+        # Only the chosen command is imported: some need ROS, or are slow to load.
+        if words[:1] == [name]:
+            command = import_module(f".commands.{name}", __package__)
+            command.add_arguments(subparser)
+            subparser.set_defaults(run=command.run)
+    arguments = parser.parse_args(words)
+    try:
+        return int(arguments.run(arguments) or 0)
+    except Pi2DdpError as error:
+        print(f"pi2-ddp: {error}", file=sys.stderr)
+        return error.exit_code
+    except KeyboardInterrupt:
+        print("pi2-ddp: interrupted", file=sys.stderr)
+        return 130

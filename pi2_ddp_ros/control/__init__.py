@@ -1,0 +1,1 @@
+"""Executing a policy: feedback, guard, homing, braking."""

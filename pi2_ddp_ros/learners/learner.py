@@ -1,0 +1,48 @@
+"""The ask/tell interface of every algorithm."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from ..config.learner import LearnerSettings
+from ..policy import Array, Policy, Rollouts, Trials
+from ..problem import Problem
+
+
+class Learner(ABC):
+    """Proposes trials and learns from their rollouts; it never sees a plant.
+
+    Its state depends only on the seed and on what it was told, so a replay of ask and tell
+    restores it.
+    """
+
+    default_rollouts = 4800
+    converged = False
+
+    def __init__(self, problem: Problem, settings: LearnerSettings) -> None:
+        self.problem, self.settings = problem, settings
+        self.random = np.random.default_rng([settings.seed, 0])
+
+    @property
+    @abstractmethod
+    def policy(self) -> Policy:
+        """The current estimate of the best policy, without exploration noise."""
+
+    @abstractmethod
+    def ask(self, remaining: int) -> Trials:
+        """Propose the next batch, with `remaining` rollouts left in the session.
+
+        If the batch does not fit, the session checks `policy` with one rollout and ends.
+        """
+
+    @abstractmethod
+    def tell(self, trials: Trials, rollouts: Rollouts) -> None:
+        """Learn from the batch last asked for. No rollout in it is spoiled."""
+
+    def remember(self, x: Array, u: Array, dt: float) -> None:
+        """Take in the rollouts (K, N+1, 2n), (K, N, m) of an earlier session on this arm."""
+        raise NotImplementedError
+
+    def diagnostics(self) -> dict[str, float]:
+        """Figures worth plotting over the generations, such as λ_exp."""
+        return {}

@@ -1,0 +1,50 @@
+"""The plant that users bring, and the batched form that rollouts run on."""
+
+from typing import Any, Protocol
+
+import numpy as np
+
+from ..errors import SessionError
+from ..policy import Array
+
+
+class Plant(Protocol):
+    def reset(self, state: Array) -> Array:
+        """Put the arm in this state (2n,); return the measured state."""
+
+    def step(self, torque: Array) -> Array:
+        """Hold this torque (m,) for task.dt, gravity compensated; return the measured state."""
+
+
+class BatchPlant(Protocol):
+    capacity: int  # rollouts at once
+
+    def reset(self, states: Array, first_rollout: int) -> Array:
+        """Begin K rollouts, numbered from first_rollout; return the measured states (K, 2n)."""
+
+    def step(self, torques: Array) -> Array:
+        """Hold the torques (K, m) for one step; return the measured states."""
+
+
+class SinglePlant:
+    """A user's plant as a batch of one."""
+
+    capacity = 1
+
+    def __init__(self, plant: Plant, state_size: int) -> None:
+        self.plant, self.state_size = plant, state_size
+
+    def reset(self, states: Array, first_rollout: int) -> Array:
+        return self._checked("reset", self.plant.reset(states[0].copy()))
+
+    def step(self, torques: Array) -> Array:
+        return self._checked("step", self.plant.step(torques[0].copy()))
+
+    def _checked(self, method: str, answer: Any) -> Array:
+        state = np.array(answer, dtype=float)
+        if state.shape != (self.state_size,) or not np.isfinite(state).all():
+            raise SessionError(
+                f"the plant's {method}() must return {self.state_size} finite numbers "
+                f"(positions, then velocities), but returned {answer!r}"
+            )
+        return state[None]

@@ -1,0 +1,60 @@
+"""The simulated arm."""
+
+import numpy as np
+
+from ..config import Config
+from ..config.vectors import vector
+from ..policy import Array
+from ..robot import Robot
+from .dynamics import ForwardDynamics
+
+STICTION_VELOCITY = 0.1  # rad/s, the width of the Coulomb friction's tanh
+
+
+class Simulator:
+    """Any URDF under perfect gravity compensation, stepping a batch of rollouts at once."""
+
+    capacity = 4096
+
+    def __init__(self, robot: Robot, config: Config) -> None:
+        sim, n = config.sim, robot.n
+        self.robot = robot
+        self.dynamics = ForwardDynamics(robot)
+        self.substeps, self.substep = sim.substeps, config.task.dt / sim.substeps
+        self.explicit = sim.integrator == "euler"
+        self.viscous = vector("sim.viscous_friction", sim.viscous_friction, n)
+        self.coulomb = vector("sim.coulomb_friction", sim.coulomb_friction, n)
+        self.noise = np.r_[
+            vector("sim.position_noise", sim.position_noise, n),
+            vector("sim.velocity_noise", sim.velocity_noise, n),
+        ]
+        self.seed = config.learner.seed
+
+    def reset(self, states: Array, first_rollout: int) -> Array:
+        self.states = states.copy()
+        # A stream for each rollout makes the noise independent of how rollouts are batched.
+        numbers = range(first_rollout, first_rollout + len(states)) if self.noise.any() else ()
+        self.sensors = [np.random.default_rng([self.seed, 1, number]) for number in numbers]
+        return self._measure()
+
+    def step(self, torques: Array) -> Array:
+        self.states = self.advance(self.states, torques)
+        return self._measure()
+
+    def advance(self, states: Array, torques: Array) -> Array:
+        """The true states (K, 2n) one task.dt later."""
+        n = self.robot.n
+        q, dq = states[:, :n], states[:, n:]
+        drive = np.zeros_like(q)
+        drive[:, self.robot.motors] = torques
+        for _ in range(self.substeps):
+            friction = self.viscous * dq + self.coulomb * np.tanh(dq / STICTION_VELOCITY)
+            new_dq = dq + self.substep * self.dynamics(q, dq, drive - friction)
+            q, dq = q + self.substep * (dq if self.explicit else new_dq), new_dq
+        return np.concatenate([q, dq], axis=1)
+
+    def _measure(self) -> Array:
+        if not self.sensors:
+            return self.states
+        draws = [sensor.standard_normal(len(self.noise)) for sensor in self.sensors]
+        return self.states + self.noise * np.array(draws)

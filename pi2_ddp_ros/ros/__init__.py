@@ -1,0 +1,1 @@
+"""Thin nodes and message conversions: the only importer of rclpy."""

@@ -1,0 +1,67 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+PACKAGE = "pi2_ddp_ros"
+SHARE = f"share/{PACKAGE}"
+ROS = [
+    "ros-rclpy[fastrtps]==9.1.2",
+    "ros-ament-index-python==1.11.0",
+    "ros-diagnostic-msgs==5.5.1",
+    "ros-geometry-msgs==5.5.1",
+    "ros-rosgraph-msgs==2.3.0",
+    "ros-sensor-msgs==5.5.1",
+    "ros-std-srvs==5.5.1",
+    "ros-trajectory-msgs==5.5.1",
+    "ros-visualization-msgs==5.5.1",
+]
+
+
+def shared(*folders):
+    files = [path for folder in folders for path in sorted(Path(folder).rglob("*.*"))]
+    return [(f"{SHARE}/{path.parent}", [str(path)]) for path in files if path.suffix != ".pyc"]
+
+
+setup(
+    name=PACKAGE,
+    version="0.1.0",
+    description="Teach a torque-controlled arm a motion in a handful of trials, with PI²-DDP",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    packages=find_packages(include=[f"{PACKAGE}*"]),
+    package_data={"": ["py.typed", "*.html", "*.js", "*.css", "*.xml"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
+        (SHARE, ["package.xml"]),
+        *shared("config", "launch", "urdf"),
+    ],
+    install_requires=[
+        "joblib",
+        "matplotlib",
+        "numpy>=1.26",
+        "pin>=3",
+        "plotly",
+        "pyyaml",
+        "scipy>=1.11",
+        "threadpoolctl",
+        "tqdm",
+        "xacro",
+    ],
+    extras_require={
+        "ros": ROS,
+        "dask": ["distributed"],
+        "mujoco": ["mujoco"],
+        "robots": ["example-robot-data"],
+        "dev": ["mypy", "pytest", "pytest-timeout", "pytest-xdist", "ruff", "types-PyYAML"],
+        "benchmarks": ["cma", "crocoddyl", "example-robot-data", "mujoco"],
+    },
+    entry_points={
+        "console_scripts": [
+            f"pi2-ddp = {PACKAGE}.cli:main",
+            f"learner = {PACKAGE}.ros.learner:main",
+            f"controller = {PACKAGE}.ros.controller:main",
+            f"simulator = {PACKAGE}.ros.simulator:main",
+            f"viewer = {PACKAGE}.ros.viewer:main",
+        ]
+    },
+)

@@ -1,8 +1,15 @@
 """The `control.*` settings: what kind of arm the controller drives."""
 
 from dataclasses import dataclass
+from typing import Any
 
-from .schema import Numbers, choice, flag, numbers, setting
+from .schema import Numbers, choice, flag, names, number, numbers, setting, text
+
+
+def words(value: Any) -> tuple[str, ...]:
+    if not isinstance(value, list | tuple) or not all(isinstance(word, str) for word in value):
+        raise ValueError("a list of words: a program, then its arguments")
+    return tuple(value)
 
 
 @dataclass(frozen=True)
@@ -13,8 +20,52 @@ class ControlSettings:
         choice("driver", "controller"),
         "Who adds the gravity torques. Required with a driver.",
     )
+    watchdog: bool = setting(
+        False, flag, "Confirms that the arm stops when commands cease. Required with a driver."
+    )
+    effort_controller: str = setting(
+        "effort_controller", text, "The driver's node that takes torques on `<name>/commands`."
+    )
+    joints: tuple[str, ...] | None = setting(
+        None, names, "Every joint of a command, in order. Default: the driver's `joints` parameter."
+    )
+    check_order: bool = setting(
+        True, flag, "Compare `control.joints` with the driver's `joints` parameter."
+    )
     torque_rate: Numbers | None = setting(
-        None, numbers(0, above=True), "The fastest change of torque, in effort limits a second."
+        None,
+        numbers(0, above=True),
+        "The fastest change of torque, in effort limits a second. Default: 10 with a driver.",
+    )
+    homing_speed: float = setting(
+        0.25, number(0.01, 0.8), "The top speed of homing, as a share of the velocity limits."
+    )
+    start_tolerance: float = setting(
+        0.005, number(1e-5, 0.1), "How near `task.start` the arm must settle, rad or m."
+    )
+    state_timeout: float = setting(
+        0.1, number(0.005, 5), "The longest wait for a fresh joint state, s."
+    )
+    latency: float | None = setting(
+        None,
+        number(0, 0.2),
+        "From a measurement to the torque that answers it, s. Default: measured.",
+    )
+    confirm: bool = setting(False, flag, "Wait for the `confirm` service before each rollout.")
+    brake_service: str | None = setting(
+        None, text, "A `std_srvs/Trigger` service that makes a brake take over at the end."
+    )
+    hold_command: tuple[str, ...] = setting(
+        (), words, "A program and its arguments that make a holding controller take over instead."
+    )
+    arms: tuple[str, ...] = setting(
+        (), names, "Namespaces of several arms that share each generation. Default: one arm."
+    )
+    node_timeout: float = setting(
+        3.0, number(0.2, 600), "Seconds of silence after which another node is taken for dead."
+    )
+    startup_timeout: float = setting(
+        10.0, number(0.2, 3600), "Seconds to wait for another node to appear."
     )
 
     @property
@@ -25,3 +76,17 @@ class ControlSettings:
     @property
     def torque_rate_limit(self) -> Numbers | None:
         return 10.0 if self.driver and self.torque_rate is None else self.torque_rate
+
+    def missing_for_driver(self) -> list[str]:
+        """What the user must still say before a real arm may move."""
+        missing = {
+            "control.gravity: expected `driver` if the driver compensates gravity, or "
+            "`controller` if it does not; found nothing": self.gravity is None,
+            "control.watchdog: expected true, to confirm that the arm stops by itself when "
+            "commands cease (an effort controller repeats its last one); found false": (
+                not self.watchdog
+            ),
+            "control.joints: expected the driver's joints in order, since control.check_order is "
+            "false; found nothing": not (self.check_order or self.joints),
+        }
+        return [problem for problem, found in missing.items() if found and self.driver]

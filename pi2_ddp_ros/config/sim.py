@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .schema import Numbers, choice, integer, numbers, setting
+from .schema import Numbers, choice, flag, integer, number, numbers, setting
 
 
 @dataclass(frozen=True)
@@ -15,3 +15,14 @@ class SimSettings:
     coulomb_friction: Numbers = setting(0.0, numbers(0), "c in `b*dq + c*tanh(dq/0.1)`.")
     position_noise: Numbers = setting(0.0, numbers(0), "Standard deviation of the sensors, rad.")
     velocity_noise: Numbers = setting(0.0, numbers(0), "Standard deviation of the sensors, rad/s.")
+    real_time: bool = setting(
+        False, flag, "The simulator node runs on its own clock, as hardware does, with no reset."
+    )
+    rate: float = setting(500.0, number(20, 1000), "Joint states a second, in real time.")
+    latency: float = setting(0.0, number(0, 0.2), "How late commands act, in real time, s.")
+    jitter: float = setting(0.0, number(0, 0.2), "The most random delay on top of that, s.")
+    drop_rate: float = setting(0.0, number(0, 0.9), "The share of messages lost, in real time.")
+    encoder_step: Numbers = setting(0.0, numbers(0), "Position resolution in real time, rad.")
+    initial: Numbers | None = setting(
+        None, numbers(), "Where the arm is at first, in real time. Default: `task.start`."
+    )

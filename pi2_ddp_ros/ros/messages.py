@@ -1,0 +1,172 @@
+"""Trials and rollouts as standard messages. A malformed message raises ValueError."""
+
+from array import array
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from builtin_interfaces.msg import Duration
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray, MultiArrayDimension
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from ..policy import Array, Rollouts, Trials
+from ..problem import Problem
+
+
+class RolloutId(NamedTuple):
+    """Written as `session/number` in a header's frame_id, or as an array's first label."""
+
+    session: str
+    number: int
+
+    def __str__(self) -> str:
+        return f"{self.session}/{self.number}"
+
+    @classmethod
+    def parse(cls, tag: str) -> "RolloutId":
+        session, _, number = tag.partition("/")
+        if not number.isdecimal():
+            raise ValueError(f"expected a rollout id such as 'a1b2/0', found {tag!r}")
+        return cls(session, int(number))
+
+
+def tag_of(message: Any) -> str:
+    if isinstance(message, Float64MultiArray):
+        return message.layout.dim[0].label if message.layout.dim else ""
+    return message.header.frame_id
+
+
+class Parts:
+    """Gathers the messages of a trial or a rollout, and delivers them once all share one id."""
+
+    def __init__(self, count: int, deliver: Callable[..., None]) -> None:
+        self.messages: list[Any] = [None] * count
+        self.deliver = deliver
+
+    def receive(self, index: int, message: Any) -> None:
+        self.messages[index] = message
+        tag = tag_of(message)
+        if all(part is not None and tag_of(part) == tag for part in self.messages):
+            whole, self.messages = self.messages, [None] * len(self.messages)
+            self.deliver(tag, *whole)
+
+
+def doubles(values: Array) -> array:
+    return array("d", np.asarray(values, float).tobytes())
+
+
+def to_array(values: Array, *labels: str) -> Float64MultiArray:
+    message = Float64MultiArray(data=doubles(values))
+    stride = values.size
+    for label, size in zip(labels, values.shape, strict=True):
+        message.layout.dim.append(MultiArrayDimension(label=label, size=size, stride=stride))
+        stride //= size
+    return message
+
+
+def from_array(message: Float64MultiArray) -> Array:
+    return np.array(message.data).reshape([dimension.size for dimension in message.layout.dim])
+
+
+def to_state(names: Sequence[str], x: Array, tag: str = "") -> JointState:
+    n = len(names)
+    message = JointState(name=list(names), position=doubles(x[:n]), velocity=doubles(x[n:]))
+    message.header.frame_id = tag
+    return message
+
+
+def from_state(message: JointState, names: Sequence[str]) -> Array:
+    """The state (2n,) of these joints, whatever else the message holds and in whatever order."""
+    try:
+        rows = [message.name.index(name) for name in names]
+        return np.array([part[i] for part in (message.position, message.velocity) for i in rows])
+    except (ValueError, IndexError):
+        raise ValueError(f"expected the state of {list(names)}, found {message.name}") from None
+
+
+def to_trajectory(problem: Problem, x: Array, u: Array, tag: str = "") -> JointTrajectory:
+    """States (N+1, 2n) and torques (N, m). The effort is 0 at the end and without a motor."""
+    robot = problem.robot
+    effort = np.zeros((len(x), robot.n))
+    effort[:-1, robot.motors] = u
+    message = JointTrajectory(joint_names=list(robot.joint_names))
+    message.header.frame_id = tag
+    for j, (state, torque) in enumerate(zip(x.tolist(), effort.tolist(), strict=True)):
+        sec, nanosec = divmod(round(j * problem.dt * 1e9), 10**9)
+        point = JointTrajectoryPoint(
+            positions=state[: robot.n],
+            velocities=state[robot.n :],
+            effort=torque,
+            time_from_start=Duration(sec=sec, nanosec=nanosec),
+        )
+        message.points.append(point)
+    return message
+
+
+def from_trajectory(problem: Problem, message: JointTrajectory) -> tuple[Array, Array]:
+    robot, points = problem.robot, message.points
+    if tuple(message.joint_names) != robot.joint_names:
+        raise ValueError(f"expected joints {list(robot.joint_names)}, found {message.joint_names}")
+    if len(points) != problem.steps + 1:
+        raise ValueError(f"expected {problem.steps} steps, found {len(points) - 1}")
+    end = points[-1].time_from_start
+    dt = (end.sec + end.nanosec * 1e-9) / problem.steps
+    if abs(dt - problem.dt) > 1e-8:
+        raise ValueError(f"expected a step of {problem.dt:g} s, found {dt:g} s")
+    rows = [(point.positions, point.velocities, point.effort) for point in points]
+    if any(len(part) != robot.n for row in rows for part in row):
+        raise ValueError(f"expected {robot.n} positions, velocities and efforts at every point")
+    table = np.array(rows)
+    return table[:, :2].reshape(len(points), -1), table[:-1, 2][:, robot.motors].copy()
+
+
+def to_trial(problem: Problem, trial: Trials, tag: str) -> tuple[Any, ...]:
+    """A batch of one as the messages of topics.TRIAL."""
+    return (
+        to_trajectory(problem, trial.x_ref[0], trial.u_ff[0], tag),
+        to_array(trial.gains, tag, "step", "motor", "state"),
+        to_state(problem.robot.joint_names, trial.start[0], tag),
+    )
+
+
+def from_trial(
+    problem: Problem, reference: JointTrajectory, gains: Float64MultiArray, start: JointState
+) -> Trials:
+    x_ref, u_ff = from_trajectory(problem, reference)
+    state = from_state(start, problem.robot.joint_names)
+    return Trials(x_ref[None], u_ff[None], from_array(gains), state[None], np.ones(1, bool))
+
+
+def to_rollout(problem: Problem, rollout: Rollouts, tag: str) -> tuple[Any, ...]:
+    """A batch of one as the messages of topics.ROLLOUT."""
+    scores = np.zeros((1, problem.steps + 1, 5))
+    scores[..., 0], scores[:, :-1, 1] = rollout.step_costs, rollout.guarded
+    scores[..., 2:] = rollout.violated[0], rollout.spoiled[0], rollout.latency[0]
+    return (
+        to_trajectory(problem, rollout.x[0], rollout.u[0], tag),
+        to_array(scores, tag, "step", "cost,guarded,violated,spoiled,latency"),
+    )
+
+
+def from_rollout(
+    problem: Problem, trajectory: JointTrajectory, scores: Float64MultiArray
+) -> Rollouts:
+    x, u = from_trajectory(problem, trajectory)
+    table = from_array(scores).reshape(1, problem.steps + 1, 5)
+    costs, guarded, violated, spoiled, latency = np.moveaxis(table, -1, 0).copy()
+    flags = guarded[:, :-1] > 0, violated[:, 0] > 0, spoiled[:, 0] > 0
+    return Rollouts(x[None], u[None], costs, *flags, latency[:, 0])
+
+
+def to_generation(rollouts: Rollouts) -> Float64MultiArray:
+    """At each step of each rollout, the joint positions and then the step's cost."""
+    positions = np.split(rollouts.x, 2, axis=-1)[0]
+    table = np.concatenate([positions, rollouts.step_costs[..., None]], axis=-1)
+    return to_array(table, "rollout", "step", "positions,cost")
+
+
+def from_generation(message: Float64MultiArray) -> tuple[Array, Array]:
+    """The positions (K, N+1, n) and the costs (K,)."""
+    table = from_array(message)
+    return table[..., :-1], table[..., -1].sum(axis=-1)

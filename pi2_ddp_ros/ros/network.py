@@ -1,0 +1,39 @@
+"""Keeping a simulated session away from real arms."""
+
+import os
+import secrets
+from collections.abc import Mapping
+from pathlib import Path
+
+# Of simulated nodes that are started one by one, and so cannot agree on a fresh name.
+SIMULATION_NAMESPACE = "/pi2_ddp_sim"
+PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+DISCOVERY_VARIABLES = (
+    *PROFILE_VARIABLES,
+    "CYCLONEDDS_URI",
+    "ROS_AUTOMATIC_DISCOVERY_RANGE",
+    "ROS_DISCOVERY_SERVER",
+    "ROS_LOCALHOST_ONLY",
+    "ROS_STATIC_PEERS",
+)
+
+
+def fresh_namespace() -> str:
+    return f"{SIMULATION_NAMESPACE}_{secrets.token_hex(3)}"
+
+
+def local_discovery(environment: Mapping[str, str]) -> dict[str, str]:
+    """The variables that keep ROS on this machine; none where the user has made a choice."""
+    if any(environment.get(name) for name in DISCOVERY_VARIABLES):
+        return {}
+    if "fastrtps" not in environment.get("RMW_IMPLEMENTATION", "rmw_fastrtps_cpp"):
+        return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    profile = str(Path(__file__).with_name("loopback.xml"))
+    return dict.fromkeys(PROFILE_VARIABLES, profile) | {
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT"
+    }
+
+
+def stay_local() -> None:
+    """Call before ROS starts; child processes inherit the effect."""
+    os.environ.update(local_discovery(os.environ))

@@ -6,7 +6,7 @@ from ..config import Config
 from ..config.vectors import vector
 from ..policy import Array
 from ..robot import Robot
-from .dynamics import ForwardDynamics
+from .dynamics import forward_dynamics
 
 STICTION_VELOCITY = 0.1  # rad/s, the width of the Coulomb friction's tanh
 
@@ -19,11 +19,12 @@ class Simulator:
     def __init__(self, robot: Robot, config: Config) -> None:
         sim, n = config.sim, robot.n
         self.robot = robot
-        self.dynamics = ForwardDynamics(robot)
+        self.dynamics = forward_dynamics(robot)
         self.substeps, self.substep = sim.substeps, config.task.dt / sim.substeps
         self.explicit = sim.integrator == "euler"
-        self.viscous = vector("sim.viscous_friction", sim.viscous_friction, n)
-        self.coulomb = vector("sim.coulomb_friction", sim.coulomb_friction, n)
+        self.viscous = vector("sim.viscous_friction", sim.viscous_friction, n)[:, None]
+        self.coulomb = vector("sim.coulomb_friction", sim.coulomb_friction, n)[:, None]
+        self.rubs = bool(self.viscous.any() or self.coulomb.any())
         self.noise = np.r_[
             vector("sim.position_noise", sim.position_noise, n),
             vector("sim.velocity_noise", sim.velocity_noise, n),
@@ -43,15 +44,17 @@ class Simulator:
 
     def advance(self, states: Array, torques: Array) -> Array:
         """The true states (K, 2n) one task.dt later."""
-        n = self.robot.n
-        q, dq = states[:, :n], states[:, n:]
-        drive = np.zeros_like(q)
-        drive[:, self.robot.motors] = torques
+        q, dq = np.ascontiguousarray(states.T).reshape(2, self.robot.n, -1)
+        drive = np.zeros(q.shape)
+        drive[self.robot.motors] = torques.T
         for _ in range(self.substeps):
-            friction = self.viscous * dq + self.coulomb * np.tanh(dq / STICTION_VELOCITY)
-            new_dq = dq + self.substep * self.dynamics(q, dq, drive - friction)
+            torque = drive - self._friction(dq) if self.rubs else drive
+            new_dq = dq + self.substep * self.dynamics(q, dq, torque)
             q, dq = q + self.substep * (dq if self.explicit else new_dq), new_dq
-        return np.concatenate([q, dq], axis=1)
+        return np.ascontiguousarray(np.concatenate([q, dq]).T)
+
+    def _friction(self, dq: Array) -> Array:
+        return self.viscous * dq + self.coulomb * np.tanh(dq / STICTION_VELOCITY)
 
     def _measure(self) -> Array:
         if not self.sensors:

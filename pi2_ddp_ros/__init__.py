@@ -3,6 +3,21 @@
 from .config import Config
 from .errors import ConfigError, Pi2DdpError, SessionError
 from .policy import Policy
-from .session import Result, learn
+from .results.folder import Output
+from .results.journal import Journal
+from .results.policy_file import load_policy
+from .session import Result, Session, learn
 
-__all__ = ["Config", "ConfigError", "Pi2DdpError", "Policy", "Result", "SessionError", "learn"]
+__all__ = [
+    "Config",
+    "ConfigError",
+    "Journal",
+    "Output",
+    "Pi2DdpError",
+    "Policy",
+    "Result",
+    "Session",
+    "SessionError",
+    "learn",
+    "load_policy",
+]

@@ -1,0 +1,73 @@
+"""`pi2-ddp learn`: one learning session, over ROS or without."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from contextlib import closing
+from importlib.util import find_spec
+from pathlib import Path
+
+from ..config import Config
+from ..config.loading import parse_assignment
+from ..errors import ConfigError
+from ..results.earlier import stored_config
+from ..results.folder import Output
+from ..results.progress import Progress, closing_words
+from ..results.signals import ending_as_ctrl_c
+from ..results.summary import SUMMARY
+from ..session import OnBatch, Result, learn
+from . import add_config_arguments
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_config_arguments(parser)
+    parser.set_defaults(config=None)
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="where to save (a new folder under results/)"
+    )
+    parser.add_argument("--no-ros", action="store_true", help="learn in this process, without ROS")
+    earlier = parser.add_mutually_exclusive_group()
+    earlier.add_argument("--resume", type=Path, metavar="DIR", help="go on with the session there")
+    earlier.add_argument("--overwrite", action="store_true", help="replace the results in --out")
+
+
+def run(arguments: Namespace) -> None:
+    config = _config(arguments)
+    output = Output.chosen(config, arguments.out, arguments.resume, arguments.overwrite)
+    narrate(config, output, learn if arguments.no_ros else _learn_over_ros)
+
+
+def narrate(config: Config, output: Output, start: Callable[..., Result]) -> Result:
+    """Call start(config, out=, on_batch=), and print its progress and its outcome."""
+    output.check()
+    verb = "Resuming" if output.resume else "Learning"
+    print(f"{verb} {config.path.name} with {config.learner.algorithm}", flush=True)
+    before = _summary_stamp(output)
+    try:
+        with ending_as_ctrl_c(), closing(Progress()) as progress:
+            return start(config, out=output, on_batch=progress)
+    finally:
+        if _summary_stamp(output) not in (None, before):
+            print(closing_words(output.folder), flush=True)
+
+
+def _config(arguments: Namespace) -> Config:
+    overrides = dict(map(parse_assignment, arguments.set))
+    if arguments.resume and arguments.config is None:
+        return stored_config(arguments.resume, overrides)
+    return Config.load(arguments.config or "paper", overrides)
+
+
+def _learn_over_ros(config: Config, out: Output, on_batch: OnBatch) -> Result:
+    if find_spec("rclpy") is None:
+        raise ConfigError(
+            "ROS 2 was not found (there is no rclpy). Source your ROS installation, or run "
+            "`pip install '.[ros]'` in the checkout, or add --no-ros to learn without it"
+        )
+    from ..ros import local
+
+    return local.learn(config, out, on_batch=on_batch)
+
+
+def _summary_stamp(output: Output) -> int | None:
+    path = output.folder / SUMMARY
+    return path.stat().st_mtime_ns if path.is_file() else None

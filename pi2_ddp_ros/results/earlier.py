@@ -1,0 +1,88 @@
+"""Building on an earlier session: going on with it, or reusing its rollouts."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..config import Config
+from ..errors import ConfigError
+from ..policy import Array, Rollouts
+from ..robot import Robot
+from .files import plain, to_json
+from .journal import Journal, file_settings
+
+BUDGET = "learner.max_rollouts"
+# These leave the task and the arm as they were, so they may change when a session is resumed.
+ADJUSTABLE = {
+    BUDGET,
+    "control.brake_service",
+    "control.confirm",
+    "control.hold_command",
+    "control.node_timeout",
+    "control.startup_timeout",
+    "control.state_timeout",
+}
+ADVICE = "undo that to resume, or begin a new session with this folder in learner.memory"
+
+
+def stored_config(folder: str | Path, overrides: Mapping[str, Any] | None = None) -> Config:
+    """The config with which the session in this folder began."""
+    journal = Journal(folder)
+    setup, path = journal.setup, Path(journal.setup["config_path"])
+    then, now = setup["config_file"] or {}, file_settings(path)
+    if now is None:
+        now = then
+    # Going on in silence would ignore the edit, which may have been a tighter limit.
+    if changes := _changes(then, now):
+        raise ConfigError(*changes, source=f"{path} has changed since the session began")
+    settings = dict(setup["settings"])
+    for batch in journal.batches():
+        if batch.record["max_rollouts"] != settings.get(BUDGET, setup["max_rollouts"]):
+            settings[BUDGET] = batch.record["max_rollouts"]
+    edits = {name: now[name] for name in ADJUSTABLE & now.keys() if now[name] != then.get(name)}
+    return Config.from_settings(settings | edits, path).override(overrides or {})
+
+
+def _changes(then: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    def shown(settings: dict[str, Any], name: str) -> str:
+        return to_json(settings[name]) if name in settings else "unset"
+
+    return [
+        f"{name}: was {shown(then, name)} and is now {shown(now, name)}; {ADVICE}"
+        for name in sorted((then.keys() | now.keys()) - ADJUSTABLE)
+        if then.get(name) != now.get(name)
+    ]
+
+
+def require_same_task(journal: Journal, setup: dict[str, Any]) -> None:
+    """Refuse to go on with a session under another config, robot or kind of plant."""
+    then = journal.setup
+    # Through the schema, so that a setting added by a later release has its default here too.
+    settings = Config.from_settings(then["settings"], Path(then["config_path"])).settings()
+    problems = _changes(plain(settings), setup["settings"])
+    if not problems and any(then[name] != setup[name] for name in ("urdf", "limits")):
+        problems.append(f"robot.urdf: the file has changed; {ADVICE}")
+    if not problems and then["simulated"] != setup["simulated"]:
+        plant = "the built-in simulator" if then["simulated"] else "a plant passed to learn()"
+        problems.append(f"the session ran on {plant}, and must go on there")
+    if problems:
+        raise ConfigError(*problems, source=f"cannot resume {journal.folder}")
+
+
+def remembered(config: Config, robot: Robot) -> Iterator[tuple[Array, Array, float]]:
+    """The states, torques and step of the unspoiled rollouts in each folder of learner.memory."""
+    names = list(robot.joint_names), [robot.joint_names[joint] for joint in robot.motors]
+    for name in config.learner.memory:
+        try:
+            journal = Journal(config.path.parent / Path(name).expanduser())
+            for kind, ours in zip(("joint", "motor"), names, strict=True):
+                if (theirs := journal.setup[f"{kind}_names"]) != ours:
+                    raise ConfigError(
+                        f"expected a session on the {kind}s {ours}, found {theirs}",
+                        source=str(journal.folder),
+                    )
+            batches = [batch.rollouts[~batch.rollouts.spoiled] for batch in journal.batches()]
+        except ConfigError as error:
+            raise ConfigError(f"learner.memory: {error}", source=str(config.path)) from None
+        if batches and len(rollouts := Rollouts.join(batches)):
+            yield rollouts.x, rollouts.u, journal.setup["dt"]

@@ -1,0 +1,90 @@
+"""A session in the terminal: a bar on a screen, plain lines in a pipe or a log."""
+
+from __future__ import annotations
+
+import json
+import shlex
+import sys
+import time
+from pathlib import Path
+from typing import Any, Protocol, TextIO
+
+from ..policy import Rollouts, Trials
+from ..problem import Miss
+from .folder import FILES
+from .summary import FINISHED, SUMMARY, amount, describe, quantity
+from .tally import Checked, representative
+
+EVERY_ROLLOUT_UP_TO = 30  # in longer sessions, a plain line a second is enough
+
+
+class Watched(Protocol):
+    rollouts: int
+    max_rollouts: int
+    best: Checked | None
+
+    def misses(self) -> list[Miss]: ...
+
+
+def status(session: Watched, trials: Trials, rollouts: Rollouts) -> str:
+    """How the last batch went, and the best so far."""
+    k = representative(trials, rollouts)
+    if rollouts.spoiled[k]:
+        parts = ["spoiled by a fault"]
+    else:
+        parts = [f"cost {amount(rollouts.costs[k])}{' (exploring)' * bool(trials.exploring[k])}"]
+    if rollouts.violated.any() or rollouts.guarded.any():
+        parts.append("LIMIT PASSED" if rollouts.violated.any() else "guard stepped in")
+    if session.best:
+        parts.append(f"best {amount(session.best.cost)}")
+        parts += [f"off by {quantity(miss.error, miss.unit)}" for miss in session.misses()[:1]]
+    return ", ".join(parts)
+
+
+class Progress:
+    """Pass it as `on_batch`, and close it when the session is over."""
+
+    def __init__(self, stream: TextIO | None = None) -> None:
+        self.stream = stream or sys.stdout
+        self.bar: Any = None
+        self.printed = 0.0
+
+    def __call__(self, session: Watched, trials: Trials, rollouts: Rollouts) -> None:
+        now, on_screen = time.monotonic(), self.stream.isatty()
+        period = 0.1 if on_screen else 1.0
+        if session.rollouts > EVERY_ROLLOUT_UP_TO and now - self.printed < period:
+            return
+        self.printed, text = now, status(session, trials, rollouts)
+        if not on_screen:
+            line = f"rollout {session.rollouts}/{session.max_rollouts}: {text}"
+            print(line, file=self.stream, flush=True)
+            return
+        if self.bar is None:
+            from tqdm import tqdm
+
+            self.bar = tqdm(
+                total=session.max_rollouts,
+                file=self.stream,
+                leave=False,
+                dynamic_ncols=True,
+                bar_format="rollout {n}/{total} |{bar:12}| {elapsed} {desc}",
+            )
+        self.bar.n = session.rollouts
+        self.bar.set_description_str(text)
+
+    def close(self) -> None:
+        if self.bar is not None:
+            self.bar.close()
+
+
+def closing_words(folder: Path) -> str:
+    """What the session in this folder reached, why it stopped and where its files are."""
+    summary = json.loads((folder / SUMMARY).read_bytes())
+    lines = describe(summary)
+    lines.append(f"Saved in {folder}: {', '.join(f for f in FILES if (folder / f).exists())}")
+    resume = f"pi2-ddp learn --resume {shlex.quote(str(folder))}"
+    if summary["stop_reason"] not in FINISHED:
+        lines.append(f"To go on: {resume}")
+    elif summary["stop_reason"] == "max_rollouts" and not summary["goal_reached"]:
+        lines.append(f"To go on: {resume} --set learner.max_rollouts={2 * summary['rollouts']}")
+    return "\n".join(lines)

@@ -1,5 +1,6 @@
 """The joints that learn, as a Pinocchio model."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -45,22 +46,33 @@ class Robot:
         model.gravity = pin.Motion.Zero()
         return model
 
+    @cached_property
+    def inertia_bounds(self) -> tuple[Array, Array]:
+        """The greatest magnitude of each entry of M and of M⁻¹, over a spread of poses."""
+        low, high = self.limits.lower, self.limits.upper
+        low, high = np.where(np.isfinite(high - low), [low, high], [[-np.pi], [np.pi]])
+        inertia = self.mass_matrix(np.random.default_rng(0).uniform(low, high, (100, self.n)))
+        return np.abs(inertia).max(axis=0), np.abs(np.linalg.inv(inertia)).max(axis=0)
+
+    def each(self, algorithm: Callable[..., Array], model: pin.Model, *vectors: Array) -> Array:
+        """Run a Pinocchio algorithm on each row of (..., n) vectors; results keep its order."""
+        rows = zip(*(v.reshape(-1, self.n)[:, self.to_model] for v in vectors), strict=True)
+        results = np.array([np.array(algorithm(model, self.data, *row)) for row in rows])
+        return results.reshape(*vectors[0].shape[:-1], *results.shape[1:])
+
     def gravity(self, q: Array) -> Array:
         """The joint torques (..., n) that hold the arm still at q (..., n)."""
-        rows = q.reshape(-1, self.n)[:, self.to_model]
-        torques = [pin.computeGeneralizedGravity(self.model, self.data, row).copy() for row in rows]
-        return np.array(torques)[:, self.from_model].reshape(q.shape)
+        return self.each(pin.computeGeneralizedGravity, self.model, q)[..., self.from_model]
 
     def mass_matrix(self, q: Array) -> Array:
-        """The (n, n) inertia at q, rotors included."""
-        upper = np.triu(pin.crba(self.model, self.data, q[self.to_model]))
-        return (upper + np.triu(upper, 1).T)[np.ix_(self.from_model, self.from_model)]
+        """The inertia (..., n, n) at q, rotors included."""
+        inertia = self.each(pin.crba, self.model, q).reshape(*q.shape, self.n)
+        return inertia[..., self.from_model[:, None], self.from_model]
 
     def inverse_dynamics(self, q: Array, dq: Array, ddq: Array) -> Array:
-        """The joint torques (n,) for one motion, on top of the motors' gravity compensation."""
-        order = self.to_model
-        torque = pin.rnea(self.weightless_model, self.data, q[order], dq[order], ddq[order])
-        return torque[self.from_model] + self.uncompensated_gravity(q)
+        """The joint torques (..., n) for a motion, on top of the motors' gravity compensation."""
+        torque = self.each(pin.rnea, self.weightless_model, q, dq, ddq)[..., self.from_model]
+        return torque + self.uncompensated_gravity(q)
 
     def uncompensated_gravity(self, q: Array) -> Array:
         """The part of gravity (..., n) that no motor takes up."""

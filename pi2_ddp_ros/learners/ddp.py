@@ -1,0 +1,62 @@
+"""DDP on the simulator's own model: the optimum that the learners are measured against."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from ..config.learner import LearnerSettings
+from ..policy import Array, Policy, Rollouts, Trials
+from ..problem import Problem
+from .learner import Learner
+from .planning import Constraints, Linearization, Margins, Motion, optimize, tracking_gains
+
+PERTURBATION = 1e-6
+
+
+class TrueDynamics:
+    """Central differences of a batched step function."""
+
+    def __init__(self, problem: Problem, advance: Callable[[Array, Array], Array]) -> None:
+        self.robot, self.advance = problem.robot, advance
+
+    def linearize(self, motion: Motion) -> Linearization:
+        robot, states = self.robot, 2 * self.robot.n
+        sizes = PERTURBATION * np.r_[np.ones(states), robot.limits.effort]
+        offsets = np.r_[np.zeros((1, len(sizes))), np.diag(sizes), -np.diag(sizes)]
+        points = np.hstack([motion.x[:-1], motion.u])[:, None] + offsets
+        flat = points.reshape(-1, len(sizes))
+        reached = self.advance(flat[:, :states], flat[:, states:]).reshape(*points.shape[:2], -1)
+        above, below = np.split(reached[:, 1:], 2, axis=1)
+        jacobian = (above - below).transpose(0, 2, 1) / (2 * sizes)
+        return Linearization(
+            reached[:, 0] - motion.x[1:],
+            jacobian[..., :states],
+            jacobian[..., states:],
+            np.zeros((len(points), states, 2 * robot.m)),
+            np.array([robot.mass_matrix(x[: robot.n])[robot.motors] for x in motion.x[:-1]]),
+        )
+
+
+class Ddp(Learner):
+    default_rollouts = 1
+
+    def __init__(
+        self, problem: Problem, settings: LearnerSettings, advance: Callable[[Array, Array], Array]
+    ) -> None:
+        super().__init__(problem, settings)
+        self.dynamics = TrueDynamics(problem, advance)
+
+    @cached_property
+    def policy(self) -> Policy:
+        problem, guess = self.problem, Motion.first_guess(self.problem)
+        limits = Constraints(problem, Margins(), self.dynamics.linearize(guess).inertia)
+        plan = optimize(problem, self.dynamics, limits, guess, tolerance=1e-7, iterations=200)
+        self.plan = plan
+        return Policy(plan.motion.x, plan.motion.u, tracking_gains(problem, plan.motion, plan.model))
+
+    def ask(self, remaining: int) -> Trials:
+        return Trials.checking(self.policy, self.problem.start)
+
+    def tell(self, trials: Trials, rollouts: Rollouts) -> None:
+        self.converged = True

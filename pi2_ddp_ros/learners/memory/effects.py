@@ -1,0 +1,121 @@
+"""What a joint may feel besides rigid links. The evidence decides which of these it does."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...policy import Array
+from ...robot import Robot
+from .rigid_body import regressor
+from .signals import Signals
+
+PERTURBATION = 1e-6
+
+
+@dataclass(frozen=True)
+class Effect:
+    """Torques that are linear in unknown weights, one set a joint."""
+
+    name: str
+    reads: tuple[str, ...]  # signals, in the order of the arguments of `features`
+    features: Callable[..., Array]  # (..., steps, n) each -> (..., steps, n, k)
+    expected: float = 0.03  # its size before any data, as a share of the joint's torque
+    coupled: bool = False  # a joint's features depend on other joints
+
+    def columns(self, signals: Signals) -> Array:
+        return self.features(*(signals[name] for name in self.reads))
+
+    def linearize(self, weights: Array, signals: Signals) -> tuple[Array, Signals]:
+        """For weights (n, k): the torques (steps, n), and Jacobians (steps, n, n) by signal."""
+
+        def torques(changed: Signals) -> Array:
+            return np.einsum("...nk,nk->...n", self.columns(signals | changed), weights)
+
+        torque, axes, jacobians = torques({}), np.eye(len(weights)), {}
+        for name in self.reads:
+            nudge = PERTURBATION * (axes[:, None] if self.coupled else 1)
+            slope = (torques({name: signals[name] + nudge}) - torque) / PERTURBATION
+            jacobians[name] = slope.transpose(1, 2, 0) if self.coupled else slope[..., None] * axes
+        return torque, jacobians
+
+
+def effects(robot: Robot, seen: Signals, sweep: float) -> list[Effect]:
+    """The candidates, laid out over the signals seen. Forces act for `sweep` seconds of a step."""
+    driven = robot.selection.sum(axis=1)[:, None]
+    others = 1 - np.eye(robot.n)
+
+    def friction(width: float) -> Callable[[Array, Array], Array]:
+        nodes = sweep * np.array([-0.4, -0.2, 0.0, 0.2, 0.4])
+        return lambda dq, ddq: np.tanh((dq[..., None] + ddq[..., None] * nodes) / width).mean(-1)[..., None]
+
+    candidates = [
+        Effect("rotor", ("ddq",), lambda ddq: ddq[..., None] * driven, 1.0),
+        Effect("viscous", ("dq",), lambda dq: dq[..., None], 0.3),
+        Effect("coulomb", ("dq", "ddq"), friction(0.1), 0.3),
+        Effect("sharp coulomb", ("dq", "ddq"), friction(0.025)),
+        Effect("offset", ("q",), lambda q: np.ones_like(q)[..., None], 0.1),
+        Effect("lag", ("u", "previous", "older"), _lag),
+        Effect("coupled inertia", ("ddq",), lambda ddq: ddq[..., None, :] * others, 0.01, True),
+        Effect("state", ("q", "dq"), _state_bumps(seen), 0.01, True),
+    ]
+    for name, counts in (("q", (4, 10, 24)), ("dq", (4, 12)), ("time", (12,))):
+        for count in counts:
+            expected = 0.1 / count**0.5 if name != "time" else 0.01
+            candidates.append(Effect(f"{name}/{count}", (name,), _bumps(seen[name], count), expected))
+    candidates.append(Effect("motor curve", ("u",), _motor_curve(seen["u"]), 0.01))
+    if robot.m < robot.n:
+        candidates.append(Effect("free joint", ("q", "dq", "ddq"), _free(robot, seen), 3.0, True))
+    return candidates
+
+
+def _lag(u: Array, previous: Array, older: Array) -> Array:
+    return np.stack([u - previous, previous - older], axis=-1)
+
+
+def _bumps(seen: Array, count: int) -> Callable[[Array], Array]:
+    """A Gaussian process on one signal of the joint itself, over a little more than was seen."""
+    low, high = seen.min(axis=0), seen.max(axis=0)
+    span = np.maximum(high - low, 0.1)[:, None]
+    centres = (low + high)[:, None] / 2 + span * np.linspace(-0.7, 0.7, count)
+    width = 1.3 * 1.4 * span / (count - 1)
+    return lambda value: np.exp(-0.5 * np.minimum(((value[..., None] - centres) / width) ** 2, 50))
+
+
+def _state_bumps(seen: Signals, count: int = 24) -> Callable[[Array, Array], Array]:
+    """A Gaussian process on the whole state, centred on states that were visited."""
+    states = np.hstack([seen["q"], seen["dq"]])
+    width = np.maximum(states.std(axis=0), 0.1) * np.sqrt(states.shape[1])
+    centres = states[np.linspace(0, len(states) - 1, count).astype(int)] / width
+
+    def features(q: Array, dq: Array) -> Array:
+        x = np.concatenate(np.broadcast_arrays(q, dq), axis=-1) / width
+        distances = (x**2).sum(-1)[..., None] - 2 * x @ centres.T + (centres**2).sum(-1)
+        return np.broadcast_to(np.exp(-distances)[..., None, :], (*x.shape[:-1], q.shape[-1], count))
+
+    return features
+
+
+def _motor_curve(seen: Array) -> Callable[[Array], Array]:
+    """Dead bands and sagging gain. What is linear in u is taken out, or u would explain itself."""
+    size = np.sqrt(np.mean(seen**2, axis=0)) + 1e-9
+
+    def curves(u: Array) -> Array:
+        return np.stack([np.tanh(6 * u / size), np.tanh(2 * u / size), u * np.abs(u) / size**2], -1)
+
+    slopes = np.mean(curves(seen) * seen[..., None], axis=0) / size[:, None] ** 2
+    return lambda u: curves(u) - u[..., None] * slopes
+
+
+def _free(robot: Robot, seen: Signals) -> Callable[[Array, Array, Array], Array]:
+    """A joint with no motor has no torque to explain, so the links explain its acceleration."""
+    free = 1 - robot.selection.sum(axis=1)[:, None]
+    q, rest = seen["q"].mean(axis=0), np.zeros((robot.n, robot.n))
+    own = regressor(robot, rest + q, rest, np.eye(robot.n), gravity=False)
+    own_inertia = np.einsum("iik->ik", own)
+
+    def features(q: Array, dq: Array, ddq: Array) -> Array:
+        q, dq, ddq = np.broadcast_arrays(q, dq, ddq)
+        return free * (regressor(robot, q, dq, ddq, gravity=True) - ddq[..., None] * own_inertia)
+
+    return features

@@ -1,0 +1,80 @@
+"""Exploration, sized to the arm. Only here do the URDF's inertias count, as they do in homing."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...policy import Array, Policy
+from ...problem import Problem
+from ..planning import Constraints, Linearization, Margins, Motion, optimize
+from ..planning.feedback import bandwidth
+
+WIGGLE_TORQUE = 0.08  # root mean square, as a share of the effort limit
+WIGGLE_VELOCITY = 0.035  # and of the velocity limit
+WIGGLE_POSITION = 0.008  # rad
+
+
+class PointMasses:
+    """Stands in for a model before there is data: it knows only how heavy each joint is."""
+
+    def __init__(self, problem: Problem) -> None:
+        robot, self.dt = problem.robot, problem.dt
+        ends = np.array([problem.start, problem.goal])[:, : robot.n]
+        self.inertia = robot.selection.T * np.diag(robot.mass_matrix(ends).max(axis=0))
+        self.by_state = np.kron([[1, self.dt], [0, 1]], np.eye(robot.n))
+        self.by_torque = np.kron([[self.dt**2 / 2], [self.dt]], np.linalg.pinv(self.inertia))
+
+    def linearize(self, motion: Motion) -> Linearization:
+        gaps = motion.x[:-1] @ self.by_state.T + motion.u @ self.by_torque.T - motion.x[1:]
+        parts = self.by_state, self.by_torque, np.tile(0 * self.by_torque, 2), self.inertia
+        return Linearization(gaps, *(np.tile(part, (len(gaps), 1, 1)) for part in parts))
+
+
+def first_policy(problem: Problem, effort_share: float) -> Policy:
+    """A careful move towards the goal, far from every limit."""
+    robot, n = problem.robot, problem.robot.n
+    masses, guess = PointMasses(problem), Motion.first_guess(problem)
+    span = robot.limits.upper - robot.limits.lower
+    margins = Margins(np.minimum(0.15, 0.1 * span), 0.35, 1 - effort_share, 0.04, 0.04, 0.4)
+    limits = Constraints(problem, margins, masses.linearize(guess).inertia)
+    x = optimize(problem, masses, limits, guess, tolerance=1e-3).motion.x
+    middle, ddq = (x[:-1] + x[1:]) / 2, np.diff(x[:, n:], axis=0) / problem.dt
+    torque = robot.inverse_dynamics(middle[:, :n], middle[:, n:], ddq)[:, robot.motors]
+    frequency = 0.8 * bandwidth(problem.dt, 0.01 * problem.hardware)
+    inertia = robot.selection.T @ robot.mass_matrix(middle[:, :n]) @ robot.selection @ robot.selection.T
+    return Policy(x, torque, -np.kron([frequency**2, 1.6 * frequency], inertia))
+
+
+def wiggled(
+    problem: Problem, policy: Policy, inertia: Array, size: float, random: np.random.Generator
+) -> Policy:
+    """Add a smooth random motion that begins and ends at rest, so the feedback need not fight it.
+
+    `inertia` is the (N, m, n) torque per acceleration, and `size` is 1 for a full exploration.
+    """
+    robot, dt, limits = problem.robot, problem.dt, problem.robot.limits
+    time = dt * np.arange(problem.steps + 1)[:, None]
+    fastest = min(35.0, 0.8 / dt)
+    frequencies = fastest * random.uniform([0.3, 0.5, 0.75], [0.5, 0.75, 1], (robot.n, 3))
+    phases = random.uniform(0, 2 * np.pi, (robot.n, 3))
+    fade = np.sin(np.pi / 2 * np.clip(np.minimum(time, time[-1] - time) * fastest / 5, 0, 1)) ** 2
+    dq = fade * np.sin(time[..., None] * frequencies + phases).sum(axis=-1)
+    dq = (dq - fade * dq.sum(axis=0) / fade.sum()) * robot.selection.sum(axis=1)
+    ddq = np.diff(dq, axis=0) / dt
+    q = dt * (np.cumsum(dq, axis=0) - dq / 2)
+
+    def rms(values: Array) -> Array:
+        return np.sqrt(np.mean(values**2, axis=0)) + 1e-12
+
+    torque = WIGGLE_TORQUE * limits.effort
+    if problem.torque_rate is not None:
+        torque = np.minimum(torque, 0.15 * problem.torque_rate / fastest)
+    heavy = np.abs(inertia).mean(axis=0) + 1e-12
+    by_torque = (torque[:, None] / heavy).min(axis=0) / rms(ddq)
+    sizes = [by_torque, WIGGLE_VELOCITY * limits.velocity / rms(dq), WIGGLE_POSITION / rms(q)]
+    scale = size * np.min(sizes, axis=0)
+    return replace(
+        policy,
+        x_ref=policy.x_ref + np.hstack([scale * q, scale * dq]),
+        u_ff=policy.u_ff + np.einsum("jmn,jn->jm", inertia, scale * ddq),
+    )

@@ -1,0 +1,73 @@
+"""Rollouts as the quantities that the model relates."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...policy import Array
+from ...robot import Robot
+from ..planning import Motion
+from ..planning.dynamics import torque_history
+
+# Each is (..., steps, n): q, dq, ddq; u, previous and older torques (0 with no motor); time.
+Signals = dict[str, Array]
+MAD_TO_SIGMA = 1.4826
+
+
+@dataclass(frozen=True)
+class Record:
+    """One remembered rollout."""
+
+    motion: Motion
+    dt: float
+    earlier: bool = False  # from another session
+
+
+@dataclass(frozen=True)
+class Stepping:
+    """How positions follow velocities: q' = q + dt (dq + lean (dq' - dq)).
+
+    A real arm has lean = 1/2, explicit Euler 0 and semi-implicit Euler 1.
+    """
+
+    lean: float = 0.5
+    position_noise: Array | float = 0.0
+    velocity_noise: Array | float = 0.0
+
+    @classmethod
+    def fit(cls, records: list[Record], first_errors: Array) -> Stepping:
+        """`first_errors` (rollouts, n) are the velocities measured at rest: pure noise."""
+        n = first_errors.shape[1]
+        changes = np.concatenate([np.diff(r.motion.x, axis=0) for r in records])
+        dq = np.concatenate([r.motion.x[:-1, n:] for r in records])
+        dt = np.concatenate([np.full((len(r.motion.u), 1), r.dt) for r in records])
+        drift, push = changes[:, :n] - dt * dq, dt * changes[:, n:]
+        weights, lean = np.ones_like(drift), 0.5
+        for _ in range(3):
+            lean += np.sum(weights * push * (drift - lean * push)) / (np.sum(weights * push**2) + 1e-18)
+            error = drift - lean * push
+            spread = MAD_TO_SIGMA * np.median(np.abs(error), axis=0) + 1e-12
+            weights = 1 / (1 + (error / (3 * spread)) ** 2)
+        velocity_noise = np.sqrt(np.mean(first_errors**2))
+        return cls(float(np.clip(lean, 0, 1)), spread / np.sqrt(2), np.full(n, velocity_noise))
+
+    @property
+    def middle(self) -> float:
+        """The point within a step at which the plant's forces act on average."""
+        return min(self.lean, 1 - self.lean)
+
+    def signals(self, robot: Robot, motion: Motion, dt: float) -> Signals:
+        q, dq = np.split(motion.x[:-1], 2, axis=1)
+        change = np.diff(motion.x[:, robot.n :], axis=0)
+        previous, older = torque_history(motion.u, dt)
+        return {
+            "q": q + self.middle * dt * (dq + self.lean * change),
+            "dq": dq + self.middle * change,
+            "ddq": change / dt,
+            "u": motion.u @ robot.selection.T,
+            "previous": previous @ robot.selection.T,
+            "older": older @ robot.selection.T,
+            "time": np.broadcast_to(dt * np.arange(len(q))[:, None], q.shape),
+        }

@@ -1,0 +1,101 @@
+"""The limits of a plan, as inequalities on each stage z = (q, dq, u_{j-1}, u_j)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...costs import Stages
+from ...policy import Array
+from ...problem import Problem
+from .dynamics import Motion
+
+PEAK_POWER = 8  # of the norm that stands in for a maximum
+
+
+@dataclass(frozen=True)
+class Margins:
+    """How far a plan stays from each limit. The defaults leave none."""
+
+    position: Array | float = 0.0  # rad
+    velocity: Array | float = 0.0  # share of the limit
+    effort: Array | float = 0.0  # share of the limit, also of the torque rate's
+    clearance: float = 0.0  # m
+    reaction: float = 0.0  # s before braking would begin
+    braking: float = np.inf  # share of the effort limit that braking may count on
+
+
+class Constraints:
+    """Besides the arm itself, the place where it would stop if braked must be inside the limits."""
+
+    def __init__(self, problem: Problem, margins: Margins, inertia: Array) -> None:
+        """`inertia` is the (N, m, n) torque per acceleration along the motion."""
+        self.problem, self.margins = problem, margins
+        limits = problem.robot.limits
+        self.stopping_time = np.r_[inertia, inertia[-1:]] / (margins.braking * limits.effort[:, None])
+        # A start within a margin is no fault of the plan, which has a while to leave it.
+        self.leeway = np.clip(1 - np.linspace(0, 3, problem.steps + 1), 0, 1)[:, None] ** 2
+
+    def linearize(self, motion: Motion) -> tuple[Array, Array]:
+        """Return slacks (N+1, k) that must be positive, and their Jacobian (N+1, k, z)."""
+        stages, n = Stages(motion.x, motion.u), self.problem.robot.n
+        axes = np.eye(stages.size)
+        by_q, by_dq = axes[:n], axes[n : 2 * n]
+        speed = self.problem.robot.limits.velocity[:, None]
+        on_state = [
+            *_band(stages.dq / speed.T, by_dq / speed, 1 - self.margins.velocity),
+            *self._room(stages.q, by_q),
+        ]
+        if np.isfinite(self.margins.braking):
+            on_state += self._room(*self._stop(stages, by_q, by_dq))
+        slack, jacobian = _stack(on_state)
+        slack[0], jacobian[0] = 1, 0
+        torque_slack, torque_jacobian = _stack(self._torques(stages, axes[2 * n :]))
+        torque_slack[-1], torque_jacobian[-1] = 1, 0
+        return np.hstack([slack, torque_slack]), np.hstack([jacobian, torque_jacobian])
+
+    def _room(self, q: Array, by_z: Array) -> list[tuple[Array, Array]]:
+        """Positions (N+1, n) keep off the stops and the obstacles."""
+        limits, margin = self.problem.robot.limits, self.margins.position
+        bounded = np.isfinite(limits.upper - limits.lower)
+        rows = [
+            ((q - limits.lower - margin)[:, bounded], by_z[..., bounded, :]),
+            ((limits.upper - q - margin)[:, bounded], -by_z[..., bounded, :]),
+        ]
+        for clearance in self.problem.clearances:
+            distances, by_q = clearance.linearize(q)
+            rows.append((distances - self.margins.clearance, by_q @ by_z))
+        return [(slack - self.leeway * np.minimum(slack[0], 0), by) for slack, by in rows]
+
+    def _stop(self, stages: Stages, by_q: Array, by_dq: Array) -> tuple[Array, Array]:
+        """Where the guard's braking, which stops all joints together, would end."""
+        times = np.einsum("jmn,jn->jm", self.stopping_time, stages.dq)
+        time = np.linalg.norm(times, PEAK_POWER, axis=1, keepdims=True) + 1e-9
+        time_by_dq = np.einsum("jm,jmn->jn", (times / time) ** (PEAK_POWER - 1), self.stopping_time)
+        lead = self.margins.reaction + time / 2
+        lead_by_z = (time_by_dq / 2) @ by_dq
+        by_z = by_q + lead[..., None] * by_dq + stages.dq[..., None] * lead_by_z[:, None]
+        return stages.q + lead * stages.dq, by_z
+
+    def _torques(self, stages: Stages, axes: Array) -> list[tuple[Array, Array]]:
+        by_previous, by_torque = np.split(axes, 2)
+        effort, share = self.problem.robot.limits.effort, 1 - self.margins.effort
+        low, high = self.problem.torque_bounds(stages.q)
+        # The margin is a share of what gravity leaves, so holding still is always allowed.
+        rows = [
+            ((stages.torque - share * low) / effort, by_torque / effort[:, None]),
+            ((share * high - stages.torque) / effort, -by_torque / effort[:, None]),
+        ]
+        if self.problem.torque_rate is not None:
+            most = self.problem.torque_rate * self.problem.dt
+            change = stages.torque - stages.previous_torque
+            rows += _band(change / most, (by_torque - by_previous) / most[:, None], share)
+        return rows
+
+
+def _band(value: Array, by_z: Array, bound: Array | float) -> list[tuple[Array, Array]]:
+    return [(bound + value, by_z), (bound - value, -by_z)]
+
+
+def _stack(rows: list[tuple[Array, Array]]) -> tuple[Array, Array]:
+    jacobians = [np.broadcast_to(by_z, (*slack.shape, by_z.shape[-1])) for slack, by_z in rows]
+    return np.hstack([slack for slack, _ in rows]), np.hstack(jacobians)

@@ -1,0 +1,105 @@
+"""Gauss-Newton DDP with multiple shooting: each iterate may leave gaps in the dynamics."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...policy import Array
+from ...problem import Problem
+from .constraints import Constraints
+from .dynamics import Dynamics, Linearization, Motion, fading
+from .feedback import nearness
+from .subproblem import Subproblem
+
+STEP_SIZES = (1.0, 0.5, 0.2, 0.05)
+CLOSING_STEPS = 3
+
+
+@dataclass(frozen=True)
+class Plan:
+    motion: Motion
+    model: Linearization
+    cost: float
+    objective: float  # the cost plus the KL term
+    slack: Array
+    slack_by_z: Array
+
+    def faults(self) -> Array:
+        """How far each equation of the dynamics, and each limit, is from holding."""
+        return np.r_[np.abs(self.model.gaps).ravel(), np.maximum(-self.slack, 0).ravel()]
+
+
+def optimize(
+    problem: Problem,
+    dynamics: Dynamics,
+    constraints: Constraints,
+    guess: Motion,
+    *,
+    caution: float = 0.0,
+    tolerance: float = 1e-4,
+    iterations: int = 30,
+) -> Plan:
+    """Find the motion of least cost. `caution` weighs a KL term that keeps it near the guess."""
+    n, m = problem.robot.n, problem.robot.m
+    first_model = dynamics.linearize(guess)
+    metric = nearness(problem, first_model.inertia, 2 * np.pi / (problem.steps * problem.dt))
+    least_cost = 1e-9 * float(problem.cost.effort @ problem.robot.limits.effort**2)
+
+    def pull(motion: Motion) -> Array:
+        return caution * np.einsum("jst,jt->js", metric, motion.x - guess.x)
+
+    def evaluate(motion: Motion, model: Linearization | None = None) -> Plan:
+        cost = float(problem.cost.step_costs(motion.x, motion.u).sum())
+        objective = cost + 0.5 * float(np.sum(pull(motion) * (motion.x - guess.x)))
+        model = model or dynamics.linearize(motion)
+        return Plan(motion, model, cost, objective, *constraints.linearize(motion))
+
+    plan = evaluate(guess, first_model)
+    active, prices, damping = np.zeros(plan.slack.shape, bool), np.zeros_like(plan.faults()), 1e-3
+    for iteration in range(iterations + CLOSING_STEPS):
+        if iteration >= iterations:
+            damping = max(10 * damping, 10.0)  # out of time: only close the gaps
+        gradient, hessian = problem.cost.quadratic(plan.motion.x, plan.motion.u)
+        gradient[:, : 2 * n] += pull(plan.motion)
+        hessian[:, : 2 * n, : 2 * n] += (caution + damping) * metric
+        scale = abs(plan.objective) + least_cost
+        solution, forces = _subproblem(plan, gradient / scale, hessian / scale, problem.dt).solve(active)
+        active = forces > 0
+        multipliers = scale * np.r_[np.abs(solution.costates[1:, 1 : 1 + 2 * n]).ravel(), forces.ravel()]
+        prices = np.maximum(1.2 * multipliers, (prices + multipliers) / 2)
+        merit = plan.objective + prices @ plan.faults()
+        dx, du = solution.stages[:, 1 : 1 + 2 * n], solution.stages[:-1, -m:]
+        for size in STEP_SIZES:
+            trial = evaluate(Motion(plan.motion.x + size * dx, plan.motion.u + size * du))
+            gain = merit - trial.objective - prices @ trial.faults()
+            if gain > -1e-2 * tolerance * scale:
+                plan = trial
+                break
+        damping = damping / 3 if size == 1 else max(damping, 1e-2) * 2 / size**0.5
+        settled = abs(gain) < tolerance * scale * size and plan.slack.min() > -1e-3
+        if settled and prices @ plan.faults() < 10 * tolerance * scale:
+            break
+    plan.__dict__["its"] = iteration
+    return plan
+
+
+def _subproblem(plan: Plan, gradient: Array, hessian: Array, dt: float) -> Subproblem:
+    """Lay the step's problem out on z = (1, x, u_{j-1}, older torques, u_j)."""
+    model = plan.model
+    steps, states, m = model.by_torque.shape
+    size = 1 + states + 3 * m
+    x, (previous, older, u) = slice(1, 1 + states), np.arange(1 + states, size).reshape(3, m)
+    costed = np.r_[x, previous, u]
+
+    transitions = np.zeros((steps, size - m, size))
+    transitions[:, 0, 0] = transitions[:, previous, u] = 1
+    transitions[:, older, older], transitions[:, older, previous] = fading(dt), 1 - fading(dt)
+    parts = [model.gaps[..., None], model.by_state, model.by_history, model.by_torque]
+    transitions[:, x] = np.concatenate(parts, axis=2)
+
+    hessians = np.zeros((steps + 1, size, size))
+    hessians[:, costed[:, None], costed] = hessian
+    hessians[:, 0, costed] = hessians[:, costed, 0] = gradient
+    rows = np.zeros((*plan.slack.shape, size))
+    rows[..., 0], rows[..., costed] = plan.slack, plan.slack_by_z
+    return Subproblem(hessians, transitions, rows)

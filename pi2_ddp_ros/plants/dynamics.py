@@ -16,6 +16,7 @@ from ..robot import Robot
 
 # The series has up to 5ⁿ terms. Past three joints the articulated-body algorithm is faster.
 MOST_SERIES_JOINTS = 3
+BASIS = 5  # functions of one joint
 
 
 def forward_dynamics(robot: Robot) -> Callable[[Array, Array, Array], Array]:
@@ -46,20 +47,21 @@ class SeriesDynamics:
     """
 
     def __init__(self, robot: Robot) -> None:
-        self.n = robot.n
-        self.pairs = np.triu_indices(robot.n)
+        n = self.n = robot.n
+        self.pairs = np.array(np.triu_indices(n))
         joints = [robot.model.joints[robot.model.getJointId(name)] for name in robot.joint_names]
-        self.slides = [joint.shortname().startswith("JointModelP") for joint in joints]
-        nodes = [np.arange(-1.0, 2) if s else np.arange(5) * 0.4 * np.pi for s in self.slides]
+        self.sliding = [i for i in range(n) if joints[i].shortname().startswith("JointModelP")]
+        nodes = np.tile(np.linspace(-0.8, 0.8, BASIS) * np.pi, (n, 1))
         values = np.array([self._entries(robot, np.array(q)) for q in product(*nodes)])
-        inverses = map(np.linalg.inv, map(_basis, nodes, self.slides))
+        inverses = np.linalg.inv(self._basis(nodes).swapaxes(0, 1))
         series = np.einsum("gf,ge->fe", reduce(np.kron, inverses), values)
-        # Most terms, and some entries, are zero for any one arm.
-        matters = np.abs(series) > 1e-14 * np.abs(series).max()
-        terms = np.flatnonzero(matters.any(axis=1))
-        self.series = (series * matters)[terms]
-        orders = np.unravel_index(terms, [len(points) for points in nodes])
-        self.factors = [(joint, order) for joint, order in enumerate(orders) if order.any()]
+        # For any one arm, most terms are zero and many entries are alike.
+        series[np.abs(series) < 1e-13 * np.abs(series).max()] = 0
+        terms = np.flatnonzero(series.any(axis=1))
+        distinct, entries = np.unique(series[terms], axis=1, return_inverse=True)
+        self.series, self.entries = np.ascontiguousarray(distinct), entries.reshape(-1, n)
+        orders = np.array(np.unravel_index(terms, [BASIS] * n))
+        self.factors = (orders * n + np.arange(n)[:, None])[orders.any(axis=1)]
 
     def _entries(self, robot: Robot, q: Array) -> Array:
         """The columns of M, then g, then each Γ_ab, at one position."""
@@ -74,31 +76,31 @@ class SeriesDynamics:
         ]
         return np.concatenate([*robot.mass_matrix(q), gravity, *coriolis])
 
+    def _basis(self, q: Array) -> Array:
+        """1, c, s, cs and s² of each joint, (5, n, K). A sliding joint has q for s."""
+        basis = np.empty((BASIS, *q.shape))
+        basis[0] = 1
+        np.cos(q, out=basis[1])
+        np.sin(q, out=basis[2])
+        for joint in self.sliding:
+            basis[2, joint] = q[joint]
+        np.multiply(basis[1:3], basis[2], out=basis[3:])
+        return basis
+
     def __call__(self, q: Array, dq: Array, torque: Array) -> Array:
         n, count = q.shape
-        terms = np.ones((len(self.series), count))
-        for joint, order in self.factors:
-            terms *= _basis(q[joint], self.slides[joint])[order]
-        entries = np.einsum("fe,fk->ek", self.series, terms).reshape(-1, n, count)
-        system, coriolis = entries[: n + 1], entries[n + 1 :]
-        system[n] = torque - system[n]
-        for gamma, speeds in zip(coriolis, dq[self.pairs[0]] * dq[self.pairs[1]], strict=True):
-            system[n] -= gamma * speeds
-        return _solve(system)
-
-
-def _basis(q: Array, slides: bool) -> Array:
-    """The functions of one joint's positions (K,) that span its polynomials, as rows."""
-    if slides:
-        return np.array([np.ones(len(q)), q, q * q])
-    cos, sin = np.cos(q), np.sin(q)
-    return np.array([np.ones(len(q)), cos, sin, sin * sin, sin * cos])
+        terms = np.multiply.reduce(self._basis(q).reshape(-1, count).take(self.factors, axis=0))
+        entries = np.einsum("fe,fk->ek", self.series, terms).take(self.entries, axis=0)
+        entries[n + 1 :] *= np.multiply.reduce(dq.take(self.pairs, axis=0))[:, None]
+        np.subtract(torque, np.add.reduce(entries[n:]), out=entries[n])
+        return _solve(entries[: n + 1])
 
 
 def _solve(columns: Array) -> Array:
     """Gauss-Jordan on the columns (n + 1, n, K) of [M | b]. M is definite, so no pivoting."""
     for i in range(columns.shape[1]):
-        row = columns[i + 1 :, i] / columns[i, i]
-        columns[i + 1 :] -= row[:, None] * columns[i]
-        columns[i + 1 :, i] = row
+        pivot, rest = columns[i], columns[i + 1 :]
+        row = rest[:, i] / pivot[i]
+        rest -= row[:, None] * pivot
+        rest[:, i] = row
     return columns[-1]

@@ -2,32 +2,32 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
-import numpy as np
+from dataclasses import dataclass, field
 
 from .config import Config
+from .config.problems import Problems
 from .config.vectors import vector
-from .costs import Cost
-from .costs.effort import Effort
-from .costs.joint_goal import JointGoal
+from .costs import Cost, Miss
+from .costs.measured import Unknown
 from .errors import ConfigError
 from .policy import Array, Policy
-from .robot import Clearance, Robot, load_robot
+from .robot import Clearance, Robot
+from .robot.description import Description
+from .robot.kinematics import Kinematics
+from .robot.roles import held_positions
+from .robot.shapes import Shape
+from .task.reading import Task
 
+__all__ = ["Miss", "Problem"]
 
-@dataclass(frozen=True)
-class Miss:
-    """How far a motion is from one thing that the task asks for, in plain units."""
-
-    name: str
-    error: float
-    unit: str
-    tolerance: float
-
-    @property
-    def met(self) -> bool:
-        return self.error <= self.tolerance
+# A problem that speaks of a key may be untrue if one of its settings could not be read.
+DEPENDS = {
+    "task.start": {"task.tool_start", "task.demonstration", "task.policy"},
+    "task.goal": {"task.tool_goal", "task.demonstration"},
+    "task.policy": {"task.dt", "task.steps", "task.duration"},
+    "the task's": {"task.dt", "task.steps", "task.duration", "task.demonstration"},
+    "out of reach": {"robot.tool", "robot.tool_offset"},
+}
 
 
 @dataclass(frozen=True)
@@ -44,40 +44,47 @@ class Problem:
     motors_carry_gravity: bool = False  # the effort limit applies to u + g(q)
     torque_rate: Array | None = None  # (m,) N·m/s
     hardware: bool = False  # explore gently
+    kinematics: Kinematics = field(kw_only=True)
+    description: Description = field(kw_only=True)
+    held: dict[str, float] = field(kw_only=True)  # where the joints that do not learn are
+    obstacles: tuple[Shape, ...] = field(kw_only=True)
 
     @classmethod
     def from_config(cls, config: Config) -> Problem:
         """Raise one ConfigError for all that does not fit the robot."""
-        try:
-            robot = load_robot(config.robot, config.path.parent)
-            n, m, steps = robot.n, robot.m, config.task.steps
-            start = np.r_[vector("task.start", config.task.start, n), np.zeros(n)]
-            goal = np.r_[vector("task.goal", config.task.goal, n), np.zeros(n)]
-            running, final = np.zeros((2, steps + 1, 2 * n))
-            running[:-1] = vector("cost.state", config.cost.state, 2 * n)
-            final[-1] = vector("cost.terminal", config.cost.terminal, 2 * n)
-            effort = vector("cost.effort", config.cost.effort, m)
-            rate = config.control.torque_rate_limit
-            if rate is not None:
-                torque_rate = vector("control.torque_rate", rate, m) * robot.limits.effort
-        except ConfigError as error:
-            raise ConfigError(*error.problems, source=str(config.path)) from None
-        terms = {
-            "terminal": JointGoal(goal, final),
-            "state": JointGoal(goal, running),
-            "effort": Effort(effort),
-        }
+        problems, torque_rate = Problems(), None
+        with problems.caught():
+            description = Description.read(config.robot, config.path.parent)
+            task = Task(config, description, problems)
+            with problems.caught():
+                if (rate := config.control.torque_rate_limit) is not None:
+                    shares = vector("control.torque_rate", rate, task.robot.m)
+                    torque_rate = shares * task.robot.limits.effort
+            cost = task.cost()
+        problems.raise_any(str(config.path))
         return cls(
-            robot,
-            Cost(terms, effort),
-            start,
-            goal,
+            task.robot,
+            cost,
+            task.start,
+            task.goal,
             config.task.dt,
-            steps,
-            motors_carry_gravity=config.control.motors_carry_gravity,
-            torque_rate=None if rate is None else torque_rate,
-            hardware=config.control.driver,
+            task.scene.steps,
+            tuple(task.workspace.clearances),
+            None if task.is_straight else task.path,
+            task.beginning.policy,
+            config.control.motors_carry_gravity,
+            torque_rate,
+            config.control.driver,
+            kinematics=task.kinematics,
+            description=description,
+            held=held_positions(description, config.robot),
+            obstacles=tuple(gaps.shape for gaps in task.obstacles),
         )
+
+    @property
+    def measured(self) -> bool:
+        """Whether another node adds to the cost of each rollout."""
+        return any(isinstance(term, Unknown) for term in self.cost.terms.values())
 
     def torque_bounds(self, q: Array) -> tuple[Array, Array]:
         """The least and the greatest u at positions (..., n); they broadcast to (..., m)."""
@@ -89,8 +96,16 @@ class Problem:
 
     def misses(self, x: Array) -> list[Miss]:
         """How far one motion (N+1, 2n) is from each thing asked for; the goal comes first."""
-        position, velocity = np.split(np.abs(x[-1] - self.goal), 2)
-        return [
-            Miss("final position", float(position.max()), "rad", 0.01),
-            Miss("final velocity", float(velocity.max()), "rad/s", 0.1),
-        ]
+        return self.cost.total.misses(x)
+
+
+def further_problems(config: Config, doubtful: set[str]) -> list[str]:
+    """What does not fit the robot, in a config whose `doubtful` settings could not be read."""
+    if doubtful & {"robot", "robot.urdf", "robot.xacro_arguments", "robot.joints", "robot.passive"}:
+        return []
+    try:
+        Problem.from_config(config)
+    except ConfigError as error:
+        unsure = doubtful | {words for words, settings in DEPENDS.items() if settings & doubtful}
+        return [p for p in error.problems if not any(name in p for name in unsure)]
+    return []

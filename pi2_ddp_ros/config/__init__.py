@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields
-from difflib import get_close_matches
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
-from ..errors import ConfigError
 from .control import ControlSettings
 from .learner import LearnerSettings
 from .loading import find_config, flatten, read_settings
+from .problems import MAX_LISTED, Problems, nearest, shown
 from .robot import RobotSettings
+from .schema import REQUIRED
 from .sim import SimSettings
 from .task import CostSettings, TaskSettings
+from .terms import MAX_TERMS, TERMS, TermSettings, term_class
 
 SECTIONS: dict[str, Any] = {
     "robot": RobotSettings,
@@ -27,6 +30,8 @@ SECTIONS: dict[str, Any] = {
 SCHEMA: dict[str, Field[Any]] = {
     f"{name}.{item.name}": item for name, section in SECTIONS.items() for item in fields(section)
 }
+# Two ways to say one thing: overriding either drops the other.
+RIVALS = {"task.steps": "task.duration", "task.goal": "task.tool_goal"}
 
 
 @dataclass(frozen=True)
@@ -37,41 +42,120 @@ class Config:
     sim: SimSettings
     control: ControlSettings
     learner: LearnerSettings
+    terms: dict[str, TermSettings] = field(hash=False)
     path: Path = field(compare=False)  # relative paths in the settings start at its folder
 
     @classmethod
     def load(cls, name: str | Path = "paper", overrides: Mapping[str, Any] | None = None) -> Config:
         """Read a ROS 2 parameter file or a bundled config, then apply overrides by dotted name."""
         path = find_config(name)
-        return cls.from_settings(read_settings(path) | dict(flatten(overrides or {})), path)
+        return cls.from_settings(_overridden(read_settings(path), overrides or {}), path)
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any], path: Path) -> Config:
-        values: dict[str, dict[str, Any]] = {section: {} for section in SECTIONS}
-        problems = []
+        problems = Problems()
+        groups: dict[str, dict[str, Any]] = {section: {} for section in SECTIONS}
+        listed: dict[str, dict[str, Any]] = {}
+        doubtful = set()  # settings that the user meant to give, but that could not be read
         for name, value in settings.items():
-            if name not in SCHEMA:
-                nearest = get_close_matches(name, SCHEMA, n=1, cutoff=0)[0]
-                problems.append(f"{name}: no such setting; did you mean {nearest}?")
-                continue
-            section, key = name.split(".", 1)
-            try:
-                values[section][key] = SCHEMA[name].metadata["kind"](value)
-            except ValueError as expected:
-                problems.append(f"{name}: expected {expected}, found {value!r}")
+            section, _, key = name.partition(".")
+            if name in SCHEMA:
+                groups[section][key] = value
+            elif section == "terms" and key:
+                term, _, key = key.partition(".")
+                listed.setdefault(term, {}).update({key: value} if key or value else {})
+            elif name in (*SECTIONS, "terms"):
+                if value is not None:
+                    problems.append(f"{name}: expected its settings below it, found {shown(value)}")
+            elif len(problems) < MAX_LISTED:
+                doubtful.add(meant := _meant(name))
+                problems.append(f"{name}: no such setting; did you mean {meant}?")
+        sections = {
+            name: section(**_read(section, groups[name], name, problems))
+            for name, section in SECTIONS.items()
+        }
+        config = cls(**sections, terms=_read_terms(listed, problems), path=path.absolute())
         if problems:
-            raise ConfigError(*problems, source=str(path))
-        sections = {name: section(**values[name]) for name, section in SECTIONS.items()}
-        return cls(**sections, path=path.absolute())
+            doubtful.update(problem.partition(":")[0] for problem in problems)
+            # The one call upwards: the user should hear now what else will not fit the robot.
+            problems += resolve_name("pi2_ddp_ros.problem:further_problems")(config, doubtful)
+        problems.raise_any(str(path))
+        return config
 
     def settings(self) -> dict[str, Any]:
         """Return every setting that has a value, by dotted name: the inverse of from_settings."""
-        values = {
-            f"{section}.{name}": value
-            for section in SECTIONS
-            for name, value in vars(getattr(self, section)).items()
-        }
-        return {name: value for name, value in values.items() if value is not None}
+        tree = {section: vars(getattr(self, section)) for section in SECTIONS}
+        tree["terms"] = {name: vars(term) for name, term in self.terms.items()}
+        return {name: value for name, value in flatten(tree) if value is not None}
 
     def override(self, overrides: Mapping[str, Any]) -> Config:
-        return self.from_settings(self.settings() | dict(flatten(overrides)), self.path)
+        """Return a changed copy. A value of None removes a setting, or a whole term."""
+        return self.from_settings(_overridden(self.settings(), overrides), self.path)
+
+
+def _overridden(settings: Mapping[str, Any], overrides: Mapping[str, Any]) -> dict[str, Any]:
+    changes, result = dict(flatten(overrides)), dict(settings)
+    for name, value in changes.items():
+        for pair in RIVALS.items():
+            if name in pair and value is not None:
+                result = {key: kept for key, kept in result.items() if key not in pair}
+    for name, value in changes.items():
+        if value is None and (name in SCHEMA or name.startswith("terms.")):
+            result = {k: kept for k, kept in result.items() if not f"{k}.".startswith(f"{name}.")}
+        else:
+            result[name] = value
+    return result
+
+
+def _meant(name: str) -> str:
+    """The setting that a misplaced or misspelt name most likely stands for."""
+    misplaced = [known for known in SCHEMA if known.partition(".")[2] == name.rpartition(".")[2]]
+    return nearest(name, misplaced or SCHEMA)
+
+
+def _read(
+    section: Any, given: Mapping[str, Any], prefix: str, problems: Problems
+) -> dict[str, Any]:
+    """The typed values of one section or term."""
+    known = {item.name: item for item in fields(section)}
+    values: dict[str, Any] = {}
+    for key, value in given.items():
+        name, _, entry = key.partition(".")
+        if name not in known or bool(entry) != ("table" in known[name].metadata):
+            meant = nearest(key, known) if len(problems) < MAX_LISTED else ""
+            meant += ".<name>" if meant and "table" in known[meant].metadata else ""
+            problems.append(f"{prefix}.{key}: no such setting; did you mean {prefix}.{meant}?")
+            continue
+        try:
+            typed = known[name].metadata["kind"](value)
+            values[name] = values.get(name, {}) | {entry: typed} if entry else typed
+        except ValueError as expected:
+            comma = isinstance(value, str) and re.search(r"\d, ?-?\d", value)
+            hint = " (write decimal points, and lists in brackets)" if comma else ""
+            problems.append(f"{prefix}.{key}: expected {expected}, found {shown(value)}{hint}")
+    for name, item in known.items():
+        if item.default is REQUIRED and name not in given:
+            problems.append(f"{prefix}.{name}: is required. {item.metadata['doc']}")
+    return values
+
+
+def _read_terms(listed: dict[str, dict[str, Any]], problems: Problems) -> dict[str, TermSettings]:
+    if len(listed) > MAX_TERMS:
+        problems.append(f"terms: expected at most {MAX_TERMS}, found {len(listed)}")
+        return {}
+    terms = {}
+    for name, given in listed.items():
+        kind, before = given.setdefault("type", name), len(problems)
+        if "" in given:
+            problems.append(
+                f"terms.{name}: expected its settings below it, found {shown(given[''])}"
+            )
+        elif not isinstance(kind, str) or kind not in TERMS:
+            problems.append(
+                f"terms.{name}.type: expected one of {', '.join(TERMS)}, found {shown(kind)}"
+            )
+        else:
+            values = _read(term_class(kind), given, f"terms.{name}", problems)
+            if len(problems) == before:
+                terms[name] = term_class(kind)(**values)
+    return terms

@@ -2,18 +2,30 @@
 
 from dataclasses import dataclass
 
-from .schema import Numbers, names, numbers, setting, text
+from .schema import Numbers, coordinates, flag, names, number, numbers, point, setting, text
 
 
 @dataclass(frozen=True)
 class RobotSettings:
     urdf: str = setting(
-        "puma560", text, "A bundled name, a path relative to the config, or a `package://` URI."
+        "puma560",
+        text,
+        "A URDF or xacro file: a bundled name, a path relative to the config, or `package://`.",
     )
+    xacro_arguments: tuple[str, ...] = setting((), names, "For a xacro file, as `name:=value`.")
     joints: tuple[str, ...] | None = setting(
-        None, names, "The joints that learn, in the order of every per-joint list. Default: all."
+        None,
+        names,
+        "The joints that learn, in the order of every per-joint list. "
+        "Default: all but mimic joints and grippers.",
     )
     passive: tuple[str, ...] = setting((), names, "Those of `robot.joints` that have no motor.")
+    held_joints: tuple[str, ...] = setting(
+        (), names, "Joints that do not learn and are held elsewhere than at 0 or the nearest limit."
+    )
+    held_positions: Numbers | None = setting(
+        None, numbers(), "Where `robot.held_joints` are held, rad or m."
+    )
     armature: Numbers = setting(0.0, numbers(0), "Rotor inertia at each joint, kg·m².")
     lower_limit: Numbers | None = setting(None, numbers(), "Replaces the URDF's, rad or m.")
     upper_limit: Numbers | None = setting(None, numbers(), "Replaces the URDF's, rad or m.")
@@ -22,4 +34,22 @@ class RobotSettings:
     )
     effort_limit: Numbers | None = setting(
         None, numbers(0, above=True), "Replaces the URDF's, one a motor, N·m or N."
+    )
+    tool: str | None = setting(
+        None, text, "The link that is the tool. Default: `tool0` or the like, else the last link."
+    )
+    tool_offset: tuple[float, ...] = setting(
+        (0.0, 0.0, 0.0), point, "The tool's tip in that link's frame, m."
+    )
+    tool_floor: float | None = setting(None, number(), "The tool's tip stays above this z, m.")
+    tool_box: tuple[float, ...] | None = setting(
+        None,
+        coordinates("x min", "y min", "z min", "x max", "y max", "z max"),
+        "The tool's tip stays inside this box: its least x, y, z, then its greatest, m.",
+    )
+    self_collision: bool = setting(
+        True, flag, "Keep the links apart, where the URDF has collision geometry."
+    )
+    may_touch: tuple[str, ...] = setting(
+        (), names, "Pairs of links that are not kept apart, each as `link_a link_b`."
     )

@@ -3,17 +3,27 @@
 import math
 from collections.abc import Callable
 from dataclasses import field
+from pathlib import PurePath
 from typing import Any, TypeAlias
 
 # Returns the typed value, or raises ValueError saying what was expected.
 Kind: TypeAlias = Callable[[Any], Any]
 # One number a joint (or a state); a single number stands for all.
 Numbers: TypeAlias = tuple[float, ...] | float
+REQUIRED: Any = "required"
 
 
 def setting(default: Any, kind: Kind, doc: str) -> Any:
-    """Declare a field of a section. A default of None means that the setting is optional."""
+    """Declare a field of a section. A default of None means that the setting is optional.
+
+    The settings of a cost term may have the default REQUIRED.
+    """
     return field(default=default, metadata={"kind": kind, "doc": doc})
+
+
+def table(kind: Kind, doc: str) -> Any:
+    """Declare a field of a term that holds entries whose names are the user's own."""
+    return field(default_factory=dict, hash=False, metadata={"kind": kind, "doc": doc, "table": 1})
 
 
 def number(low: float = -math.inf, high: float = math.inf, *, above: bool = False) -> Kind:
@@ -25,7 +35,7 @@ def number(low: float = -math.inf, high: float = math.inf, *, above: bool = Fals
 
     def read(value: Any) -> float:
         try:
-            # YAML 1.1 leaves 1e9 a string.
+            # ROS parameters read 1e9 as text.
             result = math.nan if isinstance(value, bool) else float(value)
         except (TypeError, ValueError, OverflowError):
             raise ValueError(expected) from None
@@ -62,17 +72,20 @@ def numbers(low: float = -math.inf, *, above: bool = False) -> Kind:
 
 
 def text(value: Any) -> str:
-    if not isinstance(value, str) or not value:
+    if isinstance(value, PurePath):
+        return str(value)
+    if not isinstance(value, str) or not value or "\0" in value:
         raise ValueError("text")
     return value
 
 
 def names(value: Any) -> tuple[str, ...]:
-    if not isinstance(value, list | tuple) or not all(isinstance(name, str) for name in value):
-        raise ValueError("a list of names")
-    if len(set(value)) < len(value):
+    # Some URDFs number their joints, and YAML reads those names as integers.
+    if not isinstance(value, list | tuple) or not all(isinstance(n, str | int) for n in value):
+        raise ValueError("a list of names in brackets")
+    if len(set(map(str, value))) < len(value):
         raise ValueError("each name once")
-    return tuple(value)
+    return tuple(map(str, value))
 
 
 def flag(value: Any) -> bool:
@@ -88,3 +101,38 @@ def choice(*options: str) -> Kind:
         return str(value)
 
     return read
+
+
+def coordinates(*labels: str, low: float = -math.inf) -> Kind:
+    """A list with one number for each label."""
+
+    def read(value: Any) -> tuple[float, ...]:
+        expected = f"{len(labels)} finite numbers [{', '.join(labels)}]"
+        try:
+            result = numbers(low, above=True)(value)
+        except ValueError:
+            result = None
+        if not isinstance(result, tuple) or len(result) != len(labels):
+            raise ValueError(expected + (f" above {low:g}" if low > -math.inf else ""))
+        return result
+
+    return read
+
+
+point = coordinates("x", "y", "z")
+positive = number(0, above=True)
+accuracy = number(1e-9)
+
+
+def direction(value: Any) -> tuple[float, ...]:
+    result: tuple[float, ...] = point(value)
+    if math.hypot(*result) < 1e-9:
+        raise ValueError("a direction [x, y, z] that is not zero")
+    return result
+
+
+def angles(value: Any) -> tuple[float, ...]:
+    result: tuple[float, ...] = coordinates("roll", "pitch", "yaw")(value)
+    if max(map(abs, result)) > 6.3:
+        raise ValueError("[roll, pitch, yaw] in radians, not degrees")
+    return result

@@ -2,19 +2,90 @@
 
 from dataclasses import dataclass
 
-from .schema import Numbers, integer, number, numbers, setting
+from .schema import (
+    Numbers,
+    accuracy,
+    angles,
+    coordinates,
+    flag,
+    integer,
+    number,
+    numbers,
+    point,
+    positive,
+    setting,
+    text,
+)
+
+MAX_STEPS = 10_000
 
 
 @dataclass(frozen=True)
 class TaskSettings:
     start: Numbers | None = setting(None, numbers(), "Joint positions at the start, at rest.")
-    goal: Numbers | None = setting(None, numbers(), "Joint positions at the end, at rest.")
+    tool_start: tuple[float, ...] | None = setting(
+        None, point, "Where the tool starts, m. `task.start` then only hints at the posture."
+    )
+    goal: Numbers | None = setting(None, numbers(), "Joint positions at the end.")
+    goal_velocity: Numbers | None = setting(
+        None, numbers(), "Joint velocities at the end, rad/s or m/s. Default: at rest."
+    )
+    tool_goal: tuple[float, ...] | None = setting(
+        None, point, "Where the tool ends, m, in place of `task.goal`."
+    )
+    tool_orientation: tuple[float, ...] | None = setting(
+        None, angles, "The tool's roll, pitch and yaw at `task.tool_goal`, rad. Default: any."
+    )
+    tool_velocity: tuple[float, ...] | None = setting(
+        None, point, "The tool's velocity at the end, m/s, for a throw or a strike."
+    )
+    tolerance: float | None = setting(
+        None, accuracy, "How near the goal is near enough. Default: 0.001 m (tool), 0.01 (joints)."
+    )
+    angle_tolerance: float = setting(0.01, accuracy, "The same for the tool's orientation, rad.")
+    speed_tolerance: float = setting(0.1, accuracy, "The same for the end velocity, rad/s or m/s.")
     dt: float = setting(0.02, number(1e-4, 1), "The policy's step, s.")
-    steps: int = setting(50, integer(2, 10_000), "The number of steps, N.")
+    duration: float | None = setting(
+        None,
+        positive,
+        "The motion's length, s, rounded down to whole steps. Default: a demonstration's or an "
+        "earlier policy's, else 50 steps.",
+    )
+    steps: int | None = setting(
+        None, integer(2, MAX_STEPS), "The number of steps, N, in place of `task.duration`."
+    )
+    demonstration: str | None = setting(
+        None, text, "A CSV or rosbag of joint positions that the first rollout follows."
+    )
+    demonstration_topic: str | None = setting(
+        None, text, "The rosbag's topic, if it has several of `sensor_msgs/JointState`."
+    )
+    policy: str | None = setting(
+        None, text, "An earlier `policy.npz`, or its result folder, to start from."
+    )
 
 
 @dataclass(frozen=True)
 class CostSettings:
-    terminal: Numbers = setting(1e9, numbers(0), "Diagonal of M: positions, then velocities.")
-    state: Numbers = setting(10.0, numbers(0), "Diagonal of Q: positions, then velocities.")
-    effort: Numbers = setting(10.0, numbers(0, above=True), "Diagonal of R, one a motor.")
+    terminal: Numbers | None = setting(
+        None,
+        numbers(0),
+        "Diagonal of M for `task.goal`: positions, then velocities. Default: from the tolerances.",
+    )
+    tool_terminal: tuple[float, ...] | None = setting(
+        None,
+        coordinates("position", "orientation", "velocity", low=0),
+        "Weights for `task.tool_goal`: position, orientation, velocity. Default: as above.",
+    )
+    state: Numbers | None = setting(
+        None, numbers(0), "Diagonal of Q: positions, then velocities. Default: 0."
+    )
+    effort: Numbers | None = setting(
+        None,
+        numbers(0, above=True),
+        "Diagonal of R, one a motor. Default: 10 beside other raw weights, else such that a "
+        "plain move to the goal costs about 1.",
+    )
+    only_terms: bool = setting(
+        False, flag, "Count only what `terms` lists, and neither the goal nor the effort."
+    )

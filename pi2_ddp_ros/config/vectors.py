@@ -4,6 +4,7 @@ import numpy as np
 
 from ..errors import ConfigError
 from ..policy import Array
+from .problems import shown
 from .schema import Numbers
 
 
@@ -12,5 +13,5 @@ def vector(name: str, value: Numbers | None, size: int) -> Array:
     if value is None:
         raise ConfigError(f"{name}: expected {size} numbers, found nothing")
     if isinstance(value, tuple) and len(value) != size:
-        raise ConfigError(f"{name}: expected {size} numbers, found {len(value)}: {list(value)}")
+        raise ConfigError(f"{name}: expected {size} numbers, found {len(value)}: {shown(value)}")
     return np.full(size, value, dtype=float)

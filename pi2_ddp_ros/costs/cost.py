@@ -1,11 +1,10 @@
 """The sum of a task's terms."""
 
 from dataclasses import dataclass
-
-import numpy as np
+from functools import cached_property
 
 from ..policy import Array
-from .term import Stages, Term
+from .term import Stages, Sum, Term
 
 
 @dataclass(frozen=True)
@@ -13,10 +12,13 @@ class Cost:
     terms: dict[str, Term]
     effort: Array  # (m,) the diagonal of R, which also scales the paper's exploration
 
+    @cached_property
+    def total(self) -> Sum:
+        return Sum(self.terms.values())
+
     def step_costs(self, x: Array, u: Array) -> Array:
         """The cost of each stage (..., N+1) of states (..., N+1, 2n) and torques (..., N, m)."""
-        stages = Stages(x, u)
-        return np.sum([term.step_costs(stages) for term in self.terms.values()], axis=0)
+        return self.total.step_costs(Stages(x, u))
 
     def by_term(self, x: Array, u: Array) -> dict[str, Array]:
         stages = Stages(x, u)
@@ -24,6 +26,4 @@ class Cost:
 
     def quadratic(self, x: Array, u: Array) -> tuple[Array, Array]:
         """The gradient and Hessian of each stage of one motion, by z (see Stages)."""
-        stages = Stages(x, u)
-        gradients, hessians = zip(*(t.quadratic(stages) for t in self.terms.values()), strict=True)
-        return np.sum(gradients, axis=0), np.sum(hessians, axis=0)
+        return self.total.quadratic(Stages(x, u))

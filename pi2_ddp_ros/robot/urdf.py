@@ -1,54 +1,122 @@
-"""Reading a URDF into a Robot."""
+"""From a description and the `robot.*` settings to a Robot."""
 
-import sys
+import math
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import pinocchio as pin
 
+from ..config.problems import Problems
 from ..config.robot import RobotSettings
-from ..config.schema import Numbers
 from ..config.vectors import vector
 from ..errors import ConfigError
 from ..policy import Array
-from ..share import bundled
+from .description import HELD, Description, Joint
 from .limits import Limits
 from .robot import Robot
+from .roles import held_positions, learning_joints
 
-
-def find_urdf(name: str, folder: Path) -> Path:
-    if name.startswith("package://"):
-        shares = [Path(entry, "cmeel.prefix/share") for entry in sys.path]
-        candidates = [share / name.removeprefix("package://") for share in shares]
-    else:
-        candidates = [bundled("urdf", ".urdf").get(name, folder / name)]
-    for path in candidates:
-        if path.is_file():
-            return path
-    raise ConfigError(f"robot.urdf: expected a URDF file, found nothing at {name}")
+MAX_ANGLE = 4 * math.pi  # a larger angle than the URDF allows, and than this, is in degrees
 
 
 def load_robot(settings: RobotSettings, folder: Path) -> Robot:
     """Build the robot; `folder` is where a relative path starts."""
-    root = ElementTree.parse(find_urdf(settings.urdf, folder)).getroot()
-    urdf = ElementTree.tostring(root, encoding="unicode")
-    whole = pin.buildModelFromXML(urdf)
-    names = settings.joints or tuple(whole.names)[1:]
+    problems = Problems()
+    robot = build_robot(Description.read(settings, folder), settings, problems)
+    problems.raise_any()
+    return robot
+
+
+def build_robot(description: Description, settings: RobotSettings, problems: Problems) -> Robot:
+    """Note what is wrong but leaves the joints known, so that the task can be checked too."""
+    joints = learning_joints(description, settings)
+    names = tuple(joint.name for joint in joints)
+    try:
+        whole = pin.buildModelFromXML(ElementTree.tostring(description.skeleton(names), "unicode"))
+    except (ValueError, RuntimeError) as error:
+        raise ConfigError(f"robot.urdf: {settings.urdf}: {error}") from None
+    rest = np.zeros(whole.nq)
+    with problems.caught():
+        for name, position in held_positions(description, settings).items():
+            rest[whole.idx_qs[whole.getJointId(HELD + name)]] = position
     held = [whole.getJointId(name) for name in list(whole.names)[1:] if name not in names]
-    rest = np.clip(pin.neutral(whole), whole.lowerPositionLimit, whole.upperPositionLimit)
     model = pin.buildReducedModel(whole, held, rest)
-    order = np.array([model.idx_vs[model.getJointId(name)] for name in names])
-    model.armature = vector("robot.armature", settings.armature, len(names))[np.argsort(order)]
     motors = np.flatnonzero([name not in settings.passive for name in names])
+    limits = _limits(joints, motors, settings, problems)
+    robot = Robot(model, names, motors, limits, description.xml())
+    with problems.caught():
+        model.armature = vector("robot.armature", settings.armature, robot.n)[robot.to_model]
+        _check_inertia(robot, joints)
+    return robot
 
-    def limit(name: str, given: Numbers | None, of_urdf: Array) -> Array:
-        return of_urdf if given is None else vector(f"robot.{name}", given, len(of_urdf))
 
-    limits = Limits(
-        limit("lower_limit", settings.lower_limit, model.lowerPositionLimit[order]),
-        limit("upper_limit", settings.upper_limit, model.upperPositionLimit[order]),
-        limit("velocity_limit", settings.velocity_limit, model.velocityLimit[order]),
-        limit("effort_limit", settings.effort_limit, model.effortLimit[order][motors]),
-    )
-    return Robot(model, names, motors, limits, urdf)
+def _limits(
+    joints: list[Joint], motors: Array, settings: RobotSettings, problems: Problems
+) -> Limits:
+    """The limits in force. Where one is unusable it is noted, and a harmless one stands in."""
+
+    def read(name: str, owners: list[Joint], stand_in: float) -> Array:
+        given = getattr(settings, f"{name}_limit")
+        if given is None:
+            return np.array([getattr(joint, name) for joint in owners])
+        with problems.caught():
+            return vector(f"robot.{name}_limit", given, len(owners))
+        return np.full(len(owners), stand_in)
+
+    def rating(name: str, owners: list[Joint]) -> Array:
+        values = read(name, owners, 1e3)
+        usable = (values > 0) & np.isfinite(values)
+        if lacking := [joint.name for joint, ok in zip(owners, usable, strict=True) if not ok]:
+            passive = ", or list a joint with no motor in robot.passive" * (name == "effort")
+            problems.append(
+                f"robot.{name}_limit: the URDF's {name} limit is 0 or missing for "
+                f"{', '.join(lacking)}; give this setting{passive}"
+            )
+        return np.where(usable, values, 1e3)
+
+    lower, upper = read("lower", joints, -np.inf), read("upper", joints, np.inf)
+    for i, joint in enumerate(joints):
+        if lower[i] >= upper[i]:
+            problems.append(
+                f"robot.lower_limit: {joint.name} may only move from {lower[i]:g} to {upper[i]:g}; "
+                "give its range in robot.lower_limit and robot.upper_limit"
+            )
+            lower[i], upper[i] = -np.inf, np.inf
+        for name, value, own in ("lower", lower[i], joint.lower), ("upper", upper[i], joint.upper):
+            if joint.kind == "revolute" and max(MAX_ANGLE, abs(own)) < abs(value) < np.inf:
+                problems.append(
+                    f"robot.{name}_limit: expected radians for {joint.name}, found {value:g}, "
+                    "which can only be degrees"
+                )
+    driven = [joints[i] for i in motors]
+    return Limits(lower, upper, rating("velocity", joints), rating("effort", driven))
+
+
+def middle(limits: Limits) -> Array:
+    """The middle of each joint's range, counting no more than a turn of it."""
+    lower = np.maximum(limits.lower, np.minimum(limits.upper - 2 * np.pi, -np.pi))
+    return (lower + np.minimum(limits.upper, lower + 2 * np.pi)) / 2
+
+
+def random_positions(limits: Limits, count: int) -> Array:
+    """Positions (count, n) spread over the joints' ranges, the same at every call."""
+    centre = middle(limits)
+    reach = np.minimum(limits.upper - centre, np.pi)
+    return centre + reach * np.random.default_rng(0).uniform(-1, 1, (count, len(centre)))
+
+
+def _check_inertia(robot: Robot, joints: list[Joint]) -> None:
+    for q in random_positions(robot.limits, 3):
+        values, vectors = np.linalg.eigh(robot.mass_matrix(q))
+        if singular := np.flatnonzero(values <= 1e-12 * max(values[-1], 1e-3)).tolist():
+            culprits = [
+                joints[i] for i in sorted({np.abs(vectors[:, k]).argmax() for k in singular})
+            ]
+            raise ConfigError(
+                *(
+                    f"robot.armature: link {joint.child} has no inertia for {joint.name} to move, "
+                    "so the mass matrix is singular; give the link an <inertial>, or set this"
+                    for joint in culprits
+                )
+            )

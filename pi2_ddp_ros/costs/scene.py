@@ -1,0 +1,73 @@
+"""What a cost term is told of the task when it is built."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..config.problems import Problems
+from ..config.schema import Numbers
+from ..config.vectors import vector
+from ..errors import ConfigError
+from ..policy import Array
+from ..robot import Robot
+from ..robot.cover import Covers
+from ..robot.kinematics import Frame, Kinematics
+from ..robot.urdf import MAX_ANGLE
+
+
+@dataclass(frozen=True)
+class Scene:
+    robot: Robot
+    kinematics: Kinematics
+    covers: Covers
+    start: Array  # (n,)
+    dt: float
+    steps: int
+    folder: Path  # where relative paths start
+    name: str = ""  # of the term being built
+
+    def frame(self, link: str | None) -> Frame:
+        """The frame that a term's setting `link` names, by default the tool's tip."""
+        try:
+            return self.kinematics.frame(link)
+        except ConfigError as error:
+            raise ConfigError(f"link: {error}") from None
+
+    def step_at(self, setting: str, time: float | None) -> int:
+        """The step nearest to a time; None stands for the end."""
+        duration = self.steps * self.dt
+        if time is not None and time >= duration + self.dt:
+            raise ConfigError(
+                f"{setting}: expected at most the task's {duration:g} s, found {time}"
+            )
+        return self.steps if time is None else min(round(time / self.dt), self.steps)
+
+    def steps_between(self, begin: float, end: float | None) -> Array:
+        """The steps from a term's setting `begin` to its `end`."""
+        first, last = self.step_at("begin", begin), self.step_at("end", end)
+        if last <= first:
+            raise ConfigError(f"end: expected a step or more after {begin:g} s, found {end}")
+        return np.arange(first, last + 1)
+
+
+def joint_positions(kinematics: Kinematics, setting: str, value: Numbers | None) -> Array:
+    """Read a setting as joint positions inside the limits."""
+    robot, problems = kinematics.robot, Problems()
+    q = vector(setting, value, robot.n)
+    rows = robot.joint_names, q, robot.limits.lower, robot.limits.upper, kinematics.units
+    for name, position, lower, upper, unit in zip(*rows, strict=True):
+        if lower == -np.inf and upper == np.inf and unit == "rad":
+            lower, upper = -MAX_ANGLE, MAX_ANGLE
+        if not lower <= position <= upper:
+            hint = ""
+            if unit == "rad" and abs(position) > 2 * np.pi:
+                hint = f"; if that is in degrees, write {np.radians(position):.4f}"
+            problems.append(
+                f"{setting}: expected {name} from {lower:.6g} to {upper:.6g} {unit}, "
+                f"found {position:.7g}{hint}"
+            )
+    problems.raise_any()
+    return q

@@ -1,0 +1,89 @@
+"""Which joints of a description learn, where the others are held, and which link is the tool."""
+
+import re
+
+import numpy as np
+
+from ..config.problems import Problems, nearest
+from ..config.robot import RobotSettings
+from ..config.vectors import vector
+from ..errors import ConfigError
+from .description import MOVING, Description, Joint
+
+MAX_JOINTS = 32
+GRIPPER = re.compile("gripper|finger|jaw|knuckle", re.IGNORECASE)
+# Names that makers give to the tool's link, the likeliest first.
+TOOLS = ("tool0$", "tcp$", "end_effector", "(^|_)eef?(_link)?$", "gripper(_frame_link)?$")
+
+
+def arm_joints(description: Description) -> list[Joint]:
+    """The joints that move, without mimic joints and grippers."""
+    free = [j for j in description.joints.values() if j.kind in MOVING and j.mimic is None]
+    return [joint for joint in free if not GRIPPER.search(joint.name)] or free
+
+
+def learning_joints(description: Description, settings: RobotSettings) -> list[Joint]:
+    joints, problems = description.joints, Problems()
+    moving = [name for name, joint in joints.items() if joint.kind in MOVING]
+    if not moving:
+        raise ConfigError(f"robot.urdf: {settings.urdf}: has no joint that turns or slides")
+    names = settings.joints
+    if names is None:
+        names = tuple(joint.name for joint in arm_joints(description))
+    if not 0 < len(names) <= MAX_JOINTS:
+        raise ConfigError(f"robot.joints: expected 1 to {MAX_JOINTS} joints, found {len(names)}")
+    for name in names:
+        if name not in joints:
+            problems.append(
+                f"robot.joints: the URDF has no joint {name}; did you mean {nearest(name, moving)}?"
+            )
+        elif name not in moving:
+            problems.append(f"robot.joints: {name} is {joints[name].kind}, so it cannot learn")
+        elif mimic := joints[name].mimic:
+            problems.append(f"robot.joints: {name} mimics {mimic[0]}, so it cannot learn")
+    if unknown := [name for name in settings.passive if name not in names]:
+        problems.append(f"robot.passive: expected some of robot.joints, found {unknown}")
+    elif len(settings.passive) == len(names):
+        problems.append("robot.passive: expected at least one joint with a motor, found none")
+    problems.raise_any()
+    return [joints[name] for name in names]
+
+
+def held_positions(description: Description, settings: RobotSettings) -> dict[str, float]:
+    """Where each joint that could move, but does not learn, is held."""
+    learning = learning_joints(description, settings)
+    held = {
+        joint.name: joint
+        for joint in description.joints.values()
+        if joint.kind in MOVING and joint not in learning
+    }
+    positions = {name: float(np.clip(0, joint.lower, joint.upper)) for name, joint in held.items()}
+    problems = Problems()
+    if settings.held_joints or settings.held_positions is not None:
+        given = vector("robot.held_positions", settings.held_positions, len(settings.held_joints))
+        for name, position in zip(settings.held_joints, given.tolist(), strict=True):
+            if (joint := held.get(name)) is None:
+                problems.append(f"robot.held_joints: expected some of {list(held)}, found {name}")
+            elif joint.lower < joint.upper and not joint.lower <= position <= joint.upper:
+                problems.append(
+                    f"robot.held_positions: expected {name} from {joint.lower:g} to "
+                    f"{joint.upper:g}, found {position:g}"
+                )
+            positions[name] = position
+    problems.raise_any()
+    for name, joint in held.items():
+        if joint.mimic and joint.mimic[0] in held and name not in settings.held_joints:
+            leader, multiplier, offset = joint.mimic
+            positions[name] = multiplier * positions[leader] + offset
+    return positions
+
+
+def default_tool(description: Description, joint_names: tuple[str, ...]) -> str:
+    """Of the links that the most learning joints move: one named like a tool, else the last."""
+
+    def rank(link: str) -> tuple[int, list[bool], int]:
+        chain = description.chain(link)
+        named = [bool(re.search(pattern, link, re.IGNORECASE)) for pattern in TOOLS]
+        return sum(joint.name in joint_names for joint in chain), named, len(chain)
+
+    return max(reversed(description.links), key=rank)

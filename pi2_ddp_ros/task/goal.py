@@ -1,0 +1,76 @@
+"""The task's goal, as targets at the last step."""
+
+import numpy as np
+
+from ..config import Config
+from ..config.problems import Problems
+from ..config.vectors import vector
+from ..costs import Scene
+from ..costs.quantities import Directions, Joints, Position, Velocity
+from ..costs.scene import joint_positions
+from ..costs.target import Target
+from ..policy import Array
+from ..robot.kinematics import rotation
+
+JOINT_TOLERANCE, TOOL_TOLERANCE = 0.01, 0.001
+
+
+def misplaced_settings(config: Config) -> list[str]:
+    """The settings that belong to the other kind of goal than the config's."""
+    of_joints = "task.goal", "task.goal_velocity", "cost.terminal"
+    of_tool = "task.tool_orientation", "task.tool_velocity", "cost.tool_terminal"
+    if config.task.tool_goal:
+        wrong, why = of_joints, "is for a goal in joint positions, but task.tool_goal is given"
+    else:
+        wrong, why = of_tool, "needs task.tool_goal, which is not given"
+    return [f"{name}: {why}" for name in wrong if name in config.settings()]
+
+
+def joint_goal(
+    config: Config, scene: Scene, default: Array | None, problems: Problems
+) -> list[Target]:
+    """The position and the velocity; `default` stands in for `task.goal`."""
+    task, kinematics, robot = config.task, scene.kinematics, scene.robot
+    q, dq, weights = scene.start, np.zeros(robot.n), [None, None]
+    with problems.caught():
+        if task.goal is None and default is None:
+            problems.append(
+                f"task.goal: expected {robot.n} numbers or task.tool_goal, found neither"
+            )
+        else:
+            q = (
+                default
+                if task.goal is None
+                else joint_positions(kinematics, "task.goal", task.goal)
+            )
+    with problems.caught():
+        dq = vector("task.goal_velocity", task.goal_velocity or 0.0, robot.n)
+        for name, speed, limit in zip(robot.joint_names, dq, robot.limits.velocity, strict=True):
+            if abs(speed) > limit:
+                problems.append(
+                    f"task.goal_velocity: expected {name} within ±{limit:g}, found {speed:g}"
+                )
+    with problems.caught():
+        if config.cost.terminal is not None:
+            weights = np.split(vector("cost.terminal", config.cost.terminal, 2 * robot.n), 2)
+    near, speed = task.tolerance or JOINT_TOLERANCE, Joints(kinematics, velocity=True)
+    return [
+        Target("final position", Joints(kinematics), scene.steps, q, near, weights[0]),
+        Target("final velocity", speed, scene.steps, dq, task.speed_tolerance, weights[1]),
+    ]
+
+
+def tool_goal(config: Config, scene: Scene) -> list[Target]:
+    """The position, the orientation if it matters, and the velocity."""
+    task, kinematics, last = config.task, scene.kinematics, scene.steps
+    of_position, of_angle, of_speed = config.cost.tool_terminal or (None, None, None)
+    position, near = Position(kinematics, kinematics.tool), task.tolerance or TOOL_TOLERANCE
+    targets = [Target("final position", position, last, task.tool_goal or (), near, of_position)]
+    if task.tool_orientation:
+        axes = Directions(kinematics, kinematics.tool)
+        wanted = axes.of_rotation(rotation(task.tool_orientation))
+        targets += [Target("final orientation", axes, last, wanted, task.angle_tolerance, of_angle)]
+    moving = any(task.tool_velocity or ())
+    speed = Velocity(kinematics, kinematics.tool) if moving else Joints(kinematics, velocity=True)
+    value = np.array(task.tool_velocity) if moving else np.zeros(kinematics.n)
+    return [*targets, Target("final velocity", speed, last, value, task.speed_tolerance, of_speed)]

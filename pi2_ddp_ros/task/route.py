@@ -1,0 +1,85 @@
+"""The states that a task leads through, each checked for reach before anything moves."""
+
+import numpy as np
+
+from ..config.problems import Problems
+from ..costs import Miss, Scene
+from ..costs.quantities import Directions
+from ..costs.target import Target
+from ..policy import Array
+from .paths import through
+from .reach import reach
+from .workspace import Workspace
+
+PATH_WAYPOINTS = 12
+OUT_OF_REACH = "is out of reach within the limits: at best, "
+
+
+def described(miss: Miss) -> str:
+    return (
+        f"the {miss.name} is {miss.error:.3g} {miss.unit} off, where {miss.tolerance:g} is allowed"
+    )
+
+
+class Route:
+    """Waypoints by step. `targets` gives the setting that asks for each target."""
+
+    def __init__(
+        self, scene: Scene, targets: dict[Target, str], workspace: Workspace, problems: Problems
+    ) -> None:
+        self.scene, self.targets = scene, targets
+        self.workspace, self.problems = workspace, problems
+        self.states = {0: np.r_[scene.start, np.zeros(scene.robot.n)]}
+
+    def visit(self, step: int, near: Array, *, search: bool = True) -> None:
+        """Add the waypoint nearest to positions `near` that meets the targets of a step."""
+        asked = [target for target in self.targets if step in target.steps]
+        arguments = asked, step, near, self.scene.robot.limits, self.workspace.clearances
+        x, misses = reach(*arguments, search=search)
+        if misses and not search:
+            x, misses = reach(*arguments)
+        if misses:
+            worst = max(misses, key=lambda miss: miss.error / miss.tolerance)
+            setting = next(self.targets[target] for target in asked if target.name == worst.name)
+            self._note(setting, f"{OUT_OF_REACH}{described(worst)}")
+        else:
+            setting = self.targets[min(asked, key=lambda target: len(target.steps))]
+            self.workspace.require_clear(setting, x[: len(near)])
+        if step < self.scene.steps and not any(target.quantity.is_velocity for target in asked):
+            x[len(near) :] = np.nan
+        self.states[step] = x
+
+    def visit_between(self, goal: Array | None) -> None:
+        """Visit each via-point and some points of each path, heading for positions `goal`."""
+        last, n = self.scene.steps, self.scene.robot.n
+        timed, along = set(), set()
+        for target in self.targets:
+            if len(target.steps) == 1:
+                timed.update(target.steps.tolist())
+            elif not isinstance(target.quantity, Directions):
+                rows = np.linspace(0, len(target.steps) - 1, PATH_WAYPOINTS).astype(int)
+                timed.add(int(target.steps[0]))
+                along.update(target.steps[rows].tolist())
+        before = 0
+        for step in sorted((timed | along) - {0, last}):
+            near = self.states[before][:n]
+            if goal is not None and step in timed:
+                near = near + (goal - near) * (step - before) / (last - before)
+            self.visit(step, near, search=step in timed)
+            before = step
+
+    def require_met(self, step: int, when: str) -> None:
+        """Note each target that conflicts with a state that the config fixes."""
+        for target in self.targets:
+            for miss in target.misses_at(step, self.states[step]):
+                self._note(self.targets[target], f"{when}, {described(miss)}")
+
+    def path(self) -> Array:
+        steps, limits = sorted(self.states), self.scene.robot.limits
+        path = through(steps, np.array([self.states[step] for step in steps]), self.scene.dt)
+        return np.clip(path, limits.lower, limits.upper)
+
+    def _note(self, setting: str, problem: str) -> None:
+        """Only a setting's first: a path may be out of reach at every point."""
+        if not any(known.startswith(f"{setting}: ") for known in self.problems):
+            self.problems.append(f"{setting}: {problem}")

@@ -1,0 +1,53 @@
+"""Where the arm may be: all the clearances of a task."""
+
+import numpy as np
+
+from ..config.problems import Problems
+from ..config.robot import RobotSettings
+from ..policy import Array
+from ..robot.cover import Covers
+from ..robot.gaps import Gaps, ToolBounds
+from ..robot.self_collision import SelfGaps
+
+
+class Workspace:
+    def __init__(self, settings: RobotSettings, covers: Covers, problems: Problems) -> None:
+        kinematics = covers.kinematics
+        self.problems = problems
+        self.clearances: list[Gaps | ToolBounds] = []
+        if settings.tool_floor is not None:
+            lower, upper = np.array([-np.inf, -np.inf, settings.tool_floor]), np.full(3, np.inf)
+            self.clearances.append(ToolBounds("robot.tool_floor", kinematics, lower, upper))
+        if settings.tool_box:
+            lower, upper = np.reshape(settings.tool_box, (2, 3))
+            if (lower < upper).all():
+                self.clearances.append(ToolBounds("robot.tool_box", kinematics, lower, upper))
+            else:
+                problems.append(
+                    "robot.tool_box: expected the least x, y, z and then the greatest, "
+                    f"found {list(settings.tool_box)}"
+                )
+        may_touch = []
+        for pair in settings.may_touch:
+            if len(links := pair.split()) == 2 and set(links) <= set(kinematics.links):
+                may_touch.append({kinematics.links[link].body for link in links})
+            else:
+                problems.append(
+                    f"robot.may_touch: expected two of the URDF's links, found {pair!r}"
+                )
+        with problems.caught():
+            if settings.self_collision and (gaps := SelfGaps.find(covers, may_touch)):
+                self.clearances.append(gaps)
+
+    def require_clear(self, setting: str, q: Array) -> None:
+        """Note a problem for each thing that the arm touches at q (n,), which a setting asks for."""
+        for clearance in self.clearances:
+            hint = ""
+            if isinstance(clearance, SelfGaps):
+                clearance.admit(q)
+                hint = "; if the URDF's shapes are too large, list the two in robot.may_touch"
+            distances = clearance.distances(q)
+            if (depth := -distances.min()) >= 0:
+                by = "" if hint else f" by {depth:.3f} m"
+                label = clearance.labels[distances.argmin()]
+                self.problems.append(f"{setting}: puts {label}{by}{hint}")

@@ -94,13 +94,14 @@ def flag(value: Any) -> bool:
     return value
 
 
-def choice(*options: str) -> Kind:
-    def read(value: Any) -> str:
-        if value not in options:
-            raise ValueError("one of " + ", ".join(options))
-        return str(value)
+class choice:
+    def __init__(self, *options: str) -> None:
+        self.options = options
 
-    return read
+    def __call__(self, value: Any) -> str:
+        if value not in self.options:
+            raise ValueError("one of " + ", ".join(self.options))
+        return str(value)
 
 
 def coordinates(*labels: str, low: float = -math.inf) -> Kind:

@@ -22,7 +22,7 @@ class FollowPath(TermSettings):
     times: Numbers | None = setting(
         None,
         numbers(0),
-        "When the tool is at each point, s. Default: smoothly from rest at `begin` to rest at `end`.",
+        "When the tool is at each point, s. Default: from rest at `begin` to rest at `end`.",
     )
     begin: float = setting(0.0, number(0), "When the path begins, s.")
     end: float | None = setting(None, positive, "When it ends, s. Default: with the motion.")

@@ -99,7 +99,7 @@ class Kinematics:
         return self.pose(q, frame)[..., :3, 3]
 
     def twists(self, bodies: Array) -> tuple[Array, Array]:
-        """For each joint (v, ω), both (..., n, 3): it moves a point p that it carries by v + ω × p."""
+        """Each joint's v and ω, both (..., n, 3): it moves a point p by v + ω × p."""
         axes = (bodies[..., :-1, :3, :3] @ self._axes[:, :, None])[..., 0]
         spin = axes * self.turns[:, None]
         return axes - spin + cross(bodies[..., :-1, :3, 3], spin), spin

@@ -12,10 +12,11 @@ from ..policy import Array
 from .cover import Covers
 from .gaps import Gaps
 from .shapes import length, unit
-from .urdf import random_positions
+from .urdf import middle, random_positions
 
-SAMPLES = 500  # postures that decide which links can meet at all
-NEAR = 0.02  # m
+SAMPLES = 400  # postures at which the spheres are compared with the URDF's own shapes
+ROOM = 0.015  # m that the spheres are to show at postures known to be free
+USUAL = 0.03  # the share of free postures at which two spheres may show less
 
 
 class SelfGaps(Gaps):
@@ -23,13 +24,12 @@ class SelfGaps(Gaps):
 
     name = "self-collision"
 
-    def __init__(self, covers: Covers, pairs: Array) -> None:
-        """`pairs` (2, G) holds the two spheres of each gap, grouped by their bodies."""
+    def __init__(self, covers: Covers, pairs: Array, reach: Array) -> None:
+        """Each gap lies between two spheres `pairs` (2, G), and closes at a distance `reach`."""
         kinematics, cover = covers.kinematics, covers.collision
-        self.exact = _Exact(covers)
+        self.covers, self.reach = covers, reach
         self.a, self.b = pairs
         self.flat = self.a * len(cover.body) + self.b
-        self.reach = cover.radii[self.a] + cover.radii[self.b]
         ends = cover.body[pairs]
         super().__init__(kinematics, cover, ends[0] * (kinematics.n + 1) + ends[1])
         self.bodies = ends[:, self.firsts].T
@@ -38,40 +38,44 @@ class SelfGaps(Gaps):
 
     @classmethod
     def find(cls, covers: Covers, may_touch: Iterable[set[int]]) -> SelfGaps | None:
-        """Leave out neighbours, and the bodies whose true shapes touch always or never."""
-        kinematics, cover = covers.kinematics, covers.collision
+        """Leave out neighbours, and the bodies that never meet or that overlap by design."""
+        kinematics, cover, limits = (
+            covers.kinematics,
+            covers.collision,
+            covers.kinematics.robot.limits,
+        )
         skipped = [*may_touch, *({body, up} for body, up in enumerate(kinematics.parents))]
         spheres = {body: np.flatnonzero(cover.body == body) for body in set(cover.body.tolist())}
         candidates = [pair for pair in combinations(sorted(spheres), 2) if set(pair) not in skipped]
         if not candidates:
             return None
-        q, exact, kept = random_positions(kinematics.robot.limits, SAMPLES), _Exact(covers), []
-        centers = cover.placed(kinematics.bodies(q)).astype(np.float32)
-        for pair in candidates:
-            a, b = spheres[pair[0]], spheres[pair[1]]
-            gaps = np.sqrt(np.maximum(_squared_distances(centers[:, a], centers[:, b]), 0))
-            gaps -= cover.radii[a, None] + cover.radii[b]
-            least = gaps.reshape(SAMPLES, -1).min(axis=1)
-            order = least.argsort()
-            deepest = [i for i in order[[0, 1, 2, 4, 8, 16, 32]] if least[i] < 0]
-            usual = order[int(0.8 * SAMPLES)]
-            if least[order[0]] > NEAR or (least[usual] < 0 and exact.collide(q[usual], pair)):
-                continue
-            # Spheres that meet rarely may hide a contact that no sample shows, so they stay.
-            if len(deepest) < 7 or any(exact.collide(q[i], pair) for i in deepest):
-                rows, columns = np.nonzero(gaps.min(axis=0) < NEAR)
-                kept.append([a[rows], b[columns]])
-        return cls(covers, np.concatenate(kept, axis=1)) if kept else None
+        q, pairs, reaches = np.r_[[middle(limits)], random_positions(limits, SAMPLES)], [], []
+        centers = cover.placed(kinematics.bodies(q))
+        for bodies in candidates:
+            a, b = (spheres[body] for body in bodies)
+            squares = _squared_distances(centers[:, a], centers[:, b]).reshape(len(q), -1)
+            reach = (cover.radii[a, None] + cover.radii[b]).ravel()
+            near = squares < (reach + ROOM) ** 2
+            used, suspect = np.flatnonzero(near.any(axis=0)), near.any(axis=1)
+            touching = np.zeros(len(q), bool)
+            touching[suspect] = Shapes(covers, bodies).touch(q[suspect])
+            by_design = touching.mean() > 0.5 or (touching[0] and touching.mean() > 0.25)
+            if len(used) and not by_design and (touching.any() or suspect.mean() < 0.5):
+                pairs.append([a[used // len(b)], b[used % len(b)]])
+                reaches.append(_fitted(reach[used], np.sqrt(np.abs(squares[:, used])), touching))
+        return (
+            cls(covers, np.concatenate(pairs, axis=1), np.concatenate(reaches)) if pairs else None
+        )
 
     def admit(self, q: Array) -> None:
         """Shrink the spheres that overlap at q (n,), as far as the true shapes are apart there."""
-        for group in np.flatnonzero(self.distances(q) < NEAR):
-            room = min(self.exact.distance(q, self.bodies[group]), NEAR)
+        for group in np.flatnonzero(self.distances(q) < ROOM):
+            room = min(Shapes(self.covers, self.bodies[group]).distance(q), ROOM)
             if room > 0:
                 mine = self.group == group
                 gaps = self.gaps(self.cover.placed(self.kinematics.bodies(q[None])))[0]
                 self.reach[mine] -= np.maximum(room - gaps[mine], 0)
-                self.reach[mine] -= max(room / 2 - self.distances(q)[group], 0)
+                self.reach[mine] -= max(0.9 * room - self.distances(q)[group], 0)
 
     def gaps(self, centers: Array) -> Array:
         squares = _squared_distances(centers, centers).reshape(len(centers), -1).take(self.flat, 1)
@@ -82,37 +86,52 @@ class SelfGaps(Gaps):
         return points, unit(points - centers[rows, self.b[gaps]])
 
 
+def _fitted(reach: Array, distances: Array, touching: Array) -> Array:
+    """Shrink the pairs of spheres that overlap in ordinary use, as they do round a wrist.
+
+    `distances` (P, G) are between their centres, at postures where the shapes are `touching` or
+    not. Every such contact stays covered, by the pair that costs the fewest free postures.
+    """
+    free, contacts = np.sort(distances[~touching], axis=0), distances[touching]
+    fitted = np.minimum(reach, free[int(USUAL * len(free))] - ROOM)
+    for contact in contacts:
+        needed = np.minimum(contact + 0.003, reach)
+        if not (contact < fitted).any():
+            lost = (free < needed + ROOM).sum(axis=0) + np.where(contact < reach, 0, np.inf)
+            best = np.lexsort([needed - fitted, lost])[0]
+            fitted[best] = max(fitted[best], needed[best])
+    return fitted
+
+
 def _squared_distances(a: Array, b: Array) -> Array:
     """(B, S, T) between points (B, S, 3) and (B, T, 3), as one product: |a|² - 2 a·b + |b|²."""
-    left, right = np.ones((*a.shape[:2], 5), a.dtype), np.ones((len(b), 5, b.shape[1]), b.dtype)
+    left, right = np.ones((*a.shape[:2], 5)), np.ones((len(b), 5, b.shape[1]))
     left[..., :3], left[..., 3] = -2 * a, length(a) ** 2
     right[:, :3], right[:, 4] = b.swapaxes(1, 2), length(b) ** 2
     return left @ right
 
 
-class _Exact:
-    """The URDF's own shapes: too slow for a motion, but right about a single posture."""
+class Shapes:
+    """The URDF's own shapes of two bodies: exact, but too slow for planning."""
 
-    def __init__(self, covers: Covers) -> None:
-        self.kinematics, self.shapes = covers.kinematics, covers.collision_model
+    def __init__(self, covers: Covers, bodies: Iterable[int]) -> None:
+        self.robot, self.model = covers.kinematics.robot, pin.GeometryModel()
+        body_of, shapes = covers.kinematics.body_of_joint, covers.collision_model.geometryObjects
+        sides = [
+            [self.model.addGeometryObject(s) for s in shapes if body_of[s.parentJoint] == body]
+            for body in bodies
+        ]
+        for pair in product(*sides):
+            self.model.addCollisionPair(pin.CollisionPair(*pair))
+        self.data = pin.GeometryData(self.model)
 
-    def collide(self, q: Array, bodies: Iterable[int]) -> bool:
-        model, data = self._placed(q, bodies)
-        return bool(pin.computeCollisions(model, data, True))
+    def touch(self, q: Array) -> list[bool]:
+        """Whether they collide at each of the positions (P, n)."""
+        arguments = self.robot.model, self.robot.data, self.model, self.data
+        return [pin.computeCollisions(*arguments, row, True) for row in q[:, self.robot.to_model]]
 
-    def distance(self, q: Array, bodies: Iterable[int]) -> float:
-        model, data = self._placed(q, bodies)
-        pin.computeDistances(model, data)
-        return float(min(result.min_distance for result in data.distanceResults))
-
-    def _placed(
-        self, q: Array, bodies: Iterable[int]
-    ) -> tuple[pin.GeometryModel, pin.GeometryData]:
-        robot, model = self.kinematics.robot, self.shapes
-        owners = [self.kinematics.body_of_joint[s.parentJoint] for s in model.geometryObjects]
-        model.removeAllCollisionPairs()
-        for pair in product(*(np.flatnonzero(np.equal(owners, body)).tolist() for body in bodies)):
-            model.addCollisionPair(pin.CollisionPair(*pair))
-        data = pin.GeometryData(model)
-        pin.updateGeometryPlacements(robot.model, robot.data, model, data, q[robot.to_model])
-        return model, data
+    def distance(self, q: Array) -> float:
+        if self.touch(q[None])[0]:
+            return 0.0
+        pin.computeDistances(self.model, self.data)
+        return float(min(result.min_distance for result in self.data.distanceResults))

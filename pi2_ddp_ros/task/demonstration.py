@@ -21,7 +21,8 @@ from ..robot.kinematics import Kinematics
 MAX_BYTES = 20_000_000  # of a CSV
 MAX_SAMPLES = 200_000
 TIME = ("time", "t", "seconds", "stamp", "timestamp", "time_from_start")
-HEADING = re.compile(r"(.*?)(?:[./_ ]position)?\s*(?:[(\[](.*)[)\]])?", re.DOTALL)  # name (unit)
+# A name, perhaps marked as a position, then perhaps a unit in brackets.
+HEADING = re.compile(r"(?:q\.|q_ref\.)?(.*?)(?:[./_ ]position)?\s*(?:[(\[](.*)[)\]])?", re.DOTALL)
 JOINT_STATE = "sensor_msgs/msg/JointState"
 
 

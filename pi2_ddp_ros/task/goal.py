@@ -1,5 +1,7 @@
 """The task's goal, as targets at the last step."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..config import Config
@@ -31,24 +33,19 @@ def joint_goal(
 ) -> list[Target]:
     """The position and the velocity; `default` stands in for `task.goal`."""
     task, kinematics, robot = config.task, scene.kinematics, scene.robot
-    q, dq, weights = scene.start, np.zeros(robot.n), [None, None]
+    q, dq = scene.start if default is None else default, np.zeros(robot.n)
+    weights: Sequence[Array | None] = None, None
     with problems.caught():
-        if task.goal is None and default is None:
-            problems.append(
-                f"task.goal: expected {robot.n} numbers or task.tool_goal, found neither"
-            )
-        else:
-            q = (
-                default
-                if task.goal is None
-                else joint_positions(kinematics, "task.goal", task.goal)
-            )
+        if task.goal is not None:
+            q = joint_positions(kinematics, "task.goal", task.goal)
+        elif default is None:
+            problems.append(f"task.goal: expected {robot.n} numbers, or task.tool_goal; found none")
     with problems.caught():
         dq = vector("task.goal_velocity", task.goal_velocity or 0.0, robot.n)
-        for name, speed, limit in zip(robot.joint_names, dq, robot.limits.velocity, strict=True):
-            if abs(speed) > limit:
+        for name, value, limit in zip(robot.joint_names, dq, robot.limits.velocity, strict=True):
+            if abs(value) > limit:
                 problems.append(
-                    f"task.goal_velocity: expected {name} within ±{limit:g}, found {speed:g}"
+                    f"task.goal_velocity: expected {name} within ±{limit:g}, found {value:g}"
                 )
     with problems.caught():
         if config.cost.terminal is not None:

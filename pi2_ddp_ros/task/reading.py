@@ -36,7 +36,7 @@ NEED_DERIVATIVES = ("pi2_ddp_memory", "ddp")
 
 
 class Task:
-    """Where a setting is unusable, a harmless value stands in, so that the rest is still checked."""
+    """Where a setting is unusable, a harmless value stands in, so that the rest is checked."""
 
     def __init__(self, config: Config, description: Description, problems: Problems) -> None:
         self.config, self.problems = config, problems
@@ -171,7 +171,10 @@ class Task:
         else:
             path = self.route.path()
         straight = not demonstration and len(stops) == 2 and not self.goal[n:].any()
-        if self.problems or self.beginning.policy or least_gap(path, clearances) > 0:
+        if self.problems:
+            return path, straight
+        self.workspace.admit(path[:: len(path) // 10 + 1])
+        if self.beginning.policy or least_gap(path, clearances) > 0:
             return path, straight
         for first, last in pairwise(stops):
             leg = path[first : last + 1]

@@ -39,15 +39,22 @@ class Workspace:
             if settings.self_collision and (gaps := SelfGaps.find(covers, may_touch)):
                 self.clearances.append(gaps)
 
-    def require_clear(self, setting: str, q: Array) -> None:
-        """Note a problem for each thing that the arm touches at q (n,), which a setting asks for."""
+    def admit(self, postures: Array) -> None:
+        """Make sure that no spheres block postures (P, n) at which the true shapes are apart."""
         for clearance in self.clearances:
-            hint = ""
             if isinstance(clearance, SelfGaps):
-                clearance.admit(q)
-                hint = "; if the URDF's shapes are too large, list the two in robot.may_touch"
+                for q in postures:
+                    clearance.admit(q)
+
+    def require_clear(self, setting: str, q: Array) -> None:
+        """Note each thing that the arm touches at the q (n,) that a setting asks for."""
+        self.admit(q[None])
+        for clearance in self.clearances:
             distances = clearance.distances(q)
-            if (depth := -distances.min()) >= 0:
-                by = "" if hint else f" by {depth:.3f} m"
-                label = clearance.labels[distances.argmin()]
-                self.problems.append(f"{setting}: puts {label}{by}{hint}")
+            if distances.min() <= 0:
+                more = f" by {abs(distances.min()):.3f} m"
+                if isinstance(clearance, SelfGaps):
+                    more = "; if the URDF's shapes are too large, list the two in robot.may_touch"
+                self.problems.append(
+                    f"{setting}: puts {clearance.labels[distances.argmin()]}{more}"
+                )

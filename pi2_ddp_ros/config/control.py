@@ -26,11 +26,15 @@ class ControlSettings:
     effort_controller: str = setting(
         "effort_controller", text, "The driver's node that takes torques on `<name>/commands`."
     )
+    joint_states: str = setting("joint_states", text, "The topic of the arm's joint states.")
     joints: tuple[str, ...] | None = setting(
         None, names, "Every joint of a command, in order. Default: the driver's `joints` parameter."
     )
     check_order: bool = setting(
         True, flag, "Compare `control.joints` with the driver's `joints` parameter."
+    )
+    held_armature: Numbers | None = setting(
+        None, numbers(0), "Rotor inertia at the driver's joints that do not learn, in its order."
     )
     torque_rate: Numbers | None = setting(
         None,
@@ -42,6 +46,9 @@ class ControlSettings:
     )
     start_tolerance: float = setting(
         0.005, number(1e-5, 0.1), "How near `task.start` the arm must settle, rad or m."
+    )
+    disturbance: float = setting(
+        0.12, number(0.01), "The unexplained torque that counts as a push, in effort limits."
     )
     state_timeout: float = setting(
         0.1, number(0.005, 5), "The longest wait for a fresh joint state, s."

@@ -14,6 +14,14 @@ def feedback(trials: Trials, step: int, x: Array) -> Array:
     return trials.u_ff[:, step] + (trials.gains[:, step] * error[:, None, :]).sum(axis=-1)
 
 
+def rate_limited(problem: Problem, wanted: Array, last: Array) -> Array:
+    """The torques nearest those wanted that the rate limit allows, one step after `last`."""
+    if problem.torque_rate is None:
+        return wanted
+    change = problem.torque_rate * problem.dt
+    return np.clip(wanted, last - change, last + change)
+
+
 def score(problem: Problem, x: Array, u: Array, guarded: Array) -> Rollouts:
     """Cost and check the recorded motions."""
     violated = np.asarray(problem.robot.limits.passed(x).any(axis=-1))
@@ -40,7 +48,9 @@ class Execution:
         self.x[:, j] = x
         if j == self.problem.steps:
             return None
-        self.u[:, j], self.guarded[:, j] = self.guard.filter(x, feedback(self.trials, j, x))
+        last = self.u[:, j - 1] if j else np.zeros(self.problem.robot.m)
+        wanted = rate_limited(self.problem, feedback(self.trials, j, x), last)
+        self.u[:, j], self.guarded[:, j] = self.guard.filter(x, wanted)
         self.step += 1
         return self.u[:, j]
 

@@ -3,6 +3,7 @@
 import os
 import secrets
 from collections.abc import Mapping
+from importlib import metadata
 from pathlib import Path
 
 # Of simulated nodes that are started one by one, and so cannot agree on a fresh name.
@@ -29,9 +30,16 @@ def local_discovery(environment: Mapping[str, str]) -> dict[str, str]:
     if "fastrtps" not in environment.get("RMW_IMPLEMENTATION", "rmw_fastrtps_cpp"):
         return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
     profile = str(Path(__file__).with_name("loopback.xml"))
-    return dict.fromkeys(PROFILE_VARIABLES, profile) | {
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT"
-    }
+    # Kilted renamed the variable, and warns of the old name.
+    variables = PROFILE_VARIABLES[:1] if _kilted_or_later() else PROFILE_VARIABLES
+    return dict.fromkeys(variables, profile) | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT"}
+
+
+def _kilted_or_later() -> bool:
+    try:
+        return int(metadata.version("rclpy").partition(".")[0]) >= 9
+    except metadata.PackageNotFoundError:
+        return False
 
 
 def stay_local() -> None:

@@ -1,7 +1,7 @@
 """Every topic's name, type and quality of service. docs/topics.md explains them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -12,6 +12,8 @@ from rclpy.subscription import Subscription
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
+
+from ..config.control import ControlSettings
 
 RELIABLE = QoSProfile(depth=10)
 NEWEST = QoSProfile(depth=1)
@@ -28,7 +30,7 @@ class Topic:
     qos: QoSProfile
 
     def under(self, namespace: str) -> "Topic":
-        return Topic(f"{namespace}/{self.name}", self.type, self.qos) if namespace else self
+        return replace(self, name=f"{namespace}/{self.name}") if namespace else self
 
     def publisher(self, node: Node) -> Publisher:
         return node.create_publisher(self.type, self.name, self.qos)
@@ -48,11 +50,11 @@ ROLLOUT = (
     Topic("rollout/trajectory", JointTrajectory, LATCHED),
     Topic("rollout/scores", Float64MultiArray, LATCHED),
 )
+# From the user's own node, where the cost can only be measured.
+MEASURED_COST = Topic("rollout/measured_cost", Float64MultiArray, RELIABLE)
 
-# Controller and arm.
+# Controller and arm; see also joint_states() and commands().
 JOINT_STATES = Topic("joint_states", JointState, SENSOR)
-RELIABLE_JOINT_STATES = Topic("joint_states", JointState, RELIABLE)
-COMMANDS = Topic("commands", Float64MultiArray, NEWEST)  # under control.effort_controller
 RESET = Topic("simulator/reset", JointState, RELIABLE)
 
 # Heartbeats.
@@ -67,3 +69,22 @@ FIGURES = {
     name: Topic(f"progress/{name}", Float64, LATCHED)
     for name in ("rollouts", "cost", "best_cost", "error")
 }
+
+
+def confined(name: str, control: ControlSettings) -> str:
+    """A name from the config. In a simulation even an absolute one stays inside the namespace."""
+    return name if control.driver else name.lstrip("/")
+
+
+def arms(control: ControlSettings) -> list[str]:
+    """The namespace of each controller, relative to the learner's or absolute."""
+    return [confined(arm, control) for arm in control.arms] or [""]
+
+
+def joint_states(control: ControlSettings, qos: QoSProfile = SENSOR) -> Topic:
+    return Topic(confined(control.joint_states, control), JointState, qos)
+
+
+def commands(control: ControlSettings) -> Topic:
+    name = confined(f"{control.effort_controller}/commands", control)
+    return Topic(name, Float64MultiArray, NEWEST)

@@ -1,0 +1,58 @@
+"""The controller's side of an arm, on either clock."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+from rclpy.node import Node
+
+from ..config import Config
+from ..control.permit import Permit
+from ..policy import Rollouts, Trials
+from ..problem import Problem
+from . import topics
+
+POLL = 0.01  # s
+
+
+class Arm(ABC):
+    resettable = False
+
+    def __init__(
+        self,
+        node: Node,
+        config: Config,
+        problem: Problem,
+        permit: Permit,
+        deliver: Callable[[Rollouts], None],
+    ) -> None:
+        self.node, self.config, self.control = node, config, config.control
+        self.problem, self.permit, self.deliver = problem, permit, deliver
+        self.commands = topics.commands(config.control).publisher(node)
+
+    @abstractmethod
+    def submit(self, trial: Trials, tag: str) -> None:
+        """Execute the trial as soon as the permit allows, and deliver its rollout."""
+
+    @abstractmethod
+    def poll(self, now: float) -> None:
+        """Called every POLL seconds."""
+
+    @property
+    @abstractmethod
+    def phase(self) -> str:
+        """One word; `finished` once the process may end."""
+
+    def objection(self) -> str:
+        """Why the arm cannot be armed yet, if it cannot."""
+        return ""
+
+    def release(self) -> str:
+        """Let go of the arm for good; or say why not."""
+        return ""
+
+    def advice(self) -> str:
+        """What the operator should know or do in this phase."""
+        return ""
+
+    def figures(self) -> dict[str, float]:
+        return {}

@@ -1,0 +1,195 @@
+"""The controller node: takes trials from the learner and orders from the operator."""
+
+import gc
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.node import Node
+from std_srvs.srv import Trigger
+
+from ..config import Config
+from ..control.admission import admit, preview
+from ..control.permit import Fault, Permit
+from ..policy import Rollouts, Trials
+from ..problem import Problem
+from . import topics
+from .arm import POLL, Arm
+from .lockstep import LockstepArm
+from .messages import Parts, RolloutId, from_trial, to_rollout
+from .node import Role, every, run_node
+from .status import BEAT, Heartbeat, Peer, Status
+
+SERVICES = ("arm", "pause", "resume", "confirm", "preview", "stop", "release")
+STOPPED = "stopped by the operator"
+
+
+class Refusal(Exception):
+    """Why a service does nothing."""
+
+
+class Controller(Role):
+    def __init__(self, node: Node, config: Config, problem: Problem | None = None) -> None:
+        self.node, self.control = node, config.control
+        self.problem = problem or Problem.from_config(config)
+        self.permit = Permit(asks_first=self.control.confirm)
+        kind: type[Arm] = LockstepArm
+        if self.control.driver or config.sim.real_time:
+            from .live import LiveArm
+
+            kind = LiveArm
+        self.arm = kind(node, config, self.problem, self.permit, self._deliver)
+        self.learner = Peer(node, topics.LEARNER_STATUS, "learner", self._take_offer)
+        self.heartbeat = Heartbeat(node, topics.CONTROLLER_STATUS)
+        self.replies = [topic.publisher(node) for topic in topics.ROLLOUT]
+        parts = Parts(len(topics.TRIAL), self._receive)
+        for index, topic in enumerate(topics.TRIAL):
+            topic.subscribe(node, partial(parts.receive, index))
+        for name in SERVICES:
+            node.create_service(Trigger, f"~/{name}", partial(_answer, getattr(self, f"_{name}")))
+        self.offer: tuple[RolloutId, tuple[Any, ...]] | None = None
+        self.taken = RolloutId("", -1)
+        self.trial: Trials | None = None  # from its admission until its rollout is delivered
+        self.begun = self.told = ""
+        self.beaten = 0.0
+        every(node, POLL, self._poll)
+
+    def interrupt(self, cause: str) -> None:
+        self.interruption = cause
+
+    def _receive(self, tag: str, *messages: Any) -> None:
+        try:
+            self.offer = RolloutId.parse(tag), messages
+        except ValueError as error:
+            self.node.get_logger().error(f"ignored a trial: {error}", once=True)
+        self._take_offer()
+
+    def _take_offer(self) -> None:
+        """Admit the newest trial, if it is new and comes from the learner that is alive."""
+        if not self.offer or self.trial or self.permit.ended:
+            return
+        identity, messages = self.offer
+        if identity.session != self.learner.instance or identity.number <= self.taken.number:
+            return
+        self.offer, self.taken = None, identity
+        try:
+            trial = from_trial(self.problem, *messages)
+            admit(self.problem, trial, resettable=self.arm.resettable)
+        except ValueError as error:
+            self.permit.end(f"refused the policy of rollout {identity.number + 1}: {error}")
+            return
+        self.trial = trial
+        self.arm.submit(trial, str(identity))
+
+    def _deliver(self, rollout: Rollouts) -> None:
+        self.trial, self.begun = None, str(self.taken)
+        messages = to_rollout(self.problem, rollout, self.begun)
+        for publisher, message in zip(self.replies, messages, strict=True):
+            publisher.publish(message)
+
+    def _poll(self) -> None:
+        now = time.monotonic()
+        if self.interruption:
+            self.permit.end(f"interrupted by {self.interruption}", failed=False)
+        if self.learner.status.ended:
+            self.permit.end("the learner has ended the session", failed=False)
+        elif trouble := self.learner.trouble(self.control.node_timeout):
+            self.permit.end(trouble)
+        try:
+            self.arm.poll(now)
+        except Fault as fault:
+            self.permit.end(str(fault))
+        status = self._status()
+        changed = status != self.heartbeat.last and not self.arm.resettable
+        if changed or now - self.beaten >= BEAT or (status.phase == "finished" and not self.done):
+            self.beaten = now
+            self.heartbeat.beat(status, **self.arm.figures())
+        if status.phase == "finished":
+            self.failure, self.done = self.permit.ended * self.permit.failed, True
+
+    def _status(self) -> Status:
+        permit, phase = self.permit, self.arm.phase
+        if phase == "executing":
+            self.begun = str(self.taken)
+        level, news = DiagnosticStatus.OK, self.arm.advice()
+        if permit.ended:
+            level = DiagnosticStatus.ERROR if permit.failed else level
+            news = f"{permit.ended}; {news}" if news else ""
+        elif permit.paused:
+            level, news = DiagnosticStatus.WARN, f"paused: {permit.paused}; {self._hint('resume')}"
+        elif phase == "waiting" and not self.arm.objection() and self.control.driver:
+            news = f"ready, and nothing moves yet; {self._hint('arm')}"
+        elif phase == "confirming" and self.trial:
+            news = f"{self._preview()}; {self._hint('confirm')}"
+        if news and news != self.told:
+            self.node.get_logger().info(news)
+        self.told = news
+        message = news or permit.ended or self.arm.objection() or phase
+        return Status(phase, message, permit.ended, self.begun, level)
+
+    def _hint(self, service: str) -> str:
+        name = self.node.get_fully_qualified_name()
+        return f"to {service}: ros2 service call {name}/{service} std_srvs/srv/Trigger"
+
+    def _arm(self) -> str:
+        if objection := self.permit.ended or self.arm.objection():
+            raise Refusal(objection)
+        self.permit.armed = True
+        return "armed"
+
+    def _pause(self) -> str:
+        self.permit.pause("by the operator")
+        return "pausing"
+
+    def _resume(self) -> str:
+        if self.permit.ended or not self.permit.paused:
+            raise Refusal(self.permit.ended or "the session is not paused")
+        self.permit.paused = ""
+        return "resuming"
+
+    def _confirm(self) -> str:
+        if self.arm.phase != "confirming":
+            raise Refusal("no rollout awaits confirmation")
+        self.permit.confirmed = True
+        return self._preview()
+
+    def _preview(self) -> str:
+        if not self.trial:
+            raise Refusal("the learner has not sent the next rollout yet")
+        return f"rollout {self.taken.number + 1}: {preview(self.problem, self.trial)}"
+
+    def _stop(self) -> str:
+        self.permit.end(STOPPED, failed=False)
+        return "stopping"
+
+    def _release(self) -> str:
+        if objection := self.arm.release():
+            raise Refusal(objection)
+        self._stop()
+        return "released: no more commands are sent"
+
+
+def _answer(act: Callable[[], str], request: Any, response: Any) -> Any:
+    try:
+        response.message, response.success = act(), True
+    except Refusal as refusal:
+        response.message = str(refusal)
+    return response
+
+
+def make_controller(node: Node, config: Config) -> Controller:
+    """For a process of its own, where a full garbage collection would delay a command."""
+    controller = Controller(node, config)
+    gc.freeze()
+    return controller
+
+
+def main() -> int:
+    return run_node("controller", make_controller)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

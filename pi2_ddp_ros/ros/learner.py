@@ -1,0 +1,90 @@
+"""The learner node: runs the session on controller nodes, and publishes its progress."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from rclpy.node import Node
+from std_msgs.msg import Float64
+
+from ..commands.learn import narrate
+from ..config import Config
+from ..policy import Rollouts, Trials
+from ..results.folder import Output
+from ..results.progress import status
+from ..session import OnBatch, Result, Session, run
+from . import topics
+from .messages import to_generation, to_trajectory
+from .node import FAREWELL, Runtime, exit_code, own_node
+from .remote import RemoteArms
+
+
+class Learner:
+    def __init__(self, runtime: Runtime, node: Node, session: Session) -> None:
+        self.session = session
+        self.arms = RemoteArms(runtime, node, session.config, session.problem)
+        self.generation = topics.GENERATION.publisher(node)
+        self.best = topics.BEST.publisher(node)
+        self.figures = {name: topic.publisher(node) for name, topic in topics.FIGURES.items()}
+        self.shown: object = None
+
+    def learn(self, out: Output | Path | None, on_batch: OnBatch | None = None) -> Result:
+        def after(session: Session, trials: Trials, rollouts: Rollouts) -> None:
+            self._publish(trials, rollouts)
+            if on_batch:
+                on_batch(session, trials, rollouts)
+
+        def before(session: Session, trials: Trials) -> None:
+            if not session.lockstep:
+                self.arms.offer(trials, session.rollouts)
+
+        with self.arms.until_the_end():
+            result = run(self.session, self.arms.execute, out, after, before)
+            self.arms.end(f"{result.stop_reason}: {self.arms.status.message}")
+        return result
+
+    def _publish(self, trials: Trials, rollouts: Rollouts) -> None:
+        session, arms = self.session, self.arms
+        if not arms.status.ended:
+            arms.status = arms.status._replace(message=status(session, trials, rollouts))
+        figures = {"rollouts": float(session.rollouts)}
+        if len(sound := rollouts[~rollouts.spoiled]):
+            self.generation.publish(to_generation(sound))
+            figures["cost"] = float(sound.costs.mean())
+        if best := session.best:
+            figures["best_cost"] = best.cost
+            if best is not self.shown:
+                self.shown, rollout = best, best.rollout
+                self.best.publish(to_trajectory(session.problem, rollout.x[0], rollout.u[0]))
+                if misses := session.misses():
+                    figures["error"] = misses[0].error
+        for name, value in figures.items():
+            self.figures[name].publish(Float64(data=value))
+
+
+def _work() -> None:
+    with Runtime(sys.argv) as runtime:
+        node, config, parameters = own_node(runtime, "learner")
+        out, resume = (
+            Path(str(parameters[key])) if parameters.get(key) else None for key in ("out", "resume")
+        )
+        output = Output.chosen(config, out, resume, parameters.get("overwrite") is True)
+
+        def start(config: Config, **options: Any) -> Result:
+            learner = Learner(runtime, node, Session(config))
+            runtime.start()
+            return learner.learn(**options)
+
+        try:
+            narrate(config, output, start)
+        finally:
+            time.sleep(FAREWELL)
+
+
+def main() -> int:
+    return exit_code("learner", _work)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,97 @@
+"""The controller's side of the simulator in lockstep: one command, one state."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import JointState
+
+from ..control.execution import Execution
+from ..control.permit import Fault, Silence
+from ..policy import Trials
+from . import topics
+from .arm import POLL, Arm
+from .graph import CommandTopic
+from .messages import from_state, tag_of, to_array, to_state
+
+RESEND = 0.03  # s; a message sent before discovery has finished is lost
+
+
+class LockstepArm(Arm):
+    """Only the simulator's answer to a reset arms it, so it sends no torque to anyone else."""
+
+    resettable = True
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.reset = topics.RESET.publisher(self.node)
+        states = topics.joint_states(self.control, topics.RELIABLE)
+        self.states = states.subscribe(self.node, self._receive)
+        self.topic = CommandTopic(self.node, self.control)
+        self.silence = Silence(POLL)
+        self.waiting: Trials | None = None
+        self.execution: Execution | None = None
+        self.tag = self.awaited = ""
+        self.permit.armed = True
+
+    @property
+    def phase(self) -> str:
+        if self.permit.ended:
+            return "finished"
+        if self.execution:
+            return "executing"
+        return "confirming" if self.waiting and self.permit.may_move else "holding"
+
+    def submit(self, trial: Trials, tag: str) -> None:
+        self.waiting, self.tag = trial, tag
+        self._begin()
+
+    def poll(self, now: float) -> None:
+        self._begin()
+        silent = self.silence.poll(now)
+        if not self.execution or self.permit.ended:
+            return
+        if self.silence.ever_heard and silent > self.control.node_timeout:
+            raise Fault(
+                f"the simulator node has died: no answer on {self.states.topic_name} "
+                f"for {self.control.node_timeout:g} s"
+            )
+        if silent > self.control.startup_timeout and not self.silence.ever_heard:
+            raise Fault(
+                f"the simulator node never appeared: no answer on {self.states.topic_name} "
+                f"in {self.control.startup_timeout:g} s (control.startup_timeout)"
+            )
+        if silent > RESEND:
+            self.send()
+
+    def _begin(self) -> None:
+        if self.waiting and self.permit.take_rollout():
+            self.execution, self.waiting = Execution(self.problem, self.waiting), None
+            self.awaited, self.silence.seconds = f"{self.tag}/0", 0.0
+            start = self.execution.trials.start[0]
+            message = to_state(self.problem.robot.joint_names, start, self.awaited)
+            self.send = partial(self.reset.publish, message)
+            self.send()
+
+    def _receive(self, message: JointState) -> None:
+        if not self.execution or tag_of(message) != self.awaited:
+            return
+        self.silence.hear()
+        try:
+            x = from_state(message, self.problem.robot.joint_names)
+            if not np.isfinite(x).all():
+                raise ValueError("its state is no longer finite; raise sim.substeps")
+        except ValueError as error:
+            self.permit.end(f"the simulator node failed: {error}")
+        if self.execution.step == 0 and (intruder := self.topic.intruding_driver()):
+            self.permit.end(intruder)
+        if self.permit.ended:
+            return
+        u = self.execution.command(x[None])
+        if u is None:
+            rollout, self.execution = self.execution.rollouts(), None
+            self.deliver(rollout)
+        else:
+            self.awaited = f"{self.tag}/{self.execution.step}"
+            self.send = partial(self.commands.publish, to_array(u[0], self.awaited))
+            self.send()

@@ -1,0 +1,54 @@
+"""Settings as ROS parameters."""
+
+from pathlib import Path
+from typing import Any
+
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.context import Context
+from rclpy.node import Node
+
+from ..config import SCHEMA, Config
+from ..results.earlier import stored_config
+
+NOT_SETTINGS = ("config", "out", "resume", "overwrite", "use_sim_time")
+ROS_PREFIXES = ("qos_overrides.", "start_type_description_service")
+
+
+def given_parameters(name: str, context: Context) -> dict[str, Any]:
+    """What --ros-args gives a node of this name, read before its namespace is decided."""
+    probe = Node(
+        name,
+        context=context,
+        enable_rosout=False,
+        start_parameter_services=False,
+        automatically_declare_parameters_from_overrides=True,
+    )
+    values = {key: item.value for key, item in probe.get_parameters_by_prefix("").items()}
+    probe.destroy_node()
+    return values
+
+
+def load_config(parameters: dict[str, Any]) -> Config:
+    overrides = {
+        name: value
+        for name, value in parameters.items()
+        if name not in NOT_SETTINGS and not name.startswith(ROS_PREFIXES)
+    }
+    if parameters.get("resume") and not parameters.get("config"):
+        return stored_config(Path(parameters["resume"]), overrides)
+    return Config.load(parameters.get("config") or "paper", overrides)
+
+
+def declare_settings(node: Node, config: Config) -> None:
+    """Show the settings in force to `ros2 param`, but for those that no parameter can hold."""
+    _declare(node, "config", str(config.path), "The parameter file that the settings came from.")
+    for name, value in config.settings().items():
+        items = value if isinstance(value, tuple) else (value,)
+        kinds = {type(item) for item in items}
+        if name in SCHEMA and len(kinds) == 1 and kinds <= {bool, int, float, str}:
+            _declare(node, name, value, SCHEMA[name].metadata["doc"])
+
+
+def _declare(node: Node, name: str, value: Any, doc: str) -> None:
+    descriptor = ParameterDescriptor(description=doc, read_only=True)
+    node.declare_parameter(name, value, descriptor, ignore_override=True)

@@ -1,0 +1,148 @@
+"""Executing trials on controller nodes: the learner's side of the conversation."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.node import Node
+
+from ..config import Config
+from ..errors import SessionError
+from ..policy import Rollouts, Trials
+from ..problem import Problem
+from ..session import Stop
+from . import topics
+from .controller import STOPPED
+from .messages import Parts, RolloutId, from_rollout, to_trial
+from .node import Runtime, every
+from .status import BEAT, Heartbeat, Peer, Status
+
+LAST_REPLY = 0.5  # s to wait for a rollout that its controller has given up on
+
+
+class Link:
+    """One controller. It has at most one trial at a time."""
+
+    def __init__(self, node: Node, problem: Problem, arm: str, wake: Callable[[], None]) -> None:
+        self.problem, self.wake = problem, wake
+        self.peer = Peer(node, topics.CONTROLLER_STATUS.under(arm), "controller", wake)
+        self.label = f"controller {arm}" if arm else "controller"
+        self.publishers = [topic.under(arm).publisher(node) for topic in topics.TRIAL]
+        parts = Parts(len(topics.ROLLOUT), self._receive)
+        for index, topic in enumerate(topics.ROLLOUT):
+            topic.under(arm).subscribe(node, partial(parts.receive, index))
+        self.tag = ""
+        self.rollout: Rollouts | None = None
+
+    def send(self, trial: Trials, tag: str) -> None:
+        if tag != self.tag:
+            self.tag, self.rollout = tag, None
+            messages = to_trial(self.problem, trial, tag)
+            for publisher, message in zip(self.publishers, messages, strict=True):
+                publisher.publish(message)
+
+    @property
+    def begun(self) -> bool:
+        return self.rollout is not None or self.peer.status.rollout == self.tag != ""
+
+    def _receive(self, tag: str, *messages: Any) -> None:
+        if tag == self.tag and self.rollout is None:
+            try:
+                self.rollout = from_rollout(self.problem, *messages)
+            except ValueError as error:
+                raise SessionError(f"the {self.label} sent an unusable rollout: {error}") from None
+            self.wake()
+
+
+class RemoteArms:
+    """Blocks the calling thread while the runtime's thread does the talking."""
+
+    def __init__(self, runtime: Runtime, node: Node, config: Config, problem: Problem) -> None:
+        self.runtime, self.control = runtime, config.control
+        self.news = threading.Event()
+        arms = topics.arms(self.control)
+        self.links = [Link(node, problem, arm, self.news.set) for arm in arms]
+        channels = [topics.LEARNER_STATUS.under(arm) for arm in {"", *arms}]
+        self.heartbeat = Heartbeat(node, *channels)
+        self.status = Status("learning", "waiting for the first rollout")
+        self.lost = ""
+        every(node, BEAT, self._beat)
+
+    def tag(self, number: int) -> str:
+        return str(RolloutId(self.heartbeat.instance, number))
+
+    def offer(self, trials: Trials, first_rollout: int) -> None:
+        """Send a trial to each arm, and wait through arming, homing and pauses until one begins."""
+        links = self._send(trials, first_rollout)
+        self._wait(lambda: any(link.begun for link in links))
+
+    def execute(self, trials: Trials, first_rollout: int) -> Rollouts:
+        done: list[Rollouts] = []
+        for first in range(0, len(trials), len(self.links)):
+            links = self._send(trials[first : first + len(self.links)], first_rollout + first)
+            self._wait(lambda: all(link.rollout for link in links))  # noqa: B023
+            done += [link.rollout for link in links if link.rollout]
+            if any(rollout.spoiled[0] for rollout in done[first:]):
+                break
+        return Rollouts.join(done)
+
+    def end(self, reason: str, *, failed: bool = False) -> None:
+        """Tell the controllers, which brake at once."""
+        if not self.status.ended:
+            level = DiagnosticStatus.ERROR if failed else DiagnosticStatus.OK
+            self.status = Status("finished", reason, reason, level=level)
+            self.heartbeat.beat(self.status)
+
+    @contextmanager
+    def until_the_end(self) -> Iterator[None]:
+        """However the block is left, the controllers hear of it."""
+        try:
+            yield
+        except Exception as error:
+            self.end(str(error) or repr(error), failed=True)
+            raise
+        finally:
+            self.end("ended")
+
+    def _send(self, trials: Trials, first_rollout: int) -> list[Link]:
+        links = self.links[: len(trials)]
+        for k, link in enumerate(links):
+            link.send(trials[k : k + 1], self.tag(first_rollout + k))
+        return links
+
+    def _beat(self) -> None:
+        self.heartbeat.beat(self.status)
+        for link in self.links:
+            trouble = link.peer.trouble(self.control.node_timeout, self.control.startup_timeout)
+            self.lost = self.lost or trouble
+
+    def _wait(self, ready: Callable[[], bool]) -> None:
+        deadline = None
+        try:
+            while True:
+                self.news.clear()
+                if ready():
+                    return
+                self.runtime.check()
+                if ending := self._ending():
+                    self.end(str(ending) or STOPPED, failed=not isinstance(ending, Stop))
+                    deadline = deadline or time.monotonic() + LAST_REPLY
+                    owed = any(link.begun and not link.rollout for link in self.links)
+                    if not owed or time.monotonic() > deadline:
+                        raise ending
+                self.news.wait(BEAT)
+        except KeyboardInterrupt:
+            self.end("interrupted")
+            raise
+
+    def _ending(self) -> Exception | None:
+        for link in self.links:
+            if link.peer.status.ended == STOPPED:
+                return Stop()
+            if link.peer.status.ended:
+                return SessionError(f"the {link.label} ended the session: {link.peer.status.ended}")
+        return SessionError(self.lost) if self.lost else None

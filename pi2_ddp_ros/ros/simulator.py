@@ -1,0 +1,134 @@
+"""The simulator node: the only one with a plant. It speaks what a ros2_control arm speaks."""
+
+import sys
+import time
+
+import numpy as np
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
+
+from ..config import Config
+from ..errors import ConfigError
+from ..plants import Simulator
+from ..plants.free_running import FreeRunningArm
+from ..policy import Array
+from ..problem import Problem
+from . import topics
+from .messages import from_state, tag_of, to_state
+from .node import Role, every, run_node
+from .status import BEAT, Peer
+
+CATCH_UP = 4  # periods; after a longer stall of this process the arm's clock slips instead
+
+
+class SimulatedDriver(Role):
+    """Takes torques and publishes joint states, until its controller has gone."""
+
+    def __init__(self, node: Node, config: Config, problem: Problem) -> None:
+        if config.control.driver:
+            raise ConfigError(
+                "control.driver: a driver takes the simulator's place; expected false"
+            )
+        self.log, self.timeout = node.get_logger(), config.control.node_timeout
+        self.names = problem.robot.joint_names
+        self.motors = [self.names[i] for i in problem.robot.motors]
+        node.declare_parameter("joints", self.motors, ignore_override=True)
+        self.states = topics.joint_states(config.control, topics.RELIABLE).publisher(node)
+        topics.commands(config.control).subscribe(node, self._receive)
+        self.controller = Peer(node, topics.CONTROLLER_STATUS, "controller")
+        self.epoch = time.time_ns() - time.monotonic_ns()
+        every(node, BEAT, self._watch)
+
+    def command(self, torques: Array, tag: str) -> None:
+        raise NotImplementedError
+
+    def publish(self, x: Array, nanoseconds: int, tag: str = "") -> None:
+        """Stamps follow the steady clock, so that time only moves forward."""
+        message = to_state(self.names, x, tag)
+        stamp = message.header.stamp
+        stamp.sec, stamp.nanosec = divmod(self.epoch + nanoseconds, 10**9)
+        self.states.publish(message)
+
+    def _receive(self, message: Float64MultiArray) -> None:
+        torques = np.array(message.data)
+        if len(torques) == len(self.motors) and np.isfinite(torques).all():
+            self.command(torques, tag_of(message))
+        else:
+            self.log.error(
+                f"dropped a command that is not finite torques for {self.motors}", once=True
+            )
+
+    def _watch(self) -> None:
+        if self.controller.status.phase == "finished":
+            self.done = True
+        elif not self.done and (trouble := self.controller.trouble(self.timeout)):
+            self.failure, self.done = trouble, True
+
+
+class SteppedSimulator(SimulatedDriver):
+    """Advances one step a command. A state carries the tag of the message that it answers."""
+
+    def __init__(self, node: Node, config: Config, problem: Problem) -> None:
+        super().__init__(node, config, problem)
+        self.plant = Simulator(problem.robot, config)
+        self.x, self.tag = self.plant.reset(problem.start[None], 0)[0], ""
+        topics.RESET.subscribe(node, self._reset)
+
+    def _reset(self, message: JointState) -> None:
+        rollout = tag_of(message).removesuffix("/0").rpartition("/")[2]
+        try:
+            start = from_state(message, self.names)
+        except ValueError as error:
+            self.log.error(f"dropped a reset: {error}", once=True)
+            return
+        self.x = self.plant.reset(start[None], int(rollout) if rollout.isdecimal() else 0)[0]
+        self._answer(tag_of(message))
+
+    def command(self, torques: Array, tag: str) -> None:
+        rollout, _, step = self.tag.rpartition("/")
+        if not tag or (step.isdecimal() and tag == f"{rollout}/{int(step) + 1}"):
+            self.x = self.plant.step(torques[None])[0]
+        elif tag != self.tag:  # a repeated command is answered again, a stale one is not
+            return
+        self._answer(tag)
+
+    def _answer(self, tag: str) -> None:
+        self.tag = tag
+        self.publish(self.x, time.monotonic_ns(), tag)
+
+
+class RealTimeSimulator(SimulatedDriver):
+    def __init__(self, node: Node, config: Config, problem: Problem) -> None:
+        super().__init__(node, config, problem)
+        self.arm = FreeRunningArm(problem, config, node.get_namespace())
+        self.began = time.monotonic_ns()
+        self.origin = self.began * 1e-9  # when the arm's clock read zero, had it never slipped
+        every(node, self.arm.period, self._tick)
+
+    def command(self, torques: Array, tag: str) -> None:
+        self.arm.command(self._now(), torques)
+
+    def _now(self) -> float:
+        now = time.monotonic()
+        self.origin = max(self.origin, now - self.arm.time - CATCH_UP * self.arm.period)
+        return now - self.origin
+
+    def _tick(self) -> None:
+        now = self._now()
+        while self.arm.time + self.arm.period / 2 <= now:
+            if (x := self.arm.step()) is not None:
+                self.publish(x, self.began + round(self.arm.time * 1e9))
+
+
+def make_simulator(node: Node, config: Config, problem: Problem | None = None) -> SimulatedDriver:
+    kind = RealTimeSimulator if config.sim.real_time else SteppedSimulator
+    return kind(node, config, problem or Problem.from_config(config))
+
+
+def main() -> int:
+    return run_node("simulator", make_simulator)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

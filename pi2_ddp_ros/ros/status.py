@@ -1,0 +1,98 @@
+"""Heartbeats: how each node tells the others that it lives, and what it is doing."""
+
+import secrets
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+from ..control.permit import Silence
+from . import topics
+
+BEAT = 0.1  # s between heartbeats
+BEATS_A_DIAGNOSIS = 10
+
+
+class Status(NamedTuple):
+    phase: str = ""
+    message: str = ""  # for people
+    ended: str = ""  # why the session is over, once it is
+    rollout: str = ""  # the id of the last rollout that was begun
+    level: bytes = DiagnosticStatus.OK
+
+    @property
+    def failed(self) -> bool:
+        return self.level == DiagnosticStatus.ERROR
+
+
+class Heartbeat:
+    """Publishes a node's status, and once a second or on a change also to /diagnostics."""
+
+    def __init__(self, node: Node, *channels: topics.Topic) -> None:
+        self.node = node
+        self.instance = secrets.token_hex(4)  # tells a restarted node from the one before
+        self.publishers = [topic.publisher(node) for topic in channels]
+        self.diagnostics = topics.DIAGNOSTICS.publisher(node)
+        self.last = Status()
+        self.beats = 0
+
+    def beat(self, status: Status, **figures: float) -> None:
+        values = {"phase": status.phase, "ended": status.ended, "rollout": status.rollout}
+        values |= {name: f"{value:.6g}" for name, value in figures.items()}
+        message = DiagnosticStatus(
+            level=status.level,
+            name=self.node.get_fully_qualified_name(),
+            message=status.message,
+            hardware_id=self.instance,
+            values=[KeyValue(key=key, value=value) for key, value in values.items()],
+        )
+        for publisher in self.publishers:
+            publisher.publish(message)
+        if self.beats % BEATS_A_DIAGNOSIS == 0 or status.level != self.last.level:
+            array = DiagnosticArray(status=[message])
+            array.header.stamp = self.node.get_clock().now().to_msg()
+            self.diagnostics.publish(array)
+        self.last, self.beats = status, self.beats + 1
+
+
+class Peer:
+    """Another node, as its heartbeats show it."""
+
+    def __init__(
+        self, node: Node, topic: topics.Topic, name: str, heard: Callable[[], None] = lambda: None
+    ) -> None:
+        self.name, self.heard = name, heard
+        self.topic = topic.subscribe(node, self._receive).topic_name
+        self.status = Status()
+        self.instance = ""
+        self.replaced = False
+        self.silence = Silence(BEAT)
+
+    def _receive(self, message: DiagnosticStatus) -> None:
+        values = {item.key: item.value for item in message.values}
+        phase, ended, rollout = (values.get(key, "") for key in ("phase", "ended", "rollout"))
+        if ended and not self.instance:
+            return  # the last words of an earlier session
+        self.instance = self.instance or message.hardware_id
+        if message.hardware_id != self.instance:
+            self.replaced = True
+            return
+        self.status = Status(phase, message.message, ended, rollout, message.level)
+        self.silence.hear()
+        self.heard()
+
+    def trouble(self, timeout: float, startup_timeout: float = float("inf")) -> str:
+        """Why the node must be taken for lost, if it must. Call this at least once a beat."""
+        silent = self.silence.poll(time.monotonic())
+        if self.replaced:
+            return f"a second {self.name} node appeared on {self.topic}"
+        if self.instance and silent > timeout:
+            return f"the {self.name} node has died: nothing on {self.topic} for {timeout:g} s"
+        if not self.instance and silent > startup_timeout:
+            return (
+                f"the {self.name} node never appeared: nothing on {self.topic} "
+                f"in {startup_timeout:g} s (control.startup_timeout)"
+            )
+        return ""

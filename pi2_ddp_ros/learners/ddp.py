@@ -9,7 +9,8 @@ from ..config.learner import LearnerSettings
 from ..policy import Array, Policy, Rollouts, Trials
 from ..problem import Problem
 from .learner import Learner
-from .planning import Constraints, Linearization, Margins, Motion, optimize, tracking_gains
+from .planning import Linearization, Margins, Motion, Plan, optimize, tracking_gains
+from .planning.guarded import NARROWEST, plan_within_guard
 
 PERTURBATION = 1e-6
 
@@ -47,12 +48,14 @@ class Ddp(Learner):
         super().__init__(problem, settings)
         self.dynamics = TrueDynamics(problem, advance)
 
+    def solve(self, margins: Margins) -> Plan:
+        guess = Motion.first_guess(self.problem)
+        return optimize(self.problem, self.dynamics, guess, margins, tolerance=1e-6, iterations=100)
+
     @cached_property
     def policy(self) -> Policy:
-        problem, guess = self.problem, Motion.first_guess(self.problem)
-        limits = Constraints(problem, Margins(), self.dynamics.linearize(guess).inertia)
-        plan = optimize(problem, self.dynamics, limits, guess, tolerance=1e-7, iterations=200)
-        self.plan = plan
+        problem = self.problem
+        plan, _ = plan_within_guard(problem, self.solve, NARROWEST)
         return Policy(plan.motion.x, plan.motion.u, tracking_gains(problem, plan.motion, plan.model))
 
     def ask(self, remaining: int) -> Trials:

@@ -23,6 +23,10 @@ class Effect:
     expected: float = 0.03  # its size before any data, as a share of the joint's torque
     coupled: bool = False  # a joint's features depend on other joints
 
+    @property
+    def flexible(self) -> bool:
+        return self.name == "state" or self.name == "pose" or "/" in self.name
+
     def columns(self, signals: Signals) -> Array:
         return self.features(*(signals[name] for name in self.reads))
 
@@ -45,19 +49,18 @@ def effects(robot: Robot, seen: Signals, sweep: float) -> list[Effect]:
     driven = robot.selection.sum(axis=1)[:, None]
     others = 1 - np.eye(robot.n)
 
-    def friction(width: float) -> Callable[[Array, Array], Array]:
-        nodes = sweep * np.array([-0.4, -0.2, 0.0, 0.2, 0.4])
-        return lambda dq, ddq: np.tanh((dq[..., None] + ddq[..., None] * nodes) / width).mean(-1)[..., None]
-
     candidates = [
         Effect("rotor", ("ddq",), lambda ddq: ddq[..., None] * driven, 1.0),
         Effect("viscous", ("dq",), lambda dq: dq[..., None], 0.3),
-        Effect("coulomb", ("dq", "ddq"), friction(0.1), 0.3),
-        Effect("sharp coulomb", ("dq", "ddq"), friction(0.025)),
+        Effect("coulomb", ("dq", "ddq"), _friction(sweep, 0.1, 0), 0.3),
+        Effect("stiff coulomb", ("dq", "ddq"), _friction(sweep, 0.1, 2, 6), 0.03),
+        Effect("sharp coulomb", ("dq", "ddq"), _friction(sweep, 0.025, 0)),
         Effect("offset", ("q",), lambda q: np.ones_like(q)[..., None], 0.1),
         Effect("lag", ("u", "previous", "older"), _lag),
         Effect("coupled inertia", ("ddq",), lambda ddq: ddq[..., None, :] * others, 0.01, True),
-        Effect("state", ("q", "dq"), _state_bumps(seen), 0.01, True),
+        Effect("coupled motors", ("u",), lambda u: u[..., None, :] * others * driven, 0.01, True),
+        Effect("state", ("q", "dq"), _joint_bumps(seen["q"], seen["dq"]), 0.01, True),
+        Effect("pose", ("q",), _joint_bumps(seen["q"]), 0.03, True),
     ]
     for name, counts in (("q", (4, 10, 24)), ("dq", (4, 12)), ("time", (12,))):
         for count in counts:
@@ -67,6 +70,27 @@ def effects(robot: Robot, seen: Signals, sweep: float) -> list[Effect]:
     if robot.m < robot.n:
         candidates.append(Effect("free joint", ("q", "dq", "ddq"), _free(robot, seen), 3.0, True))
     return candidates
+
+
+def _friction(sweep: float, width: float, *stiffnesses: float) -> Callable[[Array, Array], Array]:
+    """The mean of tanh(dq / width) over a step.
+
+    Near rest, strong friction bends the velocity within the step towards an exponential. For each
+    stiffness (the step over friction's time constant), a feature gives the change that this makes.
+    """
+    nodes = (np.arange(8) + 0.5) / 8
+
+    def features(dq: Array, ddq: Array) -> Array:
+        change = (sweep * ddq / width)[..., None]
+        first = dq[..., None] / width - change / 2
+        straight = np.tanh(first + change * nodes)
+        if stiffnesses == (0,):
+            return straight.mean(axis=-1, keepdims=True)
+        rates = np.multiply.outer(1 - (straight**2).mean(axis=-1), stiffnesses)[..., None] + 1e-3
+        bent = first[..., None] + change[..., None] * np.expm1(-rates * nodes) / np.expm1(-rates)
+        return (np.tanh(bent) - straight[..., None, :]).mean(axis=-1)
+
+    return features
 
 
 def _lag(u: Array, previous: Array, older: Array) -> Array:
@@ -82,16 +106,16 @@ def _bumps(seen: Array, count: int) -> Callable[[Array], Array]:
     return lambda value: np.exp(-0.5 * np.minimum(((value[..., None] - centres) / width) ** 2, 50))
 
 
-def _state_bumps(seen: Signals, count: int = 24) -> Callable[[Array, Array], Array]:
+def _joint_bumps(*seen: Array, count: int = 20) -> Callable[..., Array]:
     """A Gaussian process on the whole state, centred on states that were visited."""
-    states = np.hstack([seen["q"], seen["dq"]])
+    states = np.hstack(seen)
     width = np.maximum(states.std(axis=0), 0.1) * np.sqrt(states.shape[1])
     centres = states[np.linspace(0, len(states) - 1, count).astype(int)] / width
 
-    def features(q: Array, dq: Array) -> Array:
-        x = np.concatenate(np.broadcast_arrays(q, dq), axis=-1) / width
+    def features(*signals: Array) -> Array:
+        x = np.concatenate(np.broadcast_arrays(*signals), axis=-1) / width
         distances = (x**2).sum(-1)[..., None] - 2 * x @ centres.T + (centres**2).sum(-1)
-        return np.broadcast_to(np.exp(-distances)[..., None, :], (*x.shape[:-1], q.shape[-1], count))
+        return np.broadcast_to(np.exp(-distances)[..., None, :], (*x.shape[:-1], seen[0].shape[1], count))
 
     return features
 

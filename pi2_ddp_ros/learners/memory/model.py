@@ -12,6 +12,9 @@ from .rigid_body import RigidBody
 from .signals import Record, Signals, Stepping
 
 NEGLIGIBLE = 2e-5  # an effect smaller than this share of the torque is left out of plans
+import os
+DOUBT = float(os.environ.get('DOUBT',1))
+BEND = float(os.environ.get('BEND',1))
 NOISE_MEMORY = 0.08  # s
 
 
@@ -19,10 +22,10 @@ class Model:
     """No mass or inertia of the URDF enters, unless it is asked for as the prior."""
 
     def __init__(
-        self, problem: Problem, records: list[Record], weights: list[float], stepping: Stepping, urdf_prior: bool
+        self, problem: Problem, records: list[Record], urdf_prior: bool
     ) -> None:
-        self.problem, self.robot, self.stepping = problem, problem.robot, stepping
-        robot = self.robot
+        self.problem, self.robot, self.stepping = problem, problem.robot, Stepping.fit(records)
+        robot, stepping = self.robot, self.stepping
         each = [stepping.signals(robot, record.motion, record.dt) for record in records]
         seen = {name: np.concatenate([signals[name] for signals in each]) for name in each[0]}
         self.free = 1 - robot.selection.sum(axis=1)
@@ -51,10 +54,10 @@ class Model:
         ends = np.cumsum([len(record.motion.u) for record in records])
         whiten = self._whitening(seen, ends)
         self.posterior = regress(
-            Block(whiten(shared), self.rigid.groups, link_variance[self.rigid.groups]),
-            Block(whiten(own), np.repeat(np.arange(len(parts)), counts), np.repeat(own_variance, counts, axis=1)),
+            Block(whiten(shared), self.rigid.groups, link_variance[self.rigid.groups], DOUBT * (self.rigid.groups >= robot.n)),
+            Block(whiten(own), np.repeat(np.arange(len(parts)), counts), np.repeat(own_variance, counts, axis=1), DOUBT * np.repeat(expected < 0.3, counts)),
             whiten(unexplained[..., None])[..., 0],
-            np.repeat(weights, np.diff(ends, prepend=0)),
+            np.repeat([r.weight for r in records], np.diff(ends, prepend=0)),
         )
         self.links = self.rigid.links(shared_prior + self.posterior.shared)
         own_weights = np.split(np.hstack(own_prior) + self.posterior.own, np.cumsum(counts)[:-1], axis=1)
@@ -70,7 +73,7 @@ class Model:
     def _whitening(self, seen: Signals, ends: Array):
         """Differencing noisy velocities makes noise that a leaky sum of the rows undoes."""
         dt = self.problem.dt
-        noisy = np.max(self.stepping.velocity_noise / dt / (seen["ddq"].std(axis=0) + 1e-9)) > 3e-3
+        noisy = np.max(self.stepping.sensor_noise[-1] / dt / (seen["ddq"].std(axis=0) + 1e-9)) > 3e-3
         bands = np.ones((2, ends[-1]))
         bands[1] = -np.exp(-dt / NOISE_MEMORY) * noisy
         bands[1, ends - 1] = 0
@@ -88,6 +91,21 @@ class Model:
         """The seconds by which the slowest motor follows its command."""
         previous, older = self.weights["lag"].T
         return float(max(np.max(previous * self.problem.dt + older * 0.04), 0))
+
+    @property
+    def irregularity(self) -> float:
+        """The largest share of a joint's torque that only a flexible effect explains."""
+        return max(float(self.shares[e.name].max()) for e in self.effects if e.flexible)
+
+    def match(self, motion: Motion) -> None:
+        """Add what the fit misses on this rollout, beyond sensor noise, to all predictions."""
+        gaps = self.linearize(motion).gaps
+        self.offsets -= gaps * np.maximum(0, 1 - (4 * self.stepping.sensor_noise) ** 2 / (gaps**2 + 1e-30))
+
+    def surprise(self, motion: Motion) -> Array:
+        """The root mean square error (n,) of the accelerations that it predicts for a rollout."""
+        gaps = self.linearize(motion).gaps[:, self.robot.n :]
+        return np.sqrt(np.mean(gaps**2, axis=0)) / self.problem.dt
 
     def uncertainty(self, motion: Motion) -> Array:
         """The standard deviation (N, n) of the torques that this motion needs."""
@@ -120,7 +138,10 @@ class Model:
         resistance = inertia + middle * (by["dq"] + lean * by["q"]) + 1e-9 * axes
         ddq = np.linalg.solve(resistance, np.concatenate(pushes, axis=2))
         ddq[..., 0] += signals["ddq"]
-        step = dt * np.concatenate([lean * ddq, ddq], axis=1)
+        # Friction makes the velocity change early in a step, so the position leans further on it.
+        drag = 2 * middle * by["dq"]
+        bend = np.linalg.solve(inertia + np.abs(drag * axes) / 20 + 1e-9 * axes, drag) / 12
+        step = dt * np.concatenate([(lean * axes + BEND * dt * bend) @ ddq, ddq], axis=1)
         coast = np.block([[axes, dt * axes], [0 * axes, axes]])
         change, by_state, by_torque, by_history = np.split(step, np.cumsum([1, 2 * robot.n, robot.m]), axis=2)
         gaps = motion.x[:-1] @ coast.T + change[..., 0] + self.offsets - motion.x[1:]

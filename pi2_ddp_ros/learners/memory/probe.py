@@ -4,14 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...costs import Cost
+from ...costs.effort import Effort
 from ...policy import Array, Policy
 from ...problem import Problem
-from ..planning import Constraints, Linearization, Margins, Motion, optimize
+from ..planning import Linearization, Margins, Motion, optimize
 from ..planning.feedback import bandwidth
 
 WIGGLE_TORQUE = 0.08  # root mean square, as a share of the effort limit
 WIGGLE_VELOCITY = 0.035  # and of the velocity limit
 WIGGLE_POSITION = 0.008  # rad
+DETOUR = 0.1  # rad
 
 
 class PointMasses:
@@ -36,8 +39,10 @@ def first_policy(problem: Problem, effort_share: float) -> Policy:
     masses, guess = PointMasses(problem), Motion.first_guess(problem)
     span = robot.limits.upper - robot.limits.lower
     margins = Margins(np.minimum(0.15, 0.1 * span), 0.35, 1 - effort_share, 0.04, 0.04, 0.4)
-    limits = Constraints(problem, margins, masses.linearize(guess).inertia)
-    x = optimize(problem, masses, limits, guess, tolerance=1e-3).motion.x
+    # The task's own cost could ask for violence. Effort alone keeps to the guess, but smoothly.
+    weights = robot.limits.effort**-2.0
+    gentle = replace(problem, cost=Cost({"effort": Effort(weights)}, weights))
+    x = optimize(gentle, masses, guess, margins, caution=100, tolerance=1e-2, iterations=8).motion.x
     middle, ddq = (x[:-1] + x[1:]) / 2, np.diff(x[:, n:], axis=0) / problem.dt
     torque = robot.inverse_dynamics(middle[:, :n], middle[:, n:], ddq)[:, robot.motors]
     frequency = 0.8 * bandwidth(problem.dt, 0.01 * problem.hardware)
@@ -78,3 +83,14 @@ def wiggled(
         x_ref=policy.x_ref + np.hstack([scale * q, scale * dq]),
         u_ff=policy.u_ff + np.einsum("jmn,jn->jm", inertia, scale * ddq),
     )
+
+
+def detour(problem: Problem, motion: Motion, random: np.random.Generator) -> Motion:
+    """A slow random departure from the motion, which shows how torques vary across its path."""
+    robot, duration = problem.robot, problem.steps * problem.dt
+    phase = np.linspace(0, np.pi, problem.steps + 1)[:, None]
+    bends = random.choice([-1, 1], (2, robot.n)) * random.uniform(0.5, 1, (2, robot.n))
+    size = np.minimum(DETOUR, 0.05 * robot.limits.velocity * duration)
+    q = size * np.sin(phase) ** 2 * (bends[0] + bends[1] * np.cos(phase))
+    dq = np.gradient(q, problem.dt, axis=0) * (np.sin(phase) > 1e-9)
+    return Motion(motion.x + np.hstack([q, dq]), motion.u)

@@ -34,6 +34,7 @@ class Block:
     columns: Array  # (n, rows, columns)
     groups: Array  # (columns,) the columns of a group share one prior variance
     variance: Array  # (columns,) or (n, columns): the prior to begin with
+    doubt: Array  # (columns,) how much more than its own weight in evidence a group must bring
 
 
 def regress(shared: Block, own: Block, target: Array, weight: Array) -> Posterior:
@@ -83,5 +84,5 @@ def regress(shared: Block, own: Block, target: Array, weight: Array) -> Posterio
 def _revised(block: Block, variance: Array, mean: Array, used: Array) -> Array:
     """Each group's prior variance: its squared weights over how many of them the data settle."""
     together = (block.groups[:, None] == block.groups).astype(float)
-    factor = (mean**2 @ together + 1e-9) / (np.maximum(used, 0) @ together + 1e-9)
+    factor = (mean**2 @ together + 1e-9) / (np.maximum(used, 0) @ together + block.doubt * (np.maximum(used, 0) @ together > 1e-2) + 1e-9)
     return np.clip(variance * factor, 1e-12 * block.variance, 1e4 * block.variance)

@@ -22,7 +22,8 @@ class Record:
 
     motion: Motion
     dt: float
-    earlier: bool = False  # from another session
+    check: bool = False  # a check of this session, much like the others
+    weight: float = 1.0
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,12 @@ class Stepping:
     A real arm has lean = 1/2, explicit Euler 0 and semi-implicit Euler 1.
     """
 
-    lean: float = 0.5
-    position_noise: Array | float = 0.0
-    velocity_noise: Array | float = 0.0
+    lean: float
+    sensor_noise: Array  # (2n,) standard deviations
 
     @classmethod
-    def fit(cls, records: list[Record], first_errors: Array) -> Stepping:
-        """`first_errors` (rollouts, n) are the velocities measured at rest: pure noise."""
-        n = first_errors.shape[1]
+    def fit(cls, records: list[Record]) -> Stepping:
+        n = records[0].motion.x.shape[1] // 2
         changes = np.concatenate([np.diff(r.motion.x, axis=0) for r in records])
         dq = np.concatenate([r.motion.x[:-1, n:] for r in records])
         dt = np.concatenate([np.full((len(r.motion.u), 1), r.dt) for r in records])
@@ -50,8 +49,10 @@ class Stepping:
             error = drift - lean * push
             spread = MAD_TO_SIGMA * np.median(np.abs(error), axis=0) + 1e-12
             weights = 1 / (1 + (error / (3 * spread)) ** 2)
-        velocity_noise = np.sqrt(np.mean(first_errors**2))
-        return cls(float(np.clip(lean, 0, 1)), spread / np.sqrt(2), np.full(n, velocity_noise))
+        # A rollout starts at rest, so the first velocities are pure noise.
+        velocity_noise = np.sqrt(np.mean([r.motion.x[0, n:] ** 2 for r in records]))
+        noise = np.r_[spread / np.sqrt(2), np.full(n, velocity_noise)]
+        return cls(float(np.clip(lean, 0, 1)), noise * (velocity_noise > 0))
 
     @property
     def middle(self) -> float:

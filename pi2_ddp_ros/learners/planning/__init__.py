@@ -1,16 +1,8 @@
 """Constrained DDP on a model of the arm, learned or true."""
 
-from .constraints import Constraints, Margins
-from .dynamics import Dynamics, Linearization, Motion
+from .constraints import Margins
+from .dynamics import Linearization, Motion
 from .feedback import tracking_gains
-from .optimizer import optimize
+from .optimizer import Plan, optimize
 
-__all__ = [
-    "Constraints",
-    "Dynamics",
-    "Linearization",
-    "Margins",
-    "Motion",
-    "optimize",
-    "tracking_gains",
-]
+__all__ = ["Linearization", "Margins", "Motion", "Plan", "optimize", "tracking_gains"]

@@ -17,8 +17,8 @@ class Margins:
     """How far a plan stays from each limit. The defaults leave none."""
 
     position: Array | float = 0.0  # rad
-    velocity: Array | float = 0.0  # share of the limit
-    effort: Array | float = 0.0  # share of the limit, also of the torque rate's
+    velocity: float = 0.0  # share of the limit
+    effort: float = 0.0  # share of the limit, also of the torque rate's
     clearance: float = 0.0  # m
     reaction: float = 0.0  # s before braking would begin
     braking: float = np.inf  # share of the effort limit that braking may count on
@@ -32,6 +32,10 @@ class Constraints:
         self.problem, self.margins = problem, margins
         limits = problem.robot.limits
         self.stopping_time = np.r_[inertia, inertia[-1:]] / (margins.braking * limits.effort[:, None])
+        # Links that always sit close together cannot keep the whole margin.
+        ends = np.array([problem.start, problem.goal])[:, : problem.robot.n]
+        widest = [clearance.distances(ends).max(axis=0) for clearance in problem.clearances]
+        self.clearance_margins = [np.minimum(margins.clearance, gaps / 2) for gaps in widest]
         # A start within a margin is no fault of the plan, which has a while to leave it.
         self.leeway = np.clip(1 - np.linspace(0, 3, problem.steps + 1), 0, 1)[:, None] ** 2
 
@@ -61,9 +65,9 @@ class Constraints:
             ((q - limits.lower - margin)[:, bounded], by_z[..., bounded, :]),
             ((limits.upper - q - margin)[:, bounded], -by_z[..., bounded, :]),
         ]
-        for clearance in self.problem.clearances:
+        for clearance, gap in zip(self.problem.clearances, self.clearance_margins, strict=True):
             distances, by_q = clearance.linearize(q)
-            rows.append((distances - self.margins.clearance, by_q @ by_z))
+            rows.append((distances - gap, by_q @ by_z))
         return [(slack - self.leeway * np.minimum(slack[0], 0), by) for slack, by in rows]
 
     def _stop(self, stages: Stages, by_q: Array, by_dq: Array) -> tuple[Array, Array]:

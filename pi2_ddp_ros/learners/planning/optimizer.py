@@ -1,13 +1,13 @@
 """Gauss-Newton DDP with multiple shooting: each iterate may leave gaps in the dynamics."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...policy import Array
 from ...problem import Problem
-from .constraints import Constraints
-from .dynamics import Dynamics, Linearization, Motion, fading
+from .constraints import Constraints, Margins
+from .dynamics import Dynamics, Linearization, Motion, fading, torque_history
 from .feedback import nearness
 from .subproblem import Subproblem
 
@@ -32,8 +32,8 @@ class Plan:
 def optimize(
     problem: Problem,
     dynamics: Dynamics,
-    constraints: Constraints,
     guess: Motion,
+    margins: Margins,
     *,
     caution: float = 0.0,
     tolerance: float = 1e-4,
@@ -42,17 +42,29 @@ def optimize(
     """Find the motion of least cost. `caution` weighs a KL term that keeps it near the guess."""
     n, m = problem.robot.n, problem.robot.m
     first_model = dynamics.linearize(guess)
+    constraints = Constraints(problem, margins, first_model.inertia)
     metric = nearness(problem, first_model.inertia, 2 * np.pi / (problem.steps * problem.dt))
     least_cost = 1e-9 * float(problem.cost.effort @ problem.robot.limits.effort**2)
 
     def pull(motion: Motion) -> Array:
         return caution * np.einsum("jst,jt->js", metric, motion.x - guess.x)
 
-    def evaluate(motion: Motion, model: Linearization | None = None) -> Plan:
+    def evaluate(motion: Motion, model: Linearization) -> Plan:
         cost = float(problem.cost.step_costs(motion.x, motion.u).sum())
         objective = cost + 0.5 * float(np.sum(pull(motion) * (motion.x - guess.x)))
-        model = model or dynamics.linearize(motion)
         return Plan(motion, model, cost, objective, *constraints.linearize(motion))
+
+    def _closed(plan: Plan) -> Plan:
+        """Give each step the torque that its velocities need, so that merit sees a true cost."""
+        model = plan.model
+        response = (model.by_torque + model.by_history[..., :m] + model.by_history[..., m:])[:, n:]
+        du = -np.linalg.solve(response[:, problem.robot.motors], model.gaps[:, n + problem.robot.motors, None])[..., 0]
+        history = np.hstack(torque_history(du, problem.dt))
+        gaps = model.gaps + np.einsum("jxm,jm->jx", model.by_torque, du) + np.einsum("jxm,jm->jx", model.by_history, history)
+        return evaluate(Motion(plan.motion.x, plan.motion.u + du), replace(model, gaps=gaps))
+
+    def merit(plan: Plan) -> float:
+        return plan.objective + float(prices @ plan.faults())
 
     plan = evaluate(guess, first_model)
     active, prices, damping = np.zeros(plan.slack.shape, bool), np.zeros_like(plan.faults()), 1e-3
@@ -67,11 +79,13 @@ def optimize(
         active = forces > 0
         multipliers = scale * np.r_[np.abs(solution.costates[1:, 1 : 1 + 2 * n]).ravel(), forces.ravel()]
         prices = np.maximum(1.2 * multipliers, (prices + multipliers) / 2)
-        merit = plan.objective + prices @ plan.faults()
         dx, du = solution.stages[:, 1 : 1 + 2 * n], solution.stages[:-1, -m:]
         for size in STEP_SIZES:
-            trial = evaluate(Motion(plan.motion.x + size * dx, plan.motion.u + size * du))
-            gain = merit - trial.objective - prices @ trial.faults()
+            motion = Motion(plan.motion.x + size * dx, plan.motion.u + size * du)
+            model = dynamics.linearize(motion)
+            trial = evaluate(motion, model)
+            trial = min(trial, _closed(trial), key=merit)
+            gain = merit(plan) - merit(trial)
             if gain > -1e-2 * tolerance * scale:
                 plan = trial
                 break

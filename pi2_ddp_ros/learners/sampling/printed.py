@@ -34,6 +34,7 @@ class Pi2Ddp(Learner):
     def __init__(self, problem: Problem, settings: LearnerSettings) -> None:
         super().__init__(problem, settings)
         self.states = len(problem.start)
+        self.alpha = settings.alpha or self.default_alpha
         self.samples_start = settings.variant == "v2" and settings.algorithm == "pi2_ddp"
         if self.samples_start and problem.hardware:
             raise ConfigError(
@@ -63,7 +64,7 @@ class Pi2Ddp(Learner):
 
     def tell(self, trials: Trials, rollouts: Rollouts) -> None:
         if self.checked:
-            self.search = self._improve(rollouts)
+            self.search = self._improve(trials, rollouts)
             self.generation += 1
         else:
             self._judge(float(rollouts.costs[0]))
@@ -88,9 +89,9 @@ class Pi2Ddp(Learner):
         starts = start + self.random.standard_normal((self.settings.samples, states)) @ root.T
         return np.where(self.problem.robot.limits.passed(starts)[:, None], start, starts)
 
-    def _improve(self, rollouts: Rollouts) -> Search:
+    def _improve(self, trials: Trials, rollouts: Rollouts) -> Search:
         """Lines 11 to 19. Deviations are from the batch's mean, as in section III-B."""
-        settings, alpha = self.settings, self.settings.alpha or self.default_alpha
+        settings, alpha = self.settings, self.alpha
         costs = update.cost_to_go(rollouts.step_costs)[:, self.weight_shift :]
         costs = update.rescale(costs[:, : self.problem.steps], settings.beta)
         tau = update.state_actions(rollouts)

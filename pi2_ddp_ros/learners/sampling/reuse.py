@@ -1,0 +1,140 @@
+"""The two papers joined: Algorithm 2 on the rollouts of many generations, with no dynamics."""
+
+from dataclasses import replace
+from math import ceil
+
+import numpy as np
+
+from ...config.learner import LearnerSettings
+from ...policy import Array, Policy, Rollouts, Trials
+from ...problem import Problem
+from ..model_free import asked_torques, first_noise, largest_noise
+from . import update
+from .archive import Archive, Generation
+from .credit import Credit
+from .moments import Quadratic, Samples, baseline_size, fit_baseline, sampled_moments, sampled_temperature
+from .printed import Pi2Ddp, Search
+
+# Rollouts for each coefficient of the baseline: kept, and needed before the first update.
+KEPT, NEEDED = 4.0, 1.3
+LEAST_NOISE = 0.05  # of the first
+TOLERATED_RISE = 1.5  # an update that multiplies the cost by more is taken back
+LEAST_GAIN = 1e-3  # of the cost, while the archive turns over twice; less is convergence
+
+
+class Pi2DdpReuse(Pi2Ddp):
+    """Feeds eq. 31 and 37 with moments that the poster's estimators take from an archive."""
+
+    default_alpha = 0.2
+
+    def __init__(self, problem: Problem, settings: LearnerSettings) -> None:
+        super().__init__(problem, settings)
+        coefficients = baseline_size(self.states + problem.robot.m) / settings.samples
+        self.kept = ceil(KEPT * coefficients)
+        self.needed = ceil(NEEDED * coefficients) if self.uses("reuse") else 1
+        self.archive = Archive(self.kept if self.uses("reuse") else 1)
+        self.credit = Credit(problem.steps)
+        self.kl_step = settings.kl_step
+        self.best_costs: list[float] = []
+        noise = first_noise(problem, settings.noise)
+        if not self.uses("sized_noise"):
+            noise = problem.cost.effort**-0.5
+        # In eq. 37, the arm's own scale of torque stands for R⁻¹.
+        self.noise_weights, self.lambda_exp = noise**-2, LEAST_NOISE**2
+        sigma_u = np.tile(np.diag(noise**2), (problem.steps, 1, 1))
+        self.search = self.accepted = replace(self.search, sigma_u=sigma_u)
+
+    def uses(self, part: str) -> bool:
+        return part not in self.settings.without
+
+    def diagnostics(self) -> dict[str, float]:
+        return {"kl_step": self.kl_step}
+
+    def noise_covariance(self) -> Array:
+        sigma_u = self.search.sigma_u
+        return update.exploration_covariance(sigma_u, self.lambda_exp, self.noise_weights)
+
+    def tell(self, trials: Trials, rollouts: Rollouts) -> None:
+        super().tell(trials, rollouts)
+        self.checked |= self.generation < self.needed  # there is no new policy to check
+
+    def _improve(self, trials: Trials, rollouts: Rollouts) -> Search:
+        root = update.square_root(self.noise_covariance(), largest_noise(self.problem))
+        x, known = rollouts.x, rollouts.step_costs
+        if self.problem.measured:
+            known = self.problem.cost.step_costs(x, rollouts.u)
+        scores = rollouts.costs - known.sum(axis=1)
+        generation = Generation(self.policy, root, x, asked_torques(trials, x), known, scores)
+        self.archive.generations.append(generation)
+        if len(self.archive.generations) < self.needed:
+            return self.search
+        return self._backward_pass(generation)
+
+    def _backward_pass(self, last: Generation) -> Search:
+        problem, states = self.problem, self.states
+        x, u, costs, weights = self._samples()
+        x_mean = last.x.mean(axis=0)
+        u_mean = asked_torques(last.policy, x_mean[None])[0]
+        deviations = np.concatenate([(x - x_mean)[:, :-1], u - u_mean], axis=-1)
+        k, gains = np.empty(u_mean.shape), np.empty(last.policy.gains.shape)
+        sigma_u, sigma_tau = np.empty(last.root.shape), np.empty(self.search.sigma_tau.shape)
+        to_go = costs[:, -1]
+        for j in reversed(range(problem.steps)):
+            step = Samples(deviations[:, j], weights[:, j], last.policy.gains[j], last.root[j])
+            to_go = costs[:, j] + to_go
+            mean, covariance, value = self._moments(step, to_go)
+            sigma_tau[j] = step.basis @ covariance @ step.basis.T
+            moments = (step.basis @ mean)[None], sigma_tau[j : j + 1]
+            (k[j],), (gains[j],), (sigma_u[j],) = update.feedback_update(*moments, states, 1e-9)
+            if value is not None and self.uses("bootstrapping"):
+                # What the new policy would cost from each state, free of all later noise.
+                dx = deviations[:, j, :states]
+                to_go = value(np.c_[dx, k[j] + dx @ gains[j].T] @ step.inverse.T)
+        policy = update.next_policy(x_mean, u_mean, k, gains, self.settings.lambda_ls)
+        u_ff = policy.u_ff.clip(*problem.torque_bounds(x_mean[:-1, : problem.robot.n]))
+        drawn = last.root @ last.root.swapaxes(1, 2)
+        sigma_u = (1 - self.alpha) * drawn + self.alpha * sigma_u  # eq. 36
+        return Search(Policy(x_mean, u_ff, gains), sigma_tau, sigma_u)
+
+    def _samples(self) -> tuple[Array, Array, Array, Array]:
+        """The archive's states, torques, step costs and importance weights."""
+        archive = self.archive
+        x, u, costs = archive["x"], archive["u"], archive["step_costs"]
+        u = u.clip(*self.problem.torque_bounds(x[:, :-1, : self.problem.robot.n]))
+        if self.problem.measured:
+            costs = costs + self.credit.step_costs(x, u, archive["scores"])
+        weights = np.ones(u.shape[:2])
+        if self.uses("importance_weights"):
+            weights = archive.importance_weights()
+        return x, u, costs, weights / weights.sum(axis=0)
+
+    def _moments(self, step: Samples, to_go: Array) -> tuple[Array, Array, Quadratic | None]:
+        """The reward-weighted mean and covariance of ξ, and the baseline if there is one."""
+        temperature = (np.ptp(to_go) or 1.0) / self.settings.beta  # eq. 12
+        xi = step.deviations @ step.inverse.T
+        if not self.uses("baseline"):
+            if self.uses("trust_region"):
+                temperature = sampled_temperature(to_go, step.weights, self.kl_step)
+            return *sampled_moments(xi, to_go, step.weights, temperature, self.alpha), None
+        white = (step.deviations - step.centre) @ step.whiten.T
+        baseline = fit_baseline(white, to_go, step.weights)
+        baseline = baseline.at(-step.whiten @ step.centre, step.whiten @ step.basis)
+        if self.uses("trust_region"):
+            newest = xi[-self.settings.samples :, : self.states]
+            temperature = baseline.temperature(newest, self.kl_step)
+        return *baseline.moments(temperature), baseline
+
+    def _judge(self, cost: float) -> None:
+        """Take back an update that did much harm. Its rollouts stay in the archive."""
+        largest, last = self.settings.kl_step, self.accepted_cost
+        if cost > last + (TOLERATED_RISE - 1) * abs(last) and self.uses("rejection"):
+            calmer = self.settings.exploration_decay * self.accepted.sigma_u
+            self.search = self.accepted = replace(self.accepted, sigma_u=calmer)
+            self.kl_step = max(self.kl_step / 2, largest / 30)
+        else:
+            self.accepted, self.accepted_cost = self.search, cost
+            self.kl_step = min(1.5 * self.kl_step, largest)
+        self.best_costs.append(min([cost, *self.best_costs[-1:]]))
+        if len(self.best_costs) > (patience := max(2 * self.kept, 30)):
+            gain = self.best_costs[-1 - patience] - self.best_costs[-1]
+            self.converged = gain <= LEAST_GAIN * abs(self.best_costs[-1])

@@ -132,7 +132,8 @@ def flatten(tree: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, An
     """Yield dotted names, without the node names above `ros__parameters`."""
     for key, value in tree.items():
         name = f"{prefix}{key}"
-        if isinstance(value, Mapping) and (value or not prefix.endswith("terms.")):
+        # A term may have no settings at all.
+        if isinstance(value, Mapping) and (value or name.split(".")[-2:-1] != ["terms"]):
             yield from flatten(value, f"{name}.")
         else:
             name = name.rpartition("ros__parameters.")[2]

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
-from copy import deepcopy
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 import numpy as np
 import pinocchio as pin
@@ -15,8 +18,8 @@ import pinocchio as pin
 from ..config.files import locate
 from ..errors import ConfigError
 from ..policy import Array
-from .description import Description
-from .kinematics import Kinematics
+from .description import Description, read_numbers
+from .kinematics import Kinematics, rotation
 from .shapes import length
 
 SPHERES_PER_BODY = 14
@@ -63,15 +66,20 @@ class Covers:
     @cached_property
     def collision(self) -> Cover:
         """The bodies that have collision geometry."""
-        return _cover(self._collision_surfaces)
+        return _cover({body: _scatter(faces) for body, faces in self._collision_faces.items()})
+
+    @cached_property
+    def faces(self) -> dict[int, Array]:
+        """Triangles (T, 3, 3) in each body's frame: its collision geometry, else its visuals."""
+        links, solid = self.kinematics.links, self._collision_faces
+        bare = [name for name, link in links.items() if link.body not in solid]
+        return solid | self._faces(self._read("visual", bare))
 
     @cached_property
     def whole(self) -> Cover:
-        """Every body that moves: its collision geometry, else its visuals, else a tube."""
+        """Every body that moves. One whose shape is unknown is taken for a tube."""
         kinematics = self.kinematics
-        surfaces = dict(self._collision_surfaces)
-        bare = [name for name, link in kinematics.links.items() if link.body not in surfaces]
-        surfaces |= self._surfaces(self._read("visual", bare))
+        surfaces = {body: _scatter(faces) for body, faces in self.faces.items()}
         for body in range(kinematics.n):
             if body not in surfaces:
                 surfaces[body] = self._tubes(body)
@@ -85,42 +93,34 @@ class Covers:
         return _cover(surfaces)
 
     @cached_property
-    def _collision_surfaces(self) -> dict[int, Array]:
-        return self._surfaces(self.collision_model)
+    def _collision_faces(self) -> dict[int, Array]:
+        return self._faces(self.collision_model)
 
     def _read(self, tag: str, links: list[str]) -> pin.GeometryModel:
         """The `tag` elements of some links, as Pinocchio's collision geometry."""
-        description, model = self.description, self.kinematics.robot.model
-        robot = description.skeleton(self.kinematics.robot.joint_names)
-        for source, link in zip(description.root.findall("link"), robot, strict=False):
-            for element in source.findall(tag) if source.get("name") in links else ():
-                shape = ElementTree.Element("collision")
-                shape.extend(deepcopy(element.findall("origin") + element.findall("geometry")))
-                if (mesh := shape.find("geometry/mesh")) is not None:
-                    name = mesh.get("filename", "").replace("\\", "/")
-                    mesh.set("filename", str(locate(name, description.path.parent)))
-                if mesh is None or os.path.isfile(mesh.get("filename", "")):
-                    link.append(shape)
-        if robot.find("link/collision") is None:
-            return pin.GeometryModel()
-        try:
-            xml = ElementTree.tostring(robot, "unicode")
-            return pin.buildGeomFromUrdfString(model, xml, pin.GeometryType.COLLISION)
-        except (ValueError, RuntimeError) as error:
-            cause = " ".join(str(error).split()).rpartition("message:")[2].strip()
-            raise ConfigError(
-                f"robot.urdf: its {tag} geometry cannot be read: {cause}; mend it, or do without "
-                "obstacles and set robot.self_collision to false"
-            ) from None
+        geometry = pin.GeometryModel()
+        for link in self.description.root.findall("link"):
+            name = link.get("name", "")
+            for element in link.findall(tag) if name in links else ():
+                try:
+                    shape = _shape(element, self.description.path.parent)
+                    xyz, rpy = (read_numbers(element, "origin", a, "0 0 0") for a in ("xyz", "rpy"))
+                except ConfigError as error:
+                    raise ConfigError(f"robot.urdf: the {tag} of link {name}: {error}") from None
+                if shape is not None:
+                    frame = self.kinematics.links[name]
+                    joint = self.kinematics.body_of_joint.index(frame.body)
+                    pose = pin.SE3(frame.placement) * pin.SE3(rotation(tuple(rpy)), np.array(xyz))
+                    geometry.addGeometryObject(pin.GeometryObject(name, joint, pose, shape))
+        return geometry
 
-    def _surfaces(self, geometry: pin.GeometryModel) -> dict[int, Array]:
-        """Points (P, 3) on the surface of each body that has any geometry."""
+    def _faces(self, geometry: pin.GeometryModel) -> dict[int, Array]:
         triangles: dict[int, list[Array]] = {}
         for item in geometry.geometryObjects:
             local = _triangles(item.geometry) @ item.placement.rotation.T
             body = self.kinematics.body_of_joint[item.parentJoint]
             triangles.setdefault(body, []).append(local + item.placement.translation)
-        return {body: _scatter(np.concatenate(parts)) for body, parts in triangles.items()}
+        return {body: np.concatenate(parts) for body, parts in triangles.items()}
 
     def _tubes(self, body: int) -> Array:
         """Points round the lines from a body's joint to its links and to the next joints."""
@@ -131,6 +131,31 @@ class Covers:
             ends.append(np.linalg.solve(poses[body], poses[child])[:3, 3])
         lines = np.linspace(0, ends, 30).reshape(-1, 1, 3)
         return (lines + BARE_RADIUS * np.r_[np.eye(3), -np.eye(3)]).reshape(-1, 3)
+
+
+def _shape(element: Element, folder: Path) -> Any:
+    """A <collision> or <visual> as a shape; None for a mesh that cannot be found or read."""
+    # The collision library is named coal, or hppfcl in older releases of Pinocchio.
+    coal = import_module("coal" if find_spec("coal") else "hppfcl")
+    kind = next(element.iterfind("geometry/*"), element)
+
+    def read(attribute: str, default: str = "0") -> list[float]:
+        return read_numbers(element, f"geometry/{kind.tag}", attribute, default)
+
+    if kind.tag == "box":
+        return coal.Box(*read("size", "0 0 0"))
+    if kind.tag == "sphere":
+        return coal.Sphere(*read("radius"))
+    if kind.tag == "cylinder":
+        return coal.Cylinder(*read("radius"), *read("length"))
+    if kind.tag == "capsule":
+        return coal.Cylinder(*read("radius"), read("length")[0] + 2 * read("radius")[0])
+    path = locate(kind.get("filename", "").replace("\\", "/"), folder)
+    scale = np.array(read("scale", "1 1 1"))
+    with suppress(ValueError, RuntimeError):
+        if os.path.isfile(path) and (mesh := coal.MeshLoader().load(str(path), scale)).num_tris:
+            return mesh
+    return None
 
 
 def _triangles(shape: Any) -> Array:

@@ -31,6 +31,7 @@ from .simulation import check_simulation
 from .weights import effort_weights
 from .workspace import Workspace
 
+POLICY_START = 0.05  # rad or m: further off, its feedback would jerk the arm
 BUILT_IN = ("terminal", "state", "effort")
 NEED_DERIVATIVES = ("pi2_ddp_memory", "ddp")
 
@@ -43,6 +44,9 @@ class Task:
         self.robot = robot = build_robot(description, config.robot, problems)
         self.kinematics = self._kinematics(description)
         self.beginning = Beginning.read(config, self.kinematics, problems)
+        unread = self.beginning.demonstration is self.beginning.policy is None
+        if unread and (config.task.demonstration or config.task.policy) and not config.task.start:
+            problems.raise_any()  # the rest hangs on the start that the file was to give
         covers = Covers(description, self.kinematics)
         self.workspace = Workspace(config.robot, covers, problems)
         timing = config.task.dt, self.beginning.steps
@@ -123,6 +127,13 @@ class Task:
             x, misses = reach([target], 0, q, self.robot.limits, self.workspace.clearances)
             q = x[: self.robot.n]
             self.problems += [f"task.tool_start: {OUT_OF_REACH}{described(m)}" for m in misses]
+        if policy := self.beginning.policy:
+            own = policy.x_ref[0, : self.robot.n]
+            if len(self.problems) == before and np.abs(q - own).max() > POLICY_START:
+                self.problems.append(
+                    f"task.policy: starts at {own.round(3).tolist()}, not at this task's start; "
+                    "learner.memory carries what was learned over to another motion"
+                )
         self.scene = replace(self.scene, start=q)
         if known := len(self.problems) == before:
             self.workspace.require_clear("task.tool_start" if task.tool_start else "task.start", q)

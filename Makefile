@@ -1,5 +1,8 @@
 PYTHON ?= python3
+ROS_WHEELS ?= kilted
 BIN := .venv/bin
+LOCK := locks/$(ROS_WHEELS).txt
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint $(LOCK) --editable
 
 .PHONY: demo test
 
@@ -10,13 +13,13 @@ test: .venv/test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q
 
-.venv/ros: setup.py
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[ros]'
+.venv/ros: setup.py $(LOCK)
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(INSTALL) '.[ros]'
 	touch $@
 
 .venv/test: .venv/ros
-	$(BIN)/pip install --quiet --editable '.[ros,dev,robots,dask,mujoco]'
+	$(INSTALL) '.[ros,dev,bags,dask,mujoco,robots]'
 	touch $@

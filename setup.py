@@ -4,16 +4,22 @@ from setuptools import find_packages, setup
 
 PACKAGE = "pi2_ddp_ros"
 SHARE = f"share/{PACKAGE}"
+# From Jazzy's wheels to Kilted's. locks/ pins every wheel of each.
 ROS = [
-    "ros-rclpy[fastrtps]==9.1.2",
-    "ros-ament-index-python==1.11.0",
-    "ros-diagnostic-msgs==5.5.1",
-    "ros-geometry-msgs==5.5.1",
-    "ros-rosgraph-msgs==2.3.0",
-    "ros-sensor-msgs==5.5.1",
-    "ros-std-srvs==5.5.1",
-    "ros-trajectory-msgs==5.5.1",
-    "ros-visualization-msgs==5.5.1",
+    "ros-rclpy[fastrtps]>=7.1.6,<=9.1.2",
+    "ros-ament-index-python>=1.8.1,<=1.11.0",
+    "ros-rosgraph-msgs>=2.0.3,<=2.3.0",
+    *(
+        f"ros-{name}>=5.3.6,<=5.5.1"
+        for name in (
+            "diagnostic-msgs",
+            "geometry-msgs",
+            "sensor-msgs",
+            "std-srvs",
+            "trajectory-msgs",
+            "visualization-msgs",
+        )
+    ),
 ]
 
 
@@ -27,13 +33,14 @@ setup(
     version="0.1.0",
     description="Teach a torque-controlled arm a motion in a handful of trials, with PI²-DDP",
     license="Apache-2.0",
+    zip_safe=False,
     python_requires=">=3.11",
     packages=find_packages(include=[f"{PACKAGE}*"]),
-    package_data={"": ["py.typed", "*.html", "*.js", "*.css", "*.xml"]},
+    package_data={"": ["py.typed", "*.html", "*.js", "*.css", "*.xml", "*.yaml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (SHARE, ["package.xml"]),
-        *shared("config", "launch", "urdf"),
+        *shared("config", "examples", "launch", "urdf"),
     ],
     install_requires=[
         "joblib",
@@ -49,10 +56,19 @@ setup(
     ],
     extras_require={
         "ros": ROS,
+        "bags": ["rosbags"],
         "dask": ["distributed"],
         "mujoco": ["mujoco"],
         "robots": ["example-robot-data"],
-        "dev": ["mypy", "pytest", "pytest-timeout", "pytest-xdist", "ruff", "types-PyYAML"],
+        "dev": [
+            "mypy",
+            "playwright",
+            "pytest",
+            "pytest-timeout",
+            "pytest-xdist",
+            "ruff",
+            "types-PyYAML",
+        ],
         "benchmarks": ["cma", "crocoddyl", "example-robot-data", "mujoco"],
     },
     entry_points={

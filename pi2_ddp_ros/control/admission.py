@@ -37,6 +37,16 @@ def admit(problem: Problem, trial: Trials, *, resettable: bool) -> None:
         )
 
 
+def require_inside(problem: Problem, trial: Trials) -> None:
+    """Raise ValueError if the policy means to go where the guard would have to stop it."""
+    robot, x_ref = problem.robot, trial.x_ref[0]
+    if (passed := robot.limits.passed(x_ref)).any():
+        raise ValueError(f"it passes a position or velocity limit at step {passed.argmax()}")
+    for clearance in problem.clearances:
+        if (touches := (clearance.distances(x_ref[:, : robot.n]) < 0).any(axis=1)).any():
+            raise ValueError(f"it does not keep {clearance.name} at step {touches.argmax()}")
+
+
 def preview(problem: Problem, trial: Trials) -> str:
     """What the rollout is planned to do, in one line for the operator."""
     robot = problem.robot

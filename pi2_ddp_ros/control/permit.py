@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+POLL = 0.01  # s between the controller's looks at its timeouts
+
 
 class Fault(Exception):
     """Something that ends the session. The text is for the operator."""

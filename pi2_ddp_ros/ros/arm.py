@@ -11,8 +11,6 @@ from ..policy import Rollouts, Trials
 from ..problem import Problem
 from . import topics
 
-POLL = 0.01  # s
-
 
 class Arm(ABC):
     resettable = False

@@ -13,11 +13,11 @@ from std_srvs.srv import Trigger
 
 from ..config import Config
 from ..control.admission import admit, preview
-from ..control.permit import Fault, Permit
+from ..control.permit import POLL, Fault, Permit
 from ..policy import Rollouts, Trials
 from ..problem import Problem
 from . import topics
-from .arm import POLL, Arm
+from .arm import Arm
 from .lockstep import LockstepArm
 from .messages import Parts, RolloutId, from_trial, to_rollout
 from .node import Role, every, run_node

@@ -22,8 +22,17 @@ class CommandTopic:
     def listeners(self) -> list[Endpoint]:
         return _endpoints(self.node.get_subscriptions_info_by_topic(self.name))
 
-    def commanders(self) -> list[Endpoint]:
-        return _endpoints(self.node.get_publishers_info_by_topic(self.name))
+    def commanders(self) -> list[str]:
+        return [end.node for end in _endpoints(self.node.get_publishers_info_by_topic(self.name))]
+
+    def rivals(self) -> str:
+        """For a node that publishes commands: who else does, if anyone."""
+        if self.node.count_publishers(self.name) < 2:
+            return ""
+        others, own = self.commanders(), self.node.get_fully_qualified_name()
+        if own in others:
+            others.remove(own)
+        return f"a second commander publishes on {self.name}: {', '.join(others)}"
 
     def drivers(self) -> list[Endpoint]:
         """Of the listeners, those that are the effort controller itself rather than a recorder."""

@@ -18,7 +18,8 @@ from posixpath import join
 from rclpy.node import Node
 
 from ..config import Config
-from ..errors import ConfigError, SessionError
+from ..control.body import require_real_time
+from ..errors import SessionError
 from ..problem import Problem
 from ..results.folder import Output
 from ..session import OnBatch, Result, Session
@@ -51,8 +52,9 @@ def learn(
 def nodes(config: Config, problem: Problem) -> Iterator[tuple[Runtime, Node]]:
     """Start each arm's nodes, and yield the learner's node in a runtime that does not yet spin."""
     control, namespace = config.control, "/"
-    if missing := control.missing_for_driver():
-        raise ConfigError(*missing, source=str(config.path))
+    real_time = control.driver or config.sim.real_time
+    if real_time:
+        require_real_time(problem, config)
     if not control.driver:
         stay_local()
         namespace = fresh_namespace()
@@ -60,7 +62,7 @@ def nodes(config: Config, problem: Problem) -> Iterator[tuple[Runtime, Node]]:
     with ExitStack() as children, Runtime() as runtime:
         for arm in topics.arms(control):
             place = join(namespace, arm).rstrip("/") or "/"
-            if not (control.driver or config.sim.real_time):
+            if not real_time:
                 make_simulator(runtime.node("simulator", place), config, problem)
                 Controller(runtime.node("controller", place), config, problem)
                 continue

@@ -7,10 +7,10 @@ import numpy as np
 from sensor_msgs.msg import JointState
 
 from ..control.execution import Execution
-from ..control.permit import Fault, Silence
+from ..control.permit import POLL, Fault, Silence
 from ..policy import Trials
 from . import topics
-from .arm import POLL, Arm
+from .arm import Arm
 from .graph import CommandTopic
 from .messages import from_state, tag_of, to_array, to_state
 

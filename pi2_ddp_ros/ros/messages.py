@@ -85,6 +85,12 @@ def from_state(message: JointState, names: Sequence[str]) -> Array:
         raise ValueError(f"expected the state of {list(names)}, found {message.name}") from None
 
 
+def reading(message: JointState) -> tuple[float, Sequence[str], Sequence[float], Sequence[float]]:
+    """The stamp in seconds, the names, the positions and the velocities, as they are."""
+    stamp = message.header.stamp
+    return stamp.sec + stamp.nanosec * 1e-9, message.name, message.position, message.velocity
+
+
 def to_trajectory(problem: Problem, x: Array, u: Array, tag: str = "") -> JointTrajectory:
     """States (N+1, 2n) and torques (N, m). The effort is 0 at the end and without a motor."""
     robot = problem.robot

@@ -1,10 +1,13 @@
-"""Keeping a simulated session away from real arms."""
+"""What comes before ROS starts: keeping a simulated session away from real arms."""
 
 import os
 import secrets
 from collections.abc import Mapping
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
+
+from ..errors import ConfigError
 
 # Of simulated nodes that are started one by one, and so cannot agree on a fresh name.
 SIMULATION_NAMESPACE = "/pi2_ddp_sim"
@@ -17,6 +20,14 @@ DISCOVERY_VARIABLES = (
     "ROS_LOCALHOST_ONLY",
     "ROS_STATIC_PEERS",
 )
+
+
+def require_rclpy() -> None:
+    if find_spec("rclpy") is None:
+        raise ConfigError(
+            "ROS 2 was not found (there is no rclpy). Source your ROS installation, or run "
+            "`pip install '.[ros]'` in the checkout; a simulation also runs with --no-ros"
+        )
 
 
 def fresh_namespace() -> str:

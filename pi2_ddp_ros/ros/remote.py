@@ -4,20 +4,25 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
+from std_msgs.msg import Float64MultiArray
 
 from ..config import Config
+from ..config.control import ControlSettings
+from ..control.permit import Silence
 from ..errors import SessionError
-from ..policy import Rollouts, Trials
+from ..policy import Array, Rollouts, Trials
 from ..problem import Problem
 from ..session import Stop
 from . import topics
 from .controller import STOPPED
-from .messages import Parts, RolloutId, from_rollout, to_trial
+from .messages import Parts, RolloutId, from_rollout, tag_of, to_trial
 from .node import Runtime, every
 from .status import BEAT, Heartbeat, Peer, Status
 
@@ -35,27 +40,65 @@ class Link:
         parts = Parts(len(topics.ROLLOUT), self._receive)
         for index, topic in enumerate(topics.ROLLOUT):
             topic.under(arm).subscribe(node, partial(parts.receive, index))
+        if problem.measured:
+            self.scorer = topics.MEASURED_COST.under(arm).subscribe(node, self._measure)
         self.tag = ""
-        self.rollout: Rollouts | None = None
+        self.executed: Rollouts | None = None
+        self.measured: Array | None = None  # (N+1,) costs from the user's node
+        self.unscored = Silence(BEAT)
+
+    @property
+    def rollout(self) -> Rollouts | None:
+        """The answer to the last trial, once it is whole."""
+        rollout = self.executed
+        if rollout is None or not self.problem.measured or rollout.spoiled[0]:
+            return rollout
+        if self.measured is None:
+            return None
+        return replace(rollout, step_costs=rollout.step_costs + self.measured)
+
+    def trouble(self, control: ControlSettings) -> str:
+        """Why the session cannot go on, if it cannot. Call this once a beat."""
+        if self.executed is None or self.rollout:
+            self.unscored.hear()
+        if self.unscored.poll(time.monotonic()) > control.startup_timeout:
+            return (
+                f"no node sent the measured cost of rollout {self.tag} on {self.scorer.topic_name} "
+                f"in {control.startup_timeout:g} s (control.startup_timeout)"
+            )
+        return self.peer.trouble(control.node_timeout, control.startup_timeout)
 
     def send(self, trial: Trials, tag: str) -> None:
         if tag != self.tag:
-            self.tag, self.rollout = tag, None
+            self.tag, self.executed, self.measured = tag, None, None
+            self.unscored.hear()
             messages = to_trial(self.problem, trial, tag)
             for publisher, message in zip(self.publishers, messages, strict=True):
                 publisher.publish(message)
 
     @property
     def begun(self) -> bool:
-        return self.rollout is not None or self.peer.status.rollout == self.tag != ""
+        return self.executed is not None or self.peer.status.rollout == self.tag != ""
 
     def _receive(self, tag: str, *messages: Any) -> None:
-        if tag == self.tag and self.rollout is None:
+        if tag == self.tag and self.executed is None:
             try:
-                self.rollout = from_rollout(self.problem, *messages)
+                self.executed = from_rollout(self.problem, *messages)
             except ValueError as error:
                 raise SessionError(f"the {self.label} sent an unusable rollout: {error}") from None
             self.wake()
+
+    def _measure(self, message: Float64MultiArray) -> None:
+        if tag_of(message) != self.tag:
+            return
+        costs, count = np.array(message.data), self.problem.steps + 1
+        if len(costs) not in (1, count) or not np.isfinite(costs).all():
+            raise SessionError(
+                f"{self.scorer.topic_name}: expected 1 or {count} finite costs, "
+                f"found {costs[:3].tolist()} of {len(costs)}"
+            )
+        self.measured = np.r_[np.zeros(count - len(costs)), costs]
+        self.wake()
 
 
 class RemoteArms:
@@ -117,8 +160,7 @@ class RemoteArms:
     def _beat(self) -> None:
         self.heartbeat.beat(self.status)
         for link in self.links:
-            trouble = link.peer.trouble(self.control.node_timeout, self.control.startup_timeout)
-            self.lost = self.lost or trouble
+            self.lost = self.lost or link.trouble(self.control)
 
     def _wait(self, ready: Callable[[], bool]) -> None:
         deadline = None

@@ -1,0 +1,132 @@
+"""Seeded faults at random moments of real sessions on the stand-in: python -m benchmarks.faults."""
+
+import argparse
+import signal
+import tempfile
+import time
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from pi2_ddp_ros.results.journal import Batch, read_journal
+
+from .standin.processes import Bench, wait_for
+from .standin.rig import driver_config
+
+# What the controller or the learner must say of each.
+FAULTS = {
+    "learner killed": "the learner node has died",
+    "controller killed": "the controller node has died",
+    "states stop": "the joint states have stopped",
+    "states freeze": "the joint states froze",
+    "states turn NaN": "NaN",
+    "driver restarts": "restarted",
+    "arm pushed": "pushed or blocked",
+    "arm blocked": "blocked",
+    "second commander": "a second commander",
+    "clock jumps": "jumped",
+    "Ctrl-C": "interrupted",
+    "SIGTERM": "SIGTERM",
+}
+PHASES = {"homing": 0.4, "measuring": 1.5, "settling": 0.1, "executing": 0.7}  # s in each
+
+
+def strike(kind, random, driver, learner, controller):
+    joint, sign = int(random.integers(3)), float(random.choice([-1, 1]))
+    orders = {
+        "states stop": {"fault": "stop"},
+        "states freeze": {"fault": str(random.choice(["freeze", "freeze_stamps"]))},
+        "states turn NaN": {"fault": str(random.choice(["nan", "nan_velocity"])), "joint": joint},
+        "driver restarts": {"fault": "restart", "duration": random.uniform(0.2, 1)},
+        "arm pushed": {
+            "fault": "push",
+            "joint": joint,
+            "size": sign * random.uniform(0.5, 0.7),
+            "duration": random.uniform(0.2, 0.5),
+        },
+        "arm blocked": {"fault": "block", "joint": joint},
+        "second commander": {"fault": "rival"},
+        "clock jumps": {"fault": "clock", "size": sign * random.uniform(1, 1000)},
+    }
+    signals = {
+        "learner killed": [(learner, signal.SIGKILL)],
+        "controller killed": [(controller, signal.SIGKILL)],
+        "Ctrl-C": [(learner, signal.SIGINT), (controller, signal.SIGINT)],
+        "SIGTERM": [(controller, signal.SIGTERM)],
+    }
+    if kind in orders:
+        driver.order(**orders[kind])
+    for process, number in signals.get(kind, ()):
+        process.send_signal(number)
+
+
+def suffer(bench, kind, seed, *, phase, after=0, settings=None, **options):
+    """Strike in this phase, after so many rollouts. Return what went wrong, and what braked."""
+    random = np.random.default_rng(seed)
+    bench.write(driver_config({"learner.seed": seed} | (settings or {})))
+    driver, operator = bench.driver(seed=seed, **options), bench.operator()
+    controller, learner = bench.node("controller"), bench.node("learner")
+    operator.arm()
+    wait_for(lambda: learner.output.count("\nrollout ") >= after, "the first rollouts")
+    wait_for(lambda: operator.status["phase"] == phase or operator.status["ended"], phase)
+    time.sleep(random.uniform(0, PHASES[phase]))
+    early = operator.status["ended"] or "paused" in operator.status["text"]
+    strike(kind, random, driver, learner, controller)
+    if kind in ("arm pushed", "arm blocked"):
+        wait_for(lambda: "paused" in operator.status["text"] or operator.status["ended"], "a pause")
+        wait_for(lambda: operator.status["phase"] in ("holding", "finished"), "rest")
+        time.sleep(0.5)
+        if not operator.status["ended"]:
+            operator.call("stop")
+    learner.ends(), controller.ends()
+    wait_for(lambda: driver.order()["braked"] and not driver.order()["speed"], "a standstill")
+    truth, output = driver.order(), learner.output + controller.output
+    batches = [e for e in read_journal(bench.out) if isinstance(e, Batch)]
+    sound = sum(not batch.rollouts.spoiled[0] for batch in batches)
+    checks = {
+        "the session had a fault before this one": not early,
+        f"passed {truth['violations']}": not truth["violations"],
+        "no clear message": FAULTS[kind] in output,
+        "a traceback": "Traceback" not in output,
+        "lost a rollout": len(batches) >= after,
+        "kept a disturbed rollout": sound <= after or phase != "executing" or "killed" in kind,
+    }
+    return [f"{text}\n{output}" for text, passed in checks.items() if not passed], truth["braked"]
+
+
+def case(seed):
+    random = np.random.default_rng([seed, 1])
+    kind = list(FAULTS)[seed % len(FAULTS)]
+    phase = str(random.choice(list(PHASES), p=[0.25, 0.1, 0.1, 0.55]))
+    after = 0 if phase == "measuring" else int(random.integers(3))
+    mass = float(random.choice([0.4, 1, 1.6]))
+    with tempfile.TemporaryDirectory() as folder, Bench(folder) as bench:
+        try:
+            failures, braked = suffer(bench, kind, seed, phase=phase, after=after, mass=mass)
+        except (TimeoutError, AssertionError) as error:
+            failures, braked = [repr(error)], "unknown"
+    outcome = "; ".join(failures) or f"ok, stopped by the {braked}"
+    print(f"{seed}: {kind} while {phase}, {after} rollouts in, mass x{mass}: {outcome}", flush=True)
+    return kind, not failures, braked
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--first", type=int, default=0)
+    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--jobs", type=int, default=1)
+    arguments = parser.parse_args()
+    outcomes = defaultdict(list)
+    with ThreadPoolExecutor(arguments.jobs) as pool:
+        seeds = range(arguments.first, arguments.first + arguments.count)
+        for kind, *outcome in pool.map(case, seeds):
+            outcomes[kind].append(outcome)
+    print("| fault | ended well | what had the arm at the end |\n| --- | --- | --- |")
+    for kind, rows in outcomes.items():
+        takers = ", ".join(f"{name} {n}" for name, n in Counter(row[1] for row in rows).items())
+        print(f"| {kind} | {sum(row[0] for row in rows)} of {len(rows)} | {takers} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,144 @@
+"""The stand-in, the package's nodes and an operator, each as a user would run them."""
+
+import json
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import yaml
+from std_srvs.srv import Trigger
+
+from pi2_ddp_ros.ros import topics
+from pi2_ddp_ros.ros.network import stay_local
+from pi2_ddp_ros.ros.node import Runtime
+
+ROOT = Path(__file__).parents[2]
+PATIENCE = 90.0  # s; generous, for a loaded machine
+COMMAND = "import sys; from pi2_ddp_ros.cli import main; sys.exit(main())"
+
+
+def wait_for(condition, what, patience=PATIENCE):
+    deadline = time.monotonic() + patience
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {patience:g} s for {what}")
+        time.sleep(0.01)
+    return value
+
+
+class Process(subprocess.Popen):
+    """Python with these arguments, whose output is kept. It is killed at the end of a `with`."""
+
+    def __init__(self, *arguments, **options):
+        self.log = tempfile.NamedTemporaryFile()  # noqa: SIM115
+        environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        options = {"stdout": self.log, "stderr": self.log, "env": environment} | options
+        super().__init__([sys.executable, *map(str, arguments)], cwd=ROOT, **options)
+
+    @property
+    def output(self):
+        return Path(self.log.name).read_text()
+
+    def says(self, words):
+        wait_for(lambda: words in self.output or self.poll() is not None, words)
+        assert words in self.output, self.output
+
+    def ends(self):
+        try:
+            return self.wait(PATIENCE)
+        except subprocess.TimeoutExpired:
+            raise TimeoutError(f"still running, after saying:\n{self.output}") from None
+
+    def __exit__(self, *error):
+        self.kill()
+        super().__exit__(*error)
+
+
+class Driver(Process):
+    def __init__(self, namespace, **options):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        super().__init__("-m", "benchmarks.standin.node", namespace, json.dumps(options), **pipes)
+
+    def order(self, **order):
+        """Inject a fault, or nothing; return the arm's true state."""
+        print(json.dumps(order), file=self.stdin, flush=True)
+        return json.loads(self.stdout.readline())
+
+
+class Operator:
+    """Watches one controller and calls its services."""
+
+    def __init__(self, runtime, namespace):
+        self.node = runtime.node("operator", namespace)
+        self.status, self.health = {}, []
+        names = ("arm", "pause", "resume", "confirm", "preview", "stop", "release")
+        self.clients = {n: self.node.create_client(Trigger, f"controller/{n}") for n in names}
+        topics.CONTROLLER_STATUS.subscribe(self.node, self._note)
+        topics.DIAGNOSTICS.subscribe(self.node, lambda array: self.health.extend(array.status))
+
+    def _note(self, status):
+        self.status = {item.key: item.value for item in status.values} | {"text": status.message}
+
+    def call(self, name):
+        client = self.clients[name]
+        wait_for(client.service_is_ready, f"the {name} service")
+        answer = client.call_async(Trigger.Request())
+        wait_for(answer.done, f"an answer from {name}")
+        return answer.result()
+
+    def reach(self, phase):
+        wait_for(lambda: self.status.get("phase") == phase or self.status.get("ended"), phase)
+        assert self.status["phase"] == phase, self.status
+
+    def arm(self):
+        wait_for(
+            lambda: "ready" in self.status.get("text", "") or self.status.get("ended"), "ready"
+        )
+        answer = self.call("arm")
+        assert answer.success, answer.message
+
+
+class Bench(ExitStack):
+    """A namespace of its own on the loopback address, and all that runs in it."""
+
+    def __init__(self, folder):
+        super().__init__()
+        stay_local()
+        self.folder, self.namespace = Path(folder), f"/bench_{secrets.token_hex(4)}"
+        self.out = self.folder / "out"
+
+    def write(self, config):
+        self.config = self.folder / "task.yaml"
+        self.config.write_text(yaml.safe_dump(json.loads(json.dumps(config.settings()))))
+        return self.config
+
+    def driver(self, **options):
+        return self.enter_context(Driver(self.namespace, **options))
+
+    def node(self, name, **parameters):
+        parameters = {"config": self.config} | parameters
+        if name == "learner":
+            parameters = {"out": self.out} | parameters
+        words = [word for key, v in parameters.items() for word in ("-p", f"{key}:={v}")]
+        words = ["--ros-args", "-r", f"__ns:={self.namespace}", *words]
+        return self.enter_context(Process("-m", f"pi2_ddp_ros.ros.{name}", *words))
+
+    def command(self, *words, **options):
+        return self.enter_context(Process("-c", COMMAND, *words, **options))
+
+    def operator(self, prepare=None):
+        """`prepare(node)` may add publishers and subscriptions before the node spins."""
+        runtime = self.enter_context(Runtime())
+        operator = Operator(runtime, self.namespace)
+        if prepare:
+            prepare(operator.node)
+        runtime.start()
+        return operator
+
+    def summary(self):
+        return json.loads((self.out / "summary.json").read_text())

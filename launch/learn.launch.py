@@ -1,0 +1,83 @@
+"""Learn a motion: ros2 launch pi2_ddp_ros learn.launch.py config:=FILE simulator:=false."""
+
+from pathlib import Path
+from posixpath import join
+
+from launch.actions import (
+    DeclareLaunchArgument,
+    IncludeLaunchDescription,
+    LogInfo,
+    OpaqueFunction,
+    Shutdown,
+    TimerAction,
+)
+from launch.conditions import IfCondition
+from launch.launch_description_sources import PythonLaunchDescriptionSource
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from launch import LaunchDescription
+from pi2_ddp_ros import Config
+from pi2_ddp_ros.ros.network import fresh_namespace
+
+ARGUMENTS = {
+    "config": ("paper", "A parameter file, or the name of a bundled one"),
+    "simulator": ("true", "false leaves the simulator out, and commands your driver"),
+    "rviz": ("false", "Show the session in RViz"),
+    "out": ("", "Where to save; by default a new folder under results/"),
+    "resume": ("", "The folder of a session to go on with"),
+    "overwrite": ("false", "Replace the results in `out`"),
+    "namespace": ("", "By default a fresh one for a simulation, and / for a driver"),
+}
+# The controller holds a real arm until something else has it, so launch must never kill it.
+A_YEAR = str(365 * 24 * 3600)
+
+
+def session(context):
+    given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
+    simulator, rviz, overwrite = (
+        IfCondition(given[name]).evaluate(context) for name in ("simulator", "rviz", "overwrite")
+    )
+    namespace = join("/", given["namespace"] or (fresh_namespace() if simulator else ""))
+    arms = Config.load(given["config"]).control.arms or [""]
+
+    def node(name, place, parameters=None, **options):
+        values = {"config": given["config"], "control.driver": not simulator} | (parameters or {})
+        typed = {key: ParameterValue(v, value_type=type(v)) for key, v in values.items() if v != ""}
+        return Node(
+            package="pi2_ddp_ros",
+            executable=name,
+            namespace=place,
+            parameters=[typed],
+            output="screen",
+            **options,
+        )
+
+    saving = {"out": given["out"], "resume": given["resume"], "overwrite": overwrite}
+    # The others end by themselves once they have heard the learner; RViz stays for a look.
+    ending = [] if rviz else [TimerAction(period=0.5, actions=[Shutdown(reason="learner ended")])]
+    actions = [
+        LogInfo(msg=f"The session's namespace is {namespace}"),
+        node("learner", namespace, saving, on_exit=ending, sigterm_timeout="60"),
+    ]
+    for arm in arms:
+        place = join(namespace, arm.lstrip("/") if simulator else arm).rstrip("/") or "/"
+        patience = {} if simulator else {"sigterm_timeout": A_YEAR, "sigkill_timeout": A_YEAR}
+        actions.append(node("controller", place, **patience))
+        if simulator:
+            actions.append(node("simulator", place))
+    if rviz:
+        view = PythonLaunchDescriptionSource(str(Path(__file__).with_name("view.launch.py")))
+        shown = {"config": given["config"], "namespace": namespace, "driver": str(not simulator)}
+        shown["driver"] = shown["driver"].lower()
+        actions.append(IncludeLaunchDescription(view, launch_arguments=shown.items()))
+    return actions
+
+
+def generate_launch_description():
+    declared = [
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, (default, description) in ARGUMENTS.items()
+    ]
+    return LaunchDescription([*declared, OpaqueFunction(function=session)])

@@ -1,0 +1,34 @@
+"""`pi2-ddp check`: test a config, and the driver that it names, without sending a command."""
+
+from argparse import ArgumentParser, Namespace
+
+from ..control.body import require_real_time
+from ..problem import Problem
+from ..ros.network import require_rclpy
+from . import add_config_arguments, load_config
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_config_arguments(parser)
+
+
+def run(arguments: Namespace) -> int:
+    config = load_config(arguments)
+    problem = Problem.from_config(config)
+    if config.control.driver or config.sim.real_time:
+        require_real_time(problem, config)
+    joints = ", ".join(problem.robot.joint_names)
+    print(f"ok    {config.path.name}: {joints} learn a motion of {problem.steps * problem.dt:g} s")
+    if not config.control.driver:
+        print("note  this config is simulated; set control.driver to true to check a real arm")
+        return 0
+    require_rclpy()
+    from ..ros.inspection import inspect
+
+    failures = 0
+    for arm, findings in inspect(config, problem).items():
+        for verdict, text in findings:
+            print(f"{verdict:6}{arm and f'{arm}: '}{text}")
+            failures += verdict == "FAIL"
+    print(f"Not ready: {failures} failed." if failures else "Ready. Nothing was commanded.")
+    return 1 if failures else 0

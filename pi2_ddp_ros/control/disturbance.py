@@ -1,0 +1,108 @@
+"""Telling a push or a blockage from what the URDF merely gets wrong."""
+
+from collections import deque
+
+import numpy as np
+import pinocchio as pin
+
+from ..policy import Array
+from ..problem import Problem
+
+WINDOW = 0.04  # s
+DOUBT = 0.6  # of each of the URDF's inertial parameters
+PAYLOAD = 0.03  # of the arm's mass, that any link may carry besides
+FRICTION = 0.15  # of the effort limit
+NOISE = 0.02  # of the effort limit
+SIGMAS = 3.0
+STUCK = 0.03  # rad/s, below which static friction may balance any small torque
+
+
+class Monitor:
+    """Learns the arm's torque from its motion, by a Kalman filter, and reports what surprises it.
+
+    The model is linear in the links' inertias, their uncompensated weights, and each joint's
+    rotor inertia, friction and offset. It serves safety alone: no learner sees it.
+    """
+
+    def __init__(self, body: Problem, threshold: float, latency: float) -> None:
+        robot = self.robot = body.robot
+        effort, order = robot.limits.effort, robot.to_model
+        self.threshold, self.noise = threshold * effort, NOISE * effort
+        links = np.array([inertia.toDynamicParameters() for inertia in robot.model.inertias[1:]])
+        payload = PAYLOAD * links[:, 0].sum() * np.repeat([1, 0.1, 0.01], [1, 3, 6])
+        doubt = DOUBT * np.abs(links) + payload
+        rotors = robot.model.armature[robot.from_model]
+        inertia = np.diag(robot.mass_matrix(body.start[: robot.n]))
+        by_joint = [inertia + 0.01 * effort, *[FRICTION * effort] * 3, 0.05 * effort]
+        spread = np.concatenate([doubt.ravel(), doubt[:, :4].ravel(), *by_joint])
+        self.mean = np.r_[links.ravel(), np.zeros(4 * len(order)), rotors, np.zeros(4 * len(order))]
+        self.covariance = np.diag(spread**2)
+        self.coulomb = np.zeros((robot.n, len(spread)))  # sums each joint's two Coulomb terms
+        self.coulomb[:, -3 * robot.n : -robot.n] = np.tile(np.eye(robot.n), 2)
+        self.latency = latency
+        self.under_way: deque[tuple[float, Array]] = deque()
+        self.acting: Array | None = None
+        self.window: list[tuple[float, Array, Array, Array]] = []
+
+    def sent(self, time: float, torque: Array) -> None:
+        """`torque` is on top of the URDF's gravity."""
+        self.under_way.append((time, torque))
+
+    def forget(self) -> None:
+        """After a gap in the states or the commands."""
+        self.under_way.clear()
+        self.acting, self.window = None, []
+
+    def friction(self, dq: Array) -> Array:
+        """The friction torques at these speeds, as far as the arm has shown them."""
+        viscous, wide, sharp = self.mean[-4 * len(dq) : -len(dq)].reshape(3, -1)
+        torque = viscous * dq + wide * np.tanh(dq / 0.1) + sharp * np.tanh(dq / 0.02)
+        return torque * (torque * dq > 0)
+
+    def measured(self, time: float, step: float, q: Array, dq: Array) -> str:
+        """Describe the disturbance, if the window that this state closes shows one."""
+        while self.under_way and self.under_way[0][0] + self.latency <= time - step / 2:
+            self.acting = self.under_way.popleft()[1]
+        if self.acting is None:
+            return ""
+        self.window.append((time, q.copy(), dq, self.acting))
+        if time - self.window[0][0] < WINDOW:
+            return ""
+        window, self.window = self.window, self.window[-1:]
+        return self._judge(*map(np.array, zip(*window, strict=True)))
+
+    def _judge(self, times: Array, q: Array, dq: Array, torques: Array) -> str:
+        duration = times[-1] - times[0]
+        weights = np.diff(times) / duration
+        if duration > 2 * WINDOW:
+            return ""
+        speeds = (dq[1:] + dq[:-1]) / 2
+        columns = self._columns(weights, q.mean(axis=0), speeds, (dq[-1] - dq[0]) / duration)
+        surprise = weights @ torques[1:] - columns @ self.mean
+        shared = columns @ self.covariance
+        doubt = shared @ columns.T
+        coulomb_doubt = np.sqrt(np.abs(((self.coulomb @ self.covariance) * self.coulomb).sum(1)))
+        coulomb = np.abs(self.coulomb @ self.mean) + coulomb_doubt
+        # Static friction, and the timing of a torque that changes, are beyond the model.
+        slack = coulomb * (weights @ (np.abs(speeds) < STUCK)) + 0.1 * np.ptp(torques, axis=0)
+        excess = np.abs(surprise) - SIGMAS * np.sqrt(np.abs(np.diag(doubt))) - slack
+        if (excess > self.threshold).any():
+            joint = int((excess / self.threshold).argmax())
+            return (
+                f"the arm was pushed or blocked: {abs(surprise[joint]):.3g} N·m unexplained "
+                f"at {self.robot.joint_names[joint]}"
+            )
+        gain = np.linalg.solve(doubt + np.diag(self.noise**2 + slack**2), shared).T
+        self.mean = self.mean + gain @ surprise
+        self.covariance -= gain @ shared
+        self.covariance = (self.covariance + self.covariance.T) / 2
+        return ""
+
+    def _columns(self, weights: Array, q: Array, speeds: Array, ddq: Array) -> Array:
+        robot, dq, rest = self.robot, weights @ speeds, np.zeros_like(q)
+        regressor = pin.computeJointTorqueRegressor
+        moving = robot.each(regressor, robot.weightless_model, q, dq, ddq).reshape(robot.n, -1)
+        still = robot.each(regressor, robot.model, q, rest, rest).reshape(robot.n, -1, 10)
+        links = np.hstack([moving, still[..., :4].reshape(robot.n, -1)])[robot.from_model]
+        rubbing = weights @ np.tanh(speeds / 0.1), weights @ np.tanh(speeds / 0.02)
+        return np.hstack([links, *map(np.diag, (ddq, dq, *rubbing, rest + 1))])

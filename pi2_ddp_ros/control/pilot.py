@@ -1,0 +1,186 @@
+"""The real-time controller: joint states in, torques out, with no ROS and no clock of its own."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
+
+import numpy as np
+
+from ..config.control import ControlSettings
+from ..policy import Array, Rollouts, Trials
+from ..problem import Problem
+from .manoeuvres import Blocked, Manoeuvres
+from .permit import POLL, Fault, Permit, Silence
+from .sensing import Sensors
+from .tracking import Tracking
+
+POSE_PERIOD = 0.02  # s between updates of the servo's inertia
+MOVING = ("homing", "measuring", "settling", "executing")
+
+
+class Pilot:
+    """Homes, settles, executes, brakes and holds, as far as the permit allows.
+
+    It is `waiting` until armed, and `blind` while it has no usable state. In both it is silent,
+    so that the driver's watchdog acts. Commands follow the order of the body's joints.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        body: Problem,
+        settings: ControlSettings,
+        permit: Permit,
+        deliver: Callable[[Rollouts], None],
+        background: Executor,
+    ) -> None:
+        self.problem, self.body, self.settings = problem, body, settings
+        self.permit, self.deliver, self.background = permit, deliver, background
+        self.sensors = Sensors(body.robot.joint_names, problem.robot.n)
+        self.silence = Silence(POLL)
+        self.gap = self.sensors.longest_gap(settings.state_timeout)
+        self.phase = "waiting"
+        self.trial: Trials | None = None
+        self.tracking: Tracking | None = None
+        self.spoiled = ""  # why the rollout under way, or the last one, was spoiled
+        self.latency_known = settings.latency is not None
+        self.posed = -np.inf
+        self.frozen = b""  # a state that did not respond to the torque
+
+    def objection(self) -> str:
+        """Why the arm cannot be armed yet, if it cannot."""
+        timeout = self.settings.state_timeout
+        return self.sensors.objection(self.silence.seconds, timeout, self.problem.dt)
+
+    def sense(
+        self,
+        now: float,
+        stamp: float,
+        names: Sequence[str],
+        positions: Sequence[float],
+        velocities: Sequence[float],
+    ) -> Array | None:
+        """Take a message that came at `now` on the steady clock; return the command, if any."""
+        sensors, permit = self.sensors, self.permit
+        try:
+            if not sensors.read(now, stamp, names, positions, velocities):
+                return None
+        except Fault as fault:
+            permit.end(str(fault))
+            return self._go_blind() if sensors.flaw else None
+        if sensors.last == self.frozen:
+            return None
+        self.silence.hear()
+        if not permit.armed:
+            return None
+        if self.phase in ("waiting", "blind"):
+            self._engage()
+        if sensors.time - self.posed >= POSE_PERIOD:
+            self.posed = sensors.time
+            self.moves.servo.pose(sensors.q)
+        if sensors.step > self.gap and self.tracking:
+            self._interrupt(f"a gap of {sensors.step:.3g} s in the joint states")
+        try:
+            if push := self.moves.monitor.measured(
+                sensors.time, sensors.step, sensors.q, sensors.dq
+            ):
+                self._disturbed(push)
+            if self.phase in MOVING and not permit.may_move:
+                self._interrupt(permit.ended or permit.paused)
+            torque = next(self.plan)
+        except (Blocked, Fault) as trouble:
+            (self._disturbed if isinstance(trouble, Blocked) else permit.end)(str(trouble))
+            self._interrupt(str(trouble))
+            torque = next(self.plan)
+        return self._go_blind() if sensors.last == self.frozen else self._command(torque)
+
+    def poll(self, now: float) -> Array | None:
+        """Notice that states have stopped; return a last command, if there is one."""
+        silent, timeout = self.silence.poll(now), self.settings.state_timeout
+        if self.phase == "waiting":
+            return None
+        if silent > timeout or self.sensors.stale(timeout + silent):
+            self.permit.end(self.sensors.failure(timeout))
+        return self._go_blind() if silent > self.gap else None
+
+    def abandon(self) -> None:
+        """Deliver the rollout under way, which can no longer be finished."""
+        if self.tracking:
+            self.spoiled = self.spoiled or self.permit.ended or "a gap in the joint states"
+            self._deliver()
+
+    def _engage(self) -> None:
+        if self.phase == "waiting":
+            self.moves = Manoeuvres(
+                self.problem, self.body, self.settings, self.sensors, self.background
+            )
+        self.posed, self.frozen = -np.inf, b""
+        self._interrupt("")
+
+    def _go_blind(self) -> Array | None:
+        """The driver repeats the last command, so make it the one that held the arm at rest."""
+        if self.phase in ("waiting", "blind"):
+            return None
+        self.phase, self.moves.guard = "blind", None
+        command = self._command(self.moves.servo.resting_bias)
+        self.moves.monitor.forget()
+        self.abandon()
+        return command
+
+    def _disturbed(self, cause: str) -> None:
+        sensors, servo = self.sensors, self.moves.servo
+        if sensors.time - sensors.changed > self.settings.state_timeout:
+            self.frozen = sensors.last
+            self.permit.end("the joint states froze, or the arm is blocked: torque changes nothing")
+        if self.settings.driver:
+            self.permit.pause(cause)
+        if self.phase in MOVING or self.tracking:
+            self.spoiled = self.spoiled or cause
+        if self.phase in MOVING:
+            servo.bias = servo.resting_bias.copy()  # it has wound up against the obstacle
+            self._interrupt(cause)
+
+    def _interrupt(self, cause: str) -> None:
+        if self.tracking:
+            self.spoiled = self.spoiled or cause
+        self.phase, self.plan = "braking", self._serve()
+
+    def _serve(self) -> Iterator[Array]:
+        moves, permit = self.moves, self.permit
+        yield from moves.brake()
+        self.abandon()
+        while True:
+            self.phase = "holding"
+            while not (permit.may_move and self.trial):
+                yield moves.hold()
+            self.phase = "homing"
+            yield from moves.go_home()
+            if not self.latency_known:
+                self.phase = "measuring"
+                yield from moves.measure_latency()
+                self.latency_known = True
+            self.phase = "settling"
+            yield from moves.settle()
+            while not permit.take_rollout():
+                self.phase = "confirming"
+                yield moves.hold()
+            if self.phase == "confirming":
+                self.phase = "settling"
+                yield from moves.settle()
+            self.phase, self.spoiled = "executing", ""
+            self.tracking = Tracking(self.problem, self.trial, self.sensors.period, moves.latency)
+            yield from moves.execute(self.tracking)
+            self._deliver()
+
+    def _deliver(self) -> None:
+        assert self.tracking
+        rollouts = self.tracking.rollouts(self.sensors.velocity_lag, spoiled=bool(self.spoiled))
+        self.trial = self.tracking = None
+        self.deliver(rollouts)
+
+    def _command(self, torque: Array) -> Array:
+        """Add gravity where that is ours to do, and keep the sum inside the effort limits."""
+        robot, gravity = self.body.robot, self.settings.gravity
+        load = robot.gravity(self.sensors.q) if gravity else 0.0
+        total = np.minimum(np.maximum(torque + load, -robot.limits.effort), robot.limits.effort)
+        self.moves.monitor.sent(self.sensors.time, total - load)
+        return total if gravity == "controller" else total - load

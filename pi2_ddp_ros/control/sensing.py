@@ -1,0 +1,164 @@
+"""From joint state messages of any order and health to a state that can be trusted."""
+
+import math
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..policy import Array
+from .permit import Fault
+
+CLOCK_JUMP = 0.1  # s
+DIFFERENCE_SPAN = 0.01  # s over which missing velocities are estimated
+ACQUAINTANCE = 50  # states that show the rate and the noise, before anything moves
+MOVING = 0.05  # rad/s or m/s
+MOST_PUBLISHERS = 64
+
+
+@dataclass
+class Source:
+    """One publisher of joint states, known by the names that it sends."""
+
+    ours: Array  # the rows of the state that it fills
+    theirs: Array  # from these rows of its messages
+    stamp: float = -math.inf
+    lead: float = -math.inf  # the most that a stamp was ahead of the steady clock
+
+
+class Sensors:
+    """Keeps `q`, `dq` and `time`, which follows the driver's stamps but only ever moves forward."""
+
+    def __init__(self, names: Sequence[str], pacing: int) -> None:
+        """A state is complete when each of the first `pacing` joints has been heard anew."""
+        self.names, self.pacing = list(names), pacing
+        self.sources: dict[tuple[str, ...], Source] = {}
+        self.q, self.dq, self.reported = np.full((3, len(names)), np.nan)
+        self.heard = np.full(len(names), -np.inf)  # on the steady clock
+        self.completed = self.useful = -math.inf  # when the last state, and usable state, came
+        self.time = self.step = self.stamp = self.changed = 0.0
+        self.period = 0.0  # known after the acquaintance
+        self.steps: list[float] = []
+        self.past: deque[tuple[float, Array]] = deque()
+        self.last = b""
+        self.noisy = True  # no two states were the same during the acquaintance
+        self.velocity_lag = 0.0  # not 0 where velocities are estimated
+        self.flaw = ""  # why messages that do arrive are of no use
+
+    def read(
+        self,
+        now: float,
+        stamp: float,
+        names: Sequence[str],
+        positions: Sequence[float],
+        velocities: Sequence[float],
+    ) -> bool:
+        """Take in a message; return whether it completes a new state that can be used."""
+        source = self.sources.get(tuple(names)) or self._meet(names)
+        if not len(source.ours):
+            return False
+        stamp = stamp or now  # not every driver stamps its messages
+        self._check_clock(source, now, stamp)
+        if stamp == source.stamp:
+            self.flaw = "froze: their stamp no longer advances"
+            return False
+        source.stamp = stamp
+        q = np.array(positions)[source.theirs] if len(positions) == len(names) else np.nan
+        if not np.isfinite(q).all():
+            self.flaw = "have positions that are NaN or missing"
+            if self.period:
+                raise Fault(f"the joint states {self.flaw}")
+            return False
+        self.q[source.ours], self.heard[source.ours] = q, now
+        given = len(velocities) == len(names)
+        self.reported[source.ours] = np.array(velocities)[source.theirs] if given else np.nan
+        if self.heard[: self.pacing].min() <= self.completed or self.heard.min() == -np.inf:
+            return False
+        self.completed = now
+        return self._complete(stamp)
+
+    def stale(self, timeout: float) -> list[str]:
+        """The joints that have fallen silent while others go on."""
+        overdue = ~(self.heard >= self.heard.max() - timeout) | (self.heard == -np.inf)
+        return [name for name, late in zip(self.names, overdue, strict=True) if late]
+
+    @staticmethod
+    def longest_gap(timeout: float) -> float:
+        """The time without a state after which a motion is given up, though not the session."""
+        return timeout / 3
+
+    def failure(self, timeout: float) -> str:
+        """Why no usable state arrives."""
+        stale = self.stale(timeout / 2)
+        if not self.flaw and 0 < len(stale) < len(self.names):
+            return f"the joint states lack {', '.join(stale)}"
+        otherwise = "have stopped" if self.past else "have not arrived"
+        return f"the joint states {self.flaw or otherwise}"
+
+    def objection(self, silence: float, timeout: float, dt: float) -> str:
+        """Why an arm cannot be controlled by these states, if it cannot."""
+        if not self.period or silence > timeout:
+            return self.failure(timeout)
+        if self.period > min(1.01 * dt, self.longest_gap(timeout) / 2):
+            return (
+                f"the joint states come every {self.period:.3g} s, which must be at most "
+                "task.dt and a sixth of control.state_timeout"
+            )
+        return ""
+
+    def _meet(self, names: Sequence[str]) -> Source:
+        if len(self.sources) >= MOST_PUBLISHERS:
+            self.sources.clear()
+        pairs = [(self.names.index(name), i) for i, name in enumerate(names) if name in self.names]
+        source = self.sources[tuple(names)] = Source(*np.array(pairs, int).reshape(-1, 2).T)
+        return source
+
+    def _check_clock(self, source: Source, now: float, stamp: float) -> None:
+        """Delays only make a stamp look older, so one that is newer than ever is a jump."""
+        back, ahead = source.stamp - stamp, stamp - now - source.lead
+        source.lead = max(source.lead, stamp - now)
+        if back > 0 or (ahead > CLOCK_JUMP and self.period and back < -CLOCK_JUMP):
+            source.stamp, source.lead, self.stamp = -math.inf, stamp - now, math.nan
+            way = f"back by {back:.3g}" if back > 0 else f"ahead by {ahead:.3g}"
+            raise Fault(f"the clock of the joint states jumped {way} s")
+
+    def _complete(self, stamp: float) -> bool:
+        step = stamp - self.stamp if self.past else math.nan
+        values = self.q.tobytes() + self.reported.tobytes()
+        repeated = values == self.last
+        if not self.period:
+            self._get_acquainted(step, repeated)
+        elif repeated and np.abs(self.dq).max() > (1e-6 if self.noisy else MOVING):
+            if not self.velocity_lag or self.noisy:
+                self.flaw = "froze: their values no longer change"
+                return False
+        self.step = step if step > 0 else self.period or 1e-3
+        self.time, self.stamp, self.last, self.flaw = self.time + self.step, stamp, values, ""
+        self.useful = self.completed
+        self.changed = self.changed if repeated else self.time
+        self.past.append((self.time, self.q.copy()))
+        while len(self.past) > 2 and self.past[1][0] <= self.time - DIFFERENCE_SPAN + 1e-6:
+            self.past.popleft()
+        self._set_velocities()
+        return bool(self.period)
+
+    def _get_acquainted(self, step: float, repeated: bool) -> None:
+        self.noisy &= not repeated
+        if step > 0:
+            self.steps.append(step)
+        if len(self.steps) == ACQUAINTANCE:
+            self.period = float(np.median(self.steps))
+
+    def _set_velocities(self) -> None:
+        known = np.isfinite(self.reported)
+        if known.all():
+            self.dq = self.reported.copy()
+            return
+        then, q = self.past[0]
+        span = max(self.time - then, 1e-6)
+        self.dq = np.where(known, self.reported, (self.q - q) / span)
+        if not known[: self.pacing].all():
+            lost, self.velocity_lag = self.period and not self.velocity_lag, span / 2
+            if lost:
+                raise Fault("the velocities in the joint states turned NaN")

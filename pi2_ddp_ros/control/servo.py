@@ -1,0 +1,55 @@
+"""Following a position, for homing, braking and holding."""
+
+import numpy as np
+
+from ..policy import Array
+from ..problem import Problem
+
+FASTEST = 40.0  # 1/s
+MOST_BIAS = 0.7  # of the effort limit
+
+
+class Servo:
+    """PID on top of the URDF's inertia. Its torques are on top of gravity compensation.
+
+    It is stable for true inertias from a third of the URDF's to ten times as much, and its
+    integral takes up friction and a wrong gravity model.
+    """
+
+    def __init__(self, body: Problem, delay: float) -> None:
+        self.robot = body.robot
+        self.most_bias = MOST_BIAS * body.robot.limits.effort
+        self.bias = np.zeros(self.robot.n)
+        self.resting_bias = self.bias  # as it was when the arm last stood undisturbed
+        self.tune(delay)
+
+    def tune(self, delay: float) -> None:
+        """`delay` is the time from a measurement to the middle of the torque that answers it."""
+        self.damping = min(0.35 / delay, FASTEST)
+        self.stiffness, self.integration = self.damping**2 / 2.5, self.damping**3 / 30
+
+    def pose(self, q: Array) -> None:
+        """The inertia changes slowly, so this need not be called for every state."""
+        self.inertia = self.robot.mass_matrix(q)
+
+    def torque(
+        self, error: Array, speed_error: Array, step: float, ddq: Array | float = 0.0
+    ) -> Array:
+        """The errors are the target less the measurement; `step` is the time since the last call."""
+        push = self.inertia @ error
+        bias = self.bias + min(step, 0.02) * self.integration * push
+        self.bias = np.minimum(np.maximum(bias, -self.most_bias), self.most_bias)
+        return self.bias + self.stiffness * push + self.inertia @ (self.damping * speed_error + ddq)
+
+    def hold_others(self, n: int, error: Array, dq: Array, step: float) -> Array:
+        """The torques that hold all joints but the first n, which follow a policy."""
+        error, speed_error, learning_bias = error.copy(), -dq, self.bias[:n]
+        error[:n] = speed_error[:n] = 0
+        torque = self.torque(error, speed_error, step)
+        self.bias[:n] = learning_bias
+        return torque[n:]
+
+    def stopping_time(self, dq: Array) -> float:
+        """About how long damping takes to stop the arm, were it twice as heavy."""
+        momentum = np.abs(self.inertia @ dq) / self.robot.limits.effort
+        return float(2.5 * momentum.max() + 2 / self.damping)

@@ -1,0 +1,131 @@
+"""Looking at a driver without commanding it: this node has no publisher of torques."""
+
+import time
+from typing import NamedTuple
+
+import numpy as np
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+
+from ..config import Config
+from ..control.body import whole_body
+from ..control.homing import way_home
+from ..control.permit import Fault
+from ..control.sensing import Sensors
+from ..errors import ConfigError
+from ..problem import Problem
+from . import topics
+from .driver import Driver
+from .handover import Handover
+from .messages import reading
+from .node import Runtime, every
+
+LISTENING = 2.0  # s at the least, for every node to be discovered
+
+
+class Finding(NamedTuple):
+    verdict: str  # ok, note or FAIL
+    text: str
+
+
+def judged(problem: str, otherwise: str) -> Finding:
+    return Finding("FAIL", problem) if problem else Finding("ok", otherwise)
+
+
+class Inspector:
+    def __init__(self, node: Node, config: Config, problem: Problem) -> None:
+        self.config, self.control, self.problem = config, config.control, problem
+        self.driver = Driver(node, self.control)
+        self.handover = Handover(node, self.control)
+        self.topic = topics.joint_states(self.control).subscribe(node, self._receive).topic_name
+        self.body, self.refusal, self.fault = problem, "", ""
+        self._listen()
+        every(node, 0.05, self._look)
+
+    @property
+    def ready(self) -> bool:
+        known = self.driver.joints or self.refusal
+        return bool(known and self.sensors.period and time.monotonic() - self.since > LISTENING)
+
+    def _listen(self) -> None:
+        self.sensors = Sensors(self.body.robot.joint_names, self.problem.robot.n)
+        self.since, self.longest_gap = time.monotonic(), 0.0
+
+    def _look(self) -> None:
+        self.driver.changed()
+        if self.driver.joints or self.refusal:
+            return
+        try:
+            self.driver.ask(time.monotonic())
+            if self.driver.joints:
+                self.body = whole_body(self.problem, self.config, self.driver.joints)
+                self._listen()
+        except ConfigError as error:
+            self.refusal = "; ".join(error.problems)
+
+    def _receive(self, message: JointState) -> None:
+        try:
+            if self.sensors.read(time.monotonic(), *reading(message)):
+                self.longest_gap = max(self.longest_gap, self.sensors.step)
+        except Fault as fault:
+            self.fault = str(fault)
+
+    def findings(self) -> list[Finding]:
+        driver, topic = self.driver, self.driver.topic
+        order = f"{driver.name} takes torques for {', '.join(driver.joints or ())}, in this order"
+        commanders = ", ".join(topic.commanders())
+        found = [
+            judged(self.refusal or driver.objection(), order),
+            judged(
+                commanders and f"{commanders} already publishes on {topic.name}",
+                f"nobody publishes on {topic.name}",
+            ),
+        ]
+        if others := [end.node for end in topic.listeners() if end.node != driver.name]:
+            found.append(Finding("note", f"{', '.join(others)} also listens on {topic.name}"))
+        return [*found, *self._states(), self._takeover()]
+
+    def _states(self) -> list[Finding]:
+        sensors, timeout = self.sensors, self.control.state_timeout
+        silence = time.monotonic() - sensors.useful
+        if flaw := self.fault or sensors.objection(silence, timeout, self.problem.dt):
+            return [Finding("FAIL", f"{flaw} (on {self.topic})")]
+        rate = f"{1 / sensors.period:.0f} Hz, {1e3 * self.longest_gap:.0f} ms apart at most"
+        found = [Finding("ok", f"{self.topic} has every joint, at {rate}")]
+        if self.longest_gap > sensors.longest_gap(timeout):
+            found.append(Finding("note", "such a gap spoils a rollout (control.state_timeout)"))
+        if sensors.velocity_lag:
+            found.append(Finding("note", "velocities are missing, so they will be estimated"))
+        q, limits = sensors.q.copy(), self.body.robot.limits
+        for i in np.flatnonzero((q < limits.lower) | (q > limits.upper)):
+            text = f"{sensors.names[i]} is at {q[i]:.3f}, outside its limits; homing moves it in"
+            found.append(Finding("note", text))
+        try:
+            duration = way_home(self.body, q, self.control.homing_speed).duration
+            return [*found, Finding("ok", f"the way to task.start is clear: {duration:.1f} s")]
+        except Fault as fault:
+            return [*found, Finding("FAIL", str(fault))]
+
+    def _takeover(self) -> Finding:
+        if not self.handover.configured:
+            return Finding(
+                "note",
+                "with no control.brake_service or control.hold_command, the controller holds the "
+                "arm at the end until you call its release service",
+            )
+        return judged(self.handover.objection(), "what takes the arm over at the end is there")
+
+
+def inspect(config: Config, problem: Problem) -> dict[str, list[Finding]]:
+    """The findings for each arm, by namespace."""
+    with Runtime() as runtime:
+        inspectors = {
+            arm: Inspector(runtime.node("pi2_ddp_check", arm), config, problem)
+            for arm in topics.arms(config.control)
+        }
+        runtime.start()
+        deadline = time.monotonic() + max(config.control.startup_timeout, 2 * LISTENING)
+        while time.monotonic() < deadline and not all(i.ready for i in inspectors.values()):
+            runtime.check()
+            time.sleep(0.05)
+        return {arm: inspector.findings() for arm, inspector in inspectors.items()}

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from contextlib import closing, suppress
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -30,6 +31,10 @@ OnBatch = Callable[["Session", Trials, Rollouts], None]
 BeforeBatch = Callable[["Session", Trials], None]
 
 MAX_SPOILED_IN_A_ROW = 5
+RESTARTED = (
+    "The learner no longer asks for the rollouts that this session ran (another release, or a "
+    "changed input file?), so it starts anew from the best policy so far."
+)
 
 
 class Stop(Exception):
@@ -178,32 +183,38 @@ def run(
     In lockstep the executor gets whole batches. Otherwise it gets one trial an arm, and these
     count from the moment `before_batch` returns.
     """
-    loop = partial(_loop, session, executor, on_batch, before_batch)
-    # One thread is faster at these sizes, and gives the same sums on every machine.
-    with threadpool_limits(1):
-        if out is None:
-            loop(None)
-            return session.result()
-        setup = setup_record(
-            session.config, session.problem, session.simulated, session.max_rollouts
-        )
-        output = out if isinstance(out, Output) else Output(Path(out))
-        with ending_as_ctrl_c(), closing(Folder(output, setup)) as folder:
-            if folder.earlier:
-                require_same_task(folder.earlier, setup.fields)
-                if not session.replay(folder.earlier):
-                    folder.note("restart")
-            try:
-                loop(folder)
-            except BaseException as error:
-                failed = isinstance(error, Exception)
-                session.stop_reason = "error" if failed else "interrupted"
-                # The first failure is the one to tell; the journal has every rollout regardless.
-                with suppress(SessionError):
-                    _finish(session, folder, (str(error) or repr(error)) if failed else "")
-                raise
-            _finish(session, folder)
+    # One thread is faster at these sizes, and gives the same sums however many cores there are.
+    with threadpool_limits(1), _keeping(session, out) if out else nullcontext() as folder:
+        try:
+            _loop(session, executor, on_batch, before_batch, folder)
+        except Stop:
+            session.stop_reason = "stopped"
     return session.result()
+
+
+@contextmanager
+def _keeping(session: Session, out: Output | Path) -> Iterator[Folder]:
+    """Restore the session if it is resumed, and save it at the end."""
+    output = out if isinstance(out, Output) else Output(Path(out))
+    setup = setup_record(session.config, session.problem, session.simulated)
+    with ending_as_ctrl_c(), closing(Folder(output, setup)) as folder:
+        if folder.earlier:
+            require_same_task(folder.earlier, setup.fields, session.problem)
+            faithful = session.replay(folder.earlier)
+            folder.go_on(folder.earlier)
+            if not faithful:
+                logging.getLogger(__name__).warning(RESTARTED)
+                folder.note("restart")
+        try:
+            yield folder
+        except BaseException as error:
+            cause = (str(error) or repr(error)) if isinstance(error, Exception) else ""
+            # The first failure is the one to tell; the journal has every rollout regardless.
+            with undisturbed(), suppress(SessionError):
+                folder.finish(session, session.misses(), "error" if cause else "interrupted", cause)
+            raise
+        with undisturbed():
+            folder.finish(session, session.misses(), session.stop_reason)
 
 
 def _loop(
@@ -215,22 +226,19 @@ def _loop(
 ) -> None:
     capacity = None if session.lockstep else max(1, len(session.config.control.arms))
     spoiled_in_a_row = 0
-    try:
-        while (trials := session.ask()) is not None:
-            trials = trials[:capacity]
-            if before_batch:
-                before_batch(session, trials)
-            rollouts = _execute(session, executor, trials, folder)
-            session.tell(trials, rollouts)
-            if folder and (folder.stale or not session.lockstep):
-                folder.refresh(session, session.misses())
-            if on_batch:
-                on_batch(session, trials, rollouts)
-            spoiled_in_a_row = spoiled_in_a_row + 1 if rollouts.spoiled.all() else 0
-            if spoiled_in_a_row == MAX_SPOILED_IN_A_ROW:
-                raise SessionError(f"a fault spoiled {spoiled_in_a_row} rollouts in a row")
-    except Stop:
-        session.stop_reason = "stopped"
+    while (trials := session.ask()) is not None:
+        trials = trials[:capacity]
+        if before_batch:
+            before_batch(session, trials)
+        rollouts = _execute(session, executor, trials, folder)
+        session.tell(trials, rollouts)
+        if folder and (folder.stale or not session.lockstep):
+            folder.refresh(session, session.misses())
+        if on_batch:
+            on_batch(session, trials, rollouts)
+        spoiled_in_a_row = spoiled_in_a_row + 1 if rollouts.spoiled.all() else 0
+        if spoiled_in_a_row == MAX_SPOILED_IN_A_ROW:
+            raise SessionError(f"a fault spoiled {spoiled_in_a_row} rollouts in a row")
 
 
 def _execute(
@@ -250,11 +258,6 @@ def _execute(
     return rollouts
 
 
-def _finish(session: Session, folder: Folder, error: str = "") -> None:
-    with undisturbed():
-        folder.finish(session, session.misses(), session.stop_reason, error)
-
-
 def learn(
     config: Config,
     plant: Plant | None = None,
@@ -269,6 +272,11 @@ def learn(
         )
     with threadpool_limits(1):
         session = Session(config, simulated=plant is None)
+    if session.problem.measured:
+        raise ConfigError(
+            "terms: a measured cost arrives over a topic, so it cannot run with --no-ros or plant=",
+            source=str(config.path),
+        )
     robot = session.problem.robot
     arm = Simulator(robot, config) if plant is None else SinglePlant(plant, 2 * robot.n)
     output = Path(out) if isinstance(out, str) else out

@@ -11,7 +11,7 @@ from ..config.loading import parse_assignment
 from ..errors import ConfigError
 from ..results.earlier import stored_config
 from ..results.folder import Output
-from ..results.progress import Progress, closing_words
+from ..results.progress import Progress, closing_words, say
 from ..results.signals import ending_as_ctrl_c
 from ..results.summary import SUMMARY
 from ..session import OnBatch, Result, learn
@@ -40,14 +40,14 @@ def narrate(config: Config, output: Output, start: Callable[..., Result]) -> Res
     """Call start(config, out=, on_batch=), and print its progress and its outcome."""
     output.check()
     verb = "Resuming" if output.resume else "Learning"
-    print(f"{verb} {config.path.name} with {config.learner.algorithm}", flush=True)
+    say(f"{verb} {config.path.name} with {config.learner.algorithm}")
     before = _summary_stamp(output)
     try:
         with ending_as_ctrl_c(), closing(Progress()) as progress:
             return start(config, out=output, on_batch=progress)
     finally:
         if _summary_stamp(output) not in (None, before):
-            print(closing_words(output.folder), flush=True)
+            say(closing_words(output.folder, "pi2-ddp learn" + " --no-ros" * (start is learn)))
 
 
 def _config(arguments: Namespace) -> Config:

@@ -1,5 +1,6 @@
 """Building on an earlier session: going on with it, or reusing its rollouts."""
 
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -7,14 +8,14 @@ from typing import Any
 from ..config import Config
 from ..errors import ConfigError
 from ..policy import Array, Rollouts
+from ..problem import Problem
 from ..robot import Robot
 from .files import plain, to_json
 from .journal import Journal, file_settings
 
-BUDGET = "learner.max_rollouts"
 # These leave the task and the arm as they were, so they may change when a session is resumed.
 ADJUSTABLE = {
-    BUDGET,
+    "learner.max_rollouts",
     "control.brake_service",
     "control.confirm",
     "control.hold_command",
@@ -26,21 +27,17 @@ ADVICE = "undo that to resume, or begin a new session with this folder in learne
 
 
 def stored_config(folder: str | Path, overrides: Mapping[str, Any] | None = None) -> Config:
-    """The config with which the session in this folder began."""
-    journal = Journal(folder)
-    setup, path = journal.setup, Path(journal.setup["config_path"])
+    """The config with which the session in this folder last ran."""
+    setup = Journal(folder).read().setup
+    path = Path(setup["config_path"])
     then, now = setup["config_file"] or {}, file_settings(path)
     if now is None:
         now = then
     # Going on in silence would ignore the edit, which may have been a tighter limit.
     if changes := _changes(then, now):
         raise ConfigError(*changes, source=f"{path} has changed since the session began")
-    settings = dict(setup["settings"])
-    for batch in journal.batches():
-        if batch.record["max_rollouts"] != settings.get(BUDGET, setup["max_rollouts"]):
-            settings[BUDGET] = batch.record["max_rollouts"]
     edits = {name: now[name] for name in ADJUSTABLE & now.keys() if now[name] != then.get(name)}
-    return Config.from_settings(settings | edits, path).override(overrides or {})
+    return Config.from_settings(setup["settings"] | edits, path).override(overrides or {})
 
 
 def _changes(then: dict[str, Any], now: dict[str, Any]) -> list[str]:
@@ -54,7 +51,7 @@ def _changes(then: dict[str, Any], now: dict[str, Any]) -> list[str]:
     ]
 
 
-def require_same_task(journal: Journal, setup: dict[str, Any]) -> None:
+def require_same_task(journal: Journal, setup: dict[str, Any], problem: Problem) -> None:
     """Refuse to go on with a session under another config, robot or kind of plant."""
     then = journal.setup
     # Through the schema, so that a setting added by a later release has its default here too.
@@ -65,8 +62,19 @@ def require_same_task(journal: Journal, setup: dict[str, Any]) -> None:
     if not problems and then["simulated"] != setup["simulated"]:
         plant = "the built-in simulator" if then["simulated"] else "a plant passed to learn()"
         problems.append(f"the session ran on {plant}, and must go on there")
+    if not problems and not _same_cost(journal, problem):
+        problems.append(f"the cost has changed, through a file that the config names; {ADVICE}")
     if problems:
         raise ConfigError(*problems, source=f"cannot resume {journal.folder}")
+
+
+def _same_cost(journal: Journal, problem: Problem) -> bool:
+    batch = next((batch for batch in journal.batches() if batch.record["terms"]), None)
+    if batch is None:
+        return True
+    then = sum(filter(None, batch.record["terms"].values()))
+    terms = problem.cost.by_term(batch.rollouts.x[batch.shown], batch.rollouts.u[batch.shown])
+    return math.isclose(then, sum(filter(None, plain(terms).values())), rel_tol=1e-6)
 
 
 def remembered(config: Config, robot: Robot) -> Iterator[tuple[Array, Array, float]]:

@@ -16,9 +16,10 @@ from ..errors import ConfigError, SessionError
 from ..policy import Trials
 from ..problem import Miss
 from .files import to_json, write_whole
-from .journal import JOURNAL, Journal, holds_session
+from .journal import JOURNAL, RESUMED, Journal, holds_session
 from .policy_file import POLICY, SavedPolicy
 from .records import Record, RecordWriter
+from .report import write_report
 from .summary import SUMMARY, summarize
 from .tally import Tally
 
@@ -49,7 +50,15 @@ class Output:
         return cls(next(folder for folder in folders if not folder.exists()))
 
     def check(self) -> None:
-        """Refuse to lose results."""
+        """Refuse to disturb a running session, or to lose results."""
+        try:
+            if (self.folder / JOURNAL).is_file():
+                RecordWriter(self.folder / JOURNAL).close()
+            self.check_contents()
+        except OSError as error:
+            raise _unusable(self.folder, error) from None
+
+    def check_contents(self) -> None:
         found = [name for name in FILES[:-1] if (self.folder / name).exists()]
         if self.overwrite or not (holds_session(self.folder) or found):
             return
@@ -66,6 +75,11 @@ class Output:
             )
 
 
+def _unusable(folder: Path, error: OSError) -> ConfigError:
+    reason = "it is a file" if folder.is_file() else error.strerror
+    return ConfigError(f"cannot keep results here: {reason}", source=str(folder))
+
+
 class Folder:
     """Holds the folder's lock, appends to its journal and keeps its other files current."""
 
@@ -73,34 +87,43 @@ class Folder:
         self.path, self.setup = output.folder, setup.fields
         self.earlier: Journal | None = None  # the session to go on with
         self.refreshed = -REFRESH_PERIOD
+        self.started = False  # the journal is this session's
         output.check()
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             self.writer = RecordWriter(self.path / JOURNAL)
         except OSError as error:
-            raise ConfigError(
-                f"cannot keep results here: {error.strerror}", source=str(self.path)
-            ) from None
+            raise _unusable(self.path, error) from None
         try:
-            self._open(output, setup)
+            self._open(output)
         except BaseException:
             self.writer.close()
             raise
 
-    def _open(self, output: Output, setup: Record) -> None:
-        output.check()  # again, now that no other session can come between
+    def _open(self, output: Output) -> None:
+        output.check_contents()  # again, now that no other session can come between
         if output.resume and holds_session(self.path):
-            self.earlier = Journal(self.path)
-            self.setup = self.earlier.setup
-            for _ in self.earlier:
-                pass  # find any damage, and the end of the last whole record
-            self.writer.cut(self.earlier.end)
+            self.earlier = Journal(self.path).read()
+        elif not output.overwrite:
+            self._start()
+
+    def go_on(self, earlier: Journal) -> None:
+        """Append to the earlier session, which has been found to be of the same task."""
+        latest = {name: self.setup[name] for name in RESUMED}
+        self.setup, self.started = earlier.setup | latest, True
+        self.writer.cut(earlier.end)
+        self.note("resume", **latest)
+
+    def _start(self) -> None:
+        """Results that are to be overwritten go only when there is something to replace them."""
+        if self.started:
             return
         with self._saving():
             for name in FILES[:-1]:
                 (self.path / name).unlink(missing_ok=True)
             self.writer.cut(0)
-            self.writer.append(setup)
+            self.writer.append(Record(self.setup, {}))
+        self.started = True
 
     @contextmanager
     def _saving(self) -> Iterator[None]:
@@ -112,6 +135,7 @@ class Folder:
             ) from None
 
     def append(self, record: Record) -> None:
+        self._start()
         with self._saving():
             self.writer.append(record)
 
@@ -120,6 +144,7 @@ class Folder:
 
     def begin(self, trials: Trials) -> None:
         """Make sure that these trials will count, and that their rollouts will find room."""
+        self._start()
         with self._saving():
             self.writer.reserve(3 * sum(a.nbytes for a in trials.arrays().values()) + 2**16)
         self.note("begin", count=len(trials))
@@ -133,28 +158,24 @@ class Folder:
     ) -> None:
         with self._saving():
             summary = summarize(self.setup, tally, misses, stop_reason, error)
-            save_outcome(self.path, self.setup, tally, summary)
+            if tally.best:
+                names = tuple(self.setup["joint_names"]), tuple(self.setup["motor_names"])
+                SavedPolicy(tally.best.policy, self.setup["dt"], *names).save(self.path / POLICY)
+            write_whole(self.path / SUMMARY, (to_json(summary, indent=2) + "\n").encode())
         self.refreshed = time.monotonic()
 
     def finish(self, tally: Tally, misses: list[Miss], stop_reason: str, error: str = "") -> None:
-        if not tally.rollouts:
-            # Nothing happened, so nothing stands in the way of the next attempt.
-            (self.path / JOURNAL).unlink(missing_ok=True)
+        if self.started and tally.rollouts:
+            self.writer.cut(self.writer.end)
+            self.refresh(tally, misses, stop_reason, error)
+            self.note("end", stop_reason=stop_reason, error=error)
+            with self._saving():
+                write_report([self.path], self.path / REPORT)
+        elif self.started or not (self.path / JOURNAL).stat().st_size:
+            # Nothing happened, so nothing shall stand in the way of the next attempt.
+            (self.path / JOURNAL).unlink()
             with suppress(OSError):
                 self.path.rmdir()
-            return
-        self.writer.cut(self.writer.end)
-        self.refresh(tally, misses, stop_reason, error)
-        self.note("end", stop_reason=stop_reason, error=error)
 
     def close(self) -> None:
         self.writer.close()
-
-
-def save_outcome(
-    folder: Path, setup: dict[str, Any], tally: Tally, summary: dict[str, Any]
-) -> None:
-    if tally.best:
-        names = tuple(setup["joint_names"]), tuple(setup["motor_names"])
-        SavedPolicy(tally.best.policy, setup["dt"], *names).save(folder / POLICY)
-    write_whole(folder / SUMMARY, (to_json(summary, indent=2) + "\n").encode())

@@ -1,11 +1,13 @@
 """The journal: all that a session was given and all that the arm did, in order.
 
 After one `setup` record come `batch` (executed rollouts), `begin` (rollouts are about to start
-on an arm), `restart` (the learner was replaced) and `end` (the session stopped) records.
+on an arm), `end` (the session stopped), `resume` (it went on, perhaps with a higher budget) and
+`restart` (the learner was replaced) records.
 """
 
 from __future__ import annotations
 
+import math
 import platform
 import sys
 from collections.abc import Iterator
@@ -22,12 +24,14 @@ from ..config import Config
 from ..config.loading import read_settings
 from ..errors import ConfigError
 from ..policy import Array, Rollouts, Trials
-from ..problem import Problem
+from ..problem import Miss, Problem
 from .files import plain
 from .records import Record, read_records
+from .scene import scene
 from .tally import representative
 
 JOURNAL = "journal.bin"
+RESUMED = ("settings", "config_path", "config_file")  # what a resume record replaces in the setup
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,28 @@ class Batch:
     trials: Trials
     rollouts: Rollouts
     record: Record
+
+    @property
+    def shown(self) -> int:
+        """The rollout whose cost terms and misses were recorded."""
+        return int(self.record["shown"])
+
+    @property
+    def misses(self) -> list[Miss]:
+        return [
+            Miss(
+                miss["name"],
+                math.inf if miss["error"] is None else miss["error"],
+                miss["unit"],
+                miss["tolerance"],
+            )
+            for miss in self.record["misses"]
+        ]
+
+    @property
+    def motor_torques(self) -> Array:
+        """What the effort limits apply to (K, N, m): u, and gravity where the motors carry it."""
+        return self.rollouts.u + self.record.arrays.get("gravity", 0)
 
 
 @dataclass(frozen=True)
@@ -58,7 +84,7 @@ class End:
 Entry = Batch | Aborted | Restart | End
 
 
-def setup_record(config: Config, problem: Problem, simulated: bool, max_rollouts: int) -> Record:
+def setup_record(config: Config, problem: Problem, simulated: bool) -> Record:
     """All that a report or a resumed session needs, should the user's files move or change."""
     robot = problem.robot
     setup = {
@@ -69,14 +95,16 @@ def setup_record(config: Config, problem: Problem, simulated: bool, max_rollouts
         "config_file": file_settings(config.path),
         "settings": config.settings(),
         "simulated": simulated,
-        "max_rollouts": max_rollouts,
         "urdf": robot.urdf,
         "joint_names": robot.joint_names,
         "motor_names": [robot.joint_names[joint] for joint in robot.motors],
         "limits": asdict(robot.limits),
+        "motors_carry_gravity": problem.motors_carry_gravity,
         "dt": problem.dt,
+        "steps": problem.steps,
         "start": problem.start,
         "goal": problem.goal,
+        "scene": scene(problem),
     }
     return Record(plain(setup), {})
 
@@ -109,8 +137,11 @@ def batch_record(problem: Problem, trials: Trials, rollouts: Rollouts, **notes: 
         "misses": [asdict(miss) for miss in problem.misses(x)] if sound else [],
     }
     # A generation's trials mostly share their gains, which would be most of the file.
-    shared = {name: _once(array) for name, array in trials.arrays().items()}
-    return Record(batch | notes, shared | rollouts.arrays())
+    arrays = {name: _once(array) for name, array in trials.arrays().items()} | rollouts.arrays()
+    if problem.motors_carry_gravity:
+        robot = problem.robot
+        arrays["gravity"] = robot.gravity(rollouts.x[:, :-1, : robot.n])[..., robot.motors]
+    return Record(batch | notes, arrays)
 
 
 def _once(array: Array) -> Array:
@@ -150,12 +181,20 @@ class Journal:
             begun = record["count"] if kind == "begin" else 0
             if kind == "batch":
                 yield _batch(record)
+            elif kind == "resume":
+                self.setup.update({name: record[name] for name in RESUMED})
             elif kind == "restart":
                 yield Restart()
             elif kind == "end":
                 yield End(record["stop_reason"], record["error"])
         if begun:
             yield Aborted(begun)
+
+    def read(self) -> Journal:
+        """Go through it all: that finds any damage, the latest settings and the end."""
+        for _ in self:
+            pass
+        return self
 
     def batches(self) -> Iterator[Batch]:
         return (entry for entry in self if isinstance(entry, Batch))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+import os
 import shlex
 import sys
 import time
 from pathlib import Path
-from typing import Any, Protocol, TextIO
+from typing import Any, Protocol
 
 from ..policy import Rollouts, Trials
 from ..problem import Miss
@@ -41,30 +42,36 @@ def status(session: Watched, trials: Trials, rollouts: Rollouts) -> str:
     return ", ".join(parts)
 
 
+def say(text: str) -> None:
+    """Print at once. A closed pipe or terminal is no reason to end a session."""
+    try:
+        print(text, flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 class Progress:
     """Pass it as `on_batch`, and close it when the session is over."""
 
-    def __init__(self, stream: TextIO | None = None) -> None:
-        self.stream = stream or sys.stdout
+    def __init__(self) -> None:
         self.bar: Any = None
         self.printed = 0.0
 
     def __call__(self, session: Watched, trials: Trials, rollouts: Rollouts) -> None:
-        now, on_screen = time.monotonic(), self.stream.isatty()
+        now, on_screen = time.monotonic(), sys.stdout.isatty()
         period = 0.1 if on_screen else 1.0
         if session.rollouts > EVERY_ROLLOUT_UP_TO and now - self.printed < period:
             return
         self.printed, text = now, status(session, trials, rollouts)
         if not on_screen:
-            line = f"rollout {session.rollouts}/{session.max_rollouts}: {text}"
-            print(line, file=self.stream, flush=True)
+            say(f"rollout {session.rollouts}/{session.max_rollouts}: {text}")
             return
         if self.bar is None:
             from tqdm import tqdm
 
             self.bar = tqdm(
                 total=session.max_rollouts,
-                file=self.stream,
+                file=sys.stdout,
                 leave=False,
                 dynamic_ncols=True,
                 bar_format="rollout {n}/{total} |{bar:12}| {elapsed} {desc}",
@@ -77,12 +84,12 @@ class Progress:
             self.bar.close()
 
 
-def closing_words(folder: Path) -> str:
+def closing_words(folder: Path, command: str) -> str:
     """What the session in this folder reached, why it stopped and where its files are."""
     summary = json.loads((folder / SUMMARY).read_bytes())
     lines = describe(summary)
     lines.append(f"Saved in {folder}: {', '.join(f for f in FILES if (folder / f).exists())}")
-    resume = f"pi2-ddp learn --resume {shlex.quote(str(folder))}"
+    resume = f"{command} --resume {shlex.quote(str(folder))}"
     if summary["stop_reason"] not in FINISHED:
         lines.append(f"To go on: {resume}")
     elif summary["stop_reason"] == "max_rollouts" and not summary["goal_reached"]:

@@ -71,6 +71,7 @@ def describe(summary: dict[str, Any]) -> list[str]:
         lines = [f"No policy: none had been checked on the arm after {rollouts}."]
     else:
         verdict = "Goal reached" if summary["goal_reached"] else "Goal NOT reached"
+        verdict = verdict if summary["misses"] else "Ended"
         lines = [
             f"{verdict} after {rollouts}. The best policy (rollout {summary['best_rollout']:,}) "
             f"costs {amount(summary['cost'])}."

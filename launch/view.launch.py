@@ -1,0 +1,57 @@
+"""Watch a session in RViz: the viewer node, robot_state_publisher, and RViz with its layout."""
+
+from pathlib import Path
+
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from launch import LaunchDescription
+from pi2_ddp_ros import Config
+from pi2_ddp_ros.robot.description import Description
+from pi2_ddp_ros.ros.network import SIMULATION_NAMESPACE
+
+
+def nodes(context):
+    given = context.launch_configurations
+    config = Config.load(given["config"])
+    driver = given["driver"].lower() == "true" or config.control.driver
+    namespace = given["namespace"] or ("/" if driver else SIMULATION_NAMESPACE)
+    robot = Description.read(config.robot, config.path.parent)
+    # Transforms of their own, so that a real arm's /tf is never written to.
+    view = {
+        "namespace": f"{namespace.rstrip('/')}/view",
+        "remappings": [("/tf", "tf"), ("/tf_static", "tf_static")],
+    }
+    description = ParameterValue(robot.xml(), value_type=str)
+    return [
+        Node(
+            package="pi2_ddp_ros",
+            executable="viewer",
+            namespace=namespace,
+            parameters=[{"config": str(config.path), "control.driver": driver}],
+        ),
+        Node(
+            package="robot_state_publisher",
+            executable="robot_state_publisher",
+            parameters=[{"robot_description": description, "publish_frequency": 60.0}],
+            **view,
+        ),
+        Node(
+            package="rviz2",
+            executable="rviz2",
+            arguments=["-d", str(Path(__file__).with_name("view.rviz")), "-f", robot.base],
+            **view,
+        ),
+    ]
+
+
+def generate_launch_description():
+    return LaunchDescription(
+        [
+            DeclareLaunchArgument("config", default_value="paper", description="file or name"),
+            DeclareLaunchArgument("namespace", default_value="", description="the session's"),
+            DeclareLaunchArgument("driver", default_value="false", description="a real arm"),
+            OpaqueFunction(function=nodes),
+        ]
+    )

@@ -1,0 +1,103 @@
+"""`pi2-ddp export`: a session's policy, motion or rollouts, for other tools."""
+
+import shutil
+from argparse import ArgumentParser, Namespace
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..errors import ConfigError
+from ..results.exports import tables, trajectory
+from ..results.folder import FILES
+from ..results.history import History
+from ..results.policy_file import load_policy
+
+FORMATS = {
+    "csv": "policy.csv",
+    "rollouts": "rollouts.csv",
+    "trajectory": "trajectory.yaml",
+    "mcap": "bag",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="a result folder")
+    parser.add_argument(
+        "format",
+        choices=FORMATS,
+        help="the policy as CSV; every rollout as CSV; the motion as a JointTrajectory in YAML; "
+        "the session as a ROS 2 bag",
+    )
+    parser.add_argument("--out", type=Path, metavar="PATH", help="what to write (a name in DIR)")
+    parser.add_argument("--overwrite", action="store_true", help="replace an earlier export")
+    parser.add_argument(
+        "--joints",
+        nargs="+",
+        metavar="NAME",
+        help="trajectory: the controller's joints, held ones included (those that learned)",
+    )
+    parser.add_argument(
+        "--approach",
+        type=float,
+        default=5.0,
+        metavar="SECONDS",
+        help="trajectory: the time in which the arm goes to the start (5)",
+    )
+
+
+def run(arguments: Namespace) -> None:
+    # A file in a result folder stands for the folder.
+    folder = arguments.folder.parent if arguments.folder.is_file() else arguments.folder
+    path = arguments.out or folder / FORMATS[arguments.format]
+    _require_free(path, arguments.overwrite)
+    try:
+        # Written aside and then moved, so that a failure leaves no half of a file.
+        with TemporaryDirectory(dir=path.parent, prefix=".export") as scratch:
+            _write(arguments, folder, Path(scratch, path.name))
+            if path.is_dir():
+                shutil.rmtree(path)
+            Path(scratch, path.name).replace(path)
+    except OSError as error:
+        problem = "no such folder" if not path.parent.is_dir() else error.strerror
+        raise ConfigError(f"cannot write there: {problem}", source=str(path.parent)) from None
+    print(f"Wrote {path}")
+
+
+def _require_free(path: Path, overwrite: bool) -> None:
+    if not path.exists():
+        return
+    bag = {"metadata.yaml", f"{path.name}.mcap"}
+    if path.name in FILES or (path.is_dir() and {item.name for item in path.iterdir()} != bag):
+        raise ConfigError("is not an earlier export; give --out a new name", source=str(path))
+    if not overwrite:
+        raise ConfigError("exists; name another --out, or add --overwrite", source=str(path))
+
+
+def _write(arguments: Namespace, folder: Path, path: Path) -> None:
+    if arguments.format == "csv":
+        tables.write_policy(load_policy(arguments.folder), path)
+    elif arguments.format == "rollouts":
+        tables.write_rollouts(History(folder), path)
+    elif arguments.format == "trajectory":
+        _write_trajectory(arguments, History(folder).read(), path)
+    elif find_spec("rosbags") is None:
+        raise ConfigError("writing a bag needs the rosbags library: pip install rosbags")
+    else:
+        from ..results.exports.bag import write_bag
+
+        write_bag(History(folder), path)
+
+
+def _write_trajectory(arguments: Namespace, history: History, path: Path) -> None:
+    setup, best = history.setup, history.tally.best
+    if not 0 <= arguments.approach <= 3600:
+        raise ConfigError(f"--approach: expected 0 to 3600 seconds, found {arguments.approach}")
+    if best is None or best.rollout.violated[0]:
+        raise ConfigError(
+            "no policy of this session has been checked on the arm and stayed inside the limits",
+            source=str(history.journal.folder),
+        )
+    joints = arguments.joints or setup["joint_names"]
+    trajectory.write_trajectory(setup, best.rollout.x[0], path, joints, arguments.approach)
+    if (held := setup["scene"]["held"]) and not arguments.joints:
+        print(f"If the controller also drives {', '.join(held)}, list all its joints in --joints.")

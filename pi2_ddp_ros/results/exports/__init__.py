@@ -1,0 +1,1 @@
+"""A policy or a session in the formats of other tools."""

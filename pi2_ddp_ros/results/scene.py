@@ -1,0 +1,128 @@
+"""What there is to draw: the arm's joints and solids, the tool and the obstacles."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import asdict, dataclass
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import numpy as np
+import pinocchio as pin
+
+from ..errors import ConfigError
+from ..policy import Array
+from ..problem import Problem
+from ..robot.description import read_numbers
+from ..robot.kinematics import Kinematics, rotation
+from ..robot.shapes import Box, Sphere
+
+GREY, DARK, OBSTACLE = (0.78, 0.8, 0.83), (0.3, 0.35, 0.42), (0.85, 0.35, 0.25)
+SLAB = (1.6, 1.6, 0.005)  # m, the part of a plane that is drawn
+
+
+@dataclass(frozen=True)
+class Solid:
+    """A box, a sphere or a cylinder along z, centred on `placement` (4, 4) in a body's frame."""
+
+    kind: str
+    size: tuple[float, ...]  # along x, y and z, m
+    placement: Array
+    body: int  # as in Kinematics
+    color: tuple[float, ...]
+
+
+def scene(problem: Problem) -> dict[str, Any]:
+    """Enough to draw the arm at any position with neither the URDF nor Pinocchio."""
+    kinematics, robot = problem.kinematics, problem.robot
+    placements = [robot.model.jointPlacements[i + 1].homogeneous for i in robot.from_model.tolist()]
+    at_zero = kinematics.bodies(np.zeros(robot.n))
+    shift, spin = kinematics.twists(at_zero)
+    axes = np.einsum(
+        "nji,nj->ni", at_zero[:-1, :3, :3], np.where(kinematics.turns[:, None], spin, shift)
+    )
+    columns = zip(kinematics.parents, placements, axes, kinematics.turns, strict=True)
+    return {
+        "joints": [
+            dict(zip(("parent", "placement", "axis", "turns"), row, strict=True)) for row in columns
+        ],
+        "held": problem.held,
+        "tool": {"body": kinematics.tool.body, "placement": kinematics.tool.placement},
+        "solids": [asdict(solid) for solid in arm_solids(problem)],
+        "obstacles": [asdict(solid) for solid in obstacle_solids(problem)],
+    }
+
+
+def arm_solids(problem: Problem) -> list[Solid]:
+    """The URDF's visuals. A body that has a mesh, or no visual, becomes rods between its joints."""
+    kinematics, root = problem.kinematics, deepcopy(problem.description.root)
+    materials = {material.get("name"): material for material in root.findall("material")}
+    solids, meshed = [], set()
+    for link in root.findall("link"):
+        frame = kinematics.links[link.get("name", "")]
+        for visual in link.findall("visual"):
+            try:
+                kind, size, placement, color = _visual(visual, materials)
+                solids.append(Solid(kind, size, frame.placement @ placement, frame.body, color))
+            except ConfigError:
+                meshed.add(frame.body)
+    drawn = {solid.body for solid in solids} - meshed
+    return solids + [solid for solid in _rods(kinematics) if solid.body not in drawn]
+
+
+def _visual(
+    visual: Element, materials: dict[str | None, Element]
+) -> tuple[str, tuple[float, ...], Array, tuple[float, ...]]:
+    shape = visual.find("geometry/*")
+    if shape is None or shape.tag not in ("box", "sphere", "cylinder"):
+        raise ConfigError("not a primitive")
+    path = f"geometry/{shape.tag}"
+    width = 2 * read_numbers(visual, path, "radius", "0")[0]
+    size = {
+        "box": read_numbers(visual, path, "size", "0 0 0"),
+        "sphere": [width] * 3,
+        "cylinder": [width, width, *read_numbers(visual, path, "length", "0")],
+    }[shape.tag]
+    xyz, rpy = (read_numbers(visual, "origin", name, "0 0 0") for name in ("xyz", "rpy"))
+    material = next(visual.iterfind("material"), visual)
+    if material.find("color") is None:
+        material = materials.get(material.get("name"), material)
+    color = read_numbers(material, "color", "rgba", "{} {} {} 1".format(*GREY))[:3]
+    return shape.tag, tuple(size), pose(np.array(xyz), rotation(tuple(rpy))), tuple(color)
+
+
+def _rods(kinematics: Kinematics) -> Iterator[Solid]:
+    robot, tool = kinematics.robot, kinematics.tool
+    ends = [robot.model.jointPlacements[i + 1].translation for i in robot.from_model.tolist()]
+    ends.append(tool.placement[:3, 3])
+    lengths = np.linalg.norm(ends, axis=1)
+    width = float(np.clip(lengths.sum() / 20, 0.01, 0.1))
+    for body, end, length in zip([*kinematics.parents, tool.body], ends, lengths, strict=True):
+        yield Solid("sphere", (1.3 * width,) * 3, np.eye(4), body, DARK)
+        if length > 1e-6:
+            yield Solid("cylinder", (width, width, length), pose(end / 2, along(end)), body, GREY)
+
+
+def obstacle_solids(problem: Problem) -> list[Solid]:
+    solids, base = [], problem.robot.n
+    for shape in problem.obstacles:
+        if isinstance(shape, Sphere):
+            kind, size, placement = "sphere", (2 * shape.radius,) * 3, pose(shape.center, np.eye(3))
+        elif isinstance(shape, Box):
+            kind, size, placement = "box", tuple(shape.size), pose(shape.center, shape.rotation)
+        else:
+            # A slab whose face is the plane, centred on the point nearest to the base.
+            center = shape.normal * (shape.point @ shape.normal - SLAB[2] / 2)
+            kind, size, placement = "box", SLAB, pose(center, along(shape.normal))
+        solids.append(Solid(kind, size, placement, base, OBSTACLE))
+    return solids
+
+
+def pose(position: Array, orientation: Array) -> Array:
+    return np.array(pin.SE3(orientation, position).homogeneous)
+
+
+def along(direction: Array) -> Array:
+    """A rotation that takes z to this direction."""
+    return np.array(pin.Quaternion.FromTwoVectors(np.array([0.0, 0, 1]), direction).matrix())

@@ -63,12 +63,13 @@ def test_a_csv_from_a_spreadsheet_gives_the_same_path(tmp_path, content):
         (CLEAN.replace("-3.0\n", "-171.9\n"), "not degrees"),
         (CLEAN.replace("0.04,", "nan,"), "line 4: expected a number"),
         (CLEAN.replace("0.04,", "0.01,"), "line 4: expected rising times"),
-        (CLEAN.replace(".", ","), "decimal commas"),
+        (CLEAN.replace("0.04,", "#N/A,"), "line 4: expected a number"),
+        (CLEAN.replace(".", ","), "write decimal points"),
         (CLEAN.replace(",", ";").replace("1.20;", "1,200;"), "both commas and points"),
         (CLEAN.encode("utf-16"), "save it as CSV UTF-8"),
         (CLEAN.splitlines()[0], "found 0"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_doubtful_csv_is_refused_with_its_cause(tmp_path, content, cause):
     message = refusal(problem_of, "paper", shown(tmp_path / "shown.csv", content))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import signal
 import subprocess
 import sys
 from collections import Counter
@@ -22,7 +23,7 @@ from ..share import bundled
 MAX_BYTES = 5_000_000
 MAX_DEPTH = 50
 MAX_LINKS = 500
-XACRO_SECONDS = 10
+XACRO_SECONDS = 2  # of processor time
 HELD = "held:"
 MOVING = ("revolute", "continuous", "prismatic")
 INERTIAS = ("ixx", "ixy", "ixz", "iyy", "iyz", "izz")
@@ -177,13 +178,15 @@ def _expand_xacro(path: Path, arguments: tuple[str, ...]) -> Element:
     if wrong := [argument for argument in arguments if ":=" not in argument]:
         raise ConfigError(f"robot.xacro_arguments: expected name:=value, found {shown(wrong)}")
     # Macros can expand without end, and only a process can be stopped.
-    command = [sys.executable, "-P", "-X", "utf8", "-c", "import xacro; xacro.main()"]
-    try:
-        done = subprocess.run(
-            [*command, str(path.absolute()), *arguments], capture_output=True, timeout=XACRO_SECONDS
+    program = (
+        f"import signal, xacro; signal.setitimer(signal.ITIMER_PROF, {XACRO_SECONDS}); xacro.main()"
+    )
+    command = [sys.executable, "-P", "-X", "utf8", "-c", program, str(path.absolute()), *arguments]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode == -signal.SIGPROF:
+        raise ConfigError(
+            f"its macros take more than the limit of {XACRO_SECONDS} s; run xacro yourself"
         )
-    except subprocess.TimeoutExpired:
-        raise ConfigError(f"xacro did not finish in the limit of {XACRO_SECONDS} s") from None
     if done.returncode:
         cause = " ".join(done.stderr.decode(errors="replace").split())[:400]
         raise ConfigError(

@@ -29,7 +29,6 @@ class SelfGaps(Gaps):
         kinematics, cover = covers.kinematics, covers.collision
         self.covers, self.reach = covers, reach
         self.a, self.b = pairs
-        self.flat = self.a * len(cover.body) + self.b
         ends = cover.body[pairs]
         super().__init__(kinematics, cover, ends[0] * (kinematics.n + 1) + ends[1])
         self.bodies = ends[:, self.firsts].T
@@ -78,8 +77,10 @@ class SelfGaps(Gaps):
                 self.reach[mine] -= max(0.9 * room - self.distances(q)[group], 0)
 
     def gaps(self, centers: Array) -> Array:
-        squares = _squared_distances(centers, centers).reshape(len(centers), -1).take(self.flat, 1)
-        return np.sqrt(np.abs(squares, out=squares), out=squares) - self.reach
+        rows = np.ascontiguousarray(centers.transpose(1, 2, 0))  # the quickest layout to pick from
+        between = rows.take(self.a, axis=0)
+        between -= rows.take(self.b, axis=0)
+        return np.sqrt(np.einsum("gib,gib->bg", between, between)) - self.reach
 
     def widening(self, centers: Array, rows: Array, gaps: Array) -> tuple[Array, Array]:
         points = centers[rows, self.a[gaps]]

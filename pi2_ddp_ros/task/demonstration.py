@@ -70,25 +70,36 @@ def _read_csv(path: Path, joints: tuple[str, ...], units: tuple[str, ...]) -> Ar
     """Rows of a time and the joints' positions."""
     try:
         text = read_bytes(path, MAX_BYTES).decode("utf-8-sig")
-        delimiter, heading, columns = _find_heading(text, joints, units)
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter)
-        rows = [(reader.line_num, row) for row in reader if reader.line_num > heading]
+        if max(text.count("\n"), text.count("\r")) > MAX_SAMPLES + 1:
+            raise ConfigError(f"has more than the limit of {MAX_SAMPLES} rows")
+        return _read_rows(text, *_find_heading(text, joints, units))
     except UnicodeDecodeError:
         raise ConfigError("is not UTF-8 text; save it as CSV UTF-8") from None
     except csv.Error as error:
         raise ConfigError(f"is not a CSV: {error}") from None
+
+
+def _read_rows(text: str, delimiter: str, heading: int, columns: list[int]) -> Array:
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter)
     table: list[list[float]] = []
-    rows = [(line, row) for line, row in rows if "".join(row).strip() and row[0][:1] != "#"]
-    for line, row in rows:
+    marks: set[str] = set()
+    for row in reader:
+        line = reader.line_num
+        if line == heading:
+            width = len(row)
+        if line <= heading or not "".join(row).strip() or row[0].startswith("# "):
+            continue
+        if "".join(row[width:]).strip():
+            raise ConfigError(
+                f"line {line}: has more cells than the heading; write decimal points, not commas"
+            )
         cells = [row[column].strip() if column < len(row) else "" for column in columns]
         table.append([_number(cell, line) for cell in cells])
         if len(table) > 1 and table[-1][0] < table[-2][0]:
             raise ConfigError(f"line {line}: expected rising times, found {cells[0]}")
-    used = "".join(row[column] for _, row in rows for column in columns)
-    if "," in used and "." in used:
+        marks.update("".join(cells))
+    if {",", "."} <= marks:
         raise ConfigError("has both commas and points in its numbers; write only decimal points")
-    if len({len(row) for _, row in rows}) > 1 and delimiter == ",":
-        raise ConfigError("has rows of different lengths; are its decimal commas unquoted?")
     return np.array(table).reshape(-1, len(columns))
 
 

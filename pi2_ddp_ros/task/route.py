@@ -29,6 +29,7 @@ class Route:
     ) -> None:
         self.scene, self.targets = scene, targets
         self.workspace, self.problems = workspace, problems
+        self._noted: set[str] = set()
         self.states = {0: np.r_[scene.start, np.zeros(scene.robot.n)]}
 
     def visit(self, step: int, near: Array, *, search: bool = True) -> None:
@@ -62,6 +63,8 @@ class Route:
                 along.update(target.steps[rows].tolist())
         before = 0
         for step in sorted((timed | along) - {0, last}):
+            if self._noted and step not in timed:
+                continue
             near = self.states[before][:n]
             if goal is not None and step in timed:
                 near = near + (goal - near) * (step - before) / (last - before)
@@ -81,5 +84,6 @@ class Route:
 
     def _note(self, setting: str, problem: str) -> None:
         """Only a setting's first: a path may be out of reach at every point."""
-        if not any(known.startswith(f"{setting}: ") for known in self.problems):
+        if setting not in self._noted:
+            self._noted.add(setting)
             self.problems.append(f"{setting}: {problem}")

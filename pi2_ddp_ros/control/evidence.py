@@ -9,6 +9,7 @@ from ..robot import Robot
 
 HEAVIEST = 1 / 0.6  # the true inertia may be this many times the URDF's
 WINDOW = 0.02  # s: accelerations are measured over at least this long, to average out noise
+STILL = 0.1  # rad/s, below which friction has not yet its full strength
 MOST_PENDING = 50  # windows; digesting more at once would stall a real-time loop
 
 
@@ -48,8 +49,8 @@ class Evidence:
         self.in_flight.append(self.torque)
         self.acting.append(self.in_flight.popleft())
 
-    def estimate(self, rows: Array) -> tuple[Array, Array, Array]:
-        """For these arms, each (len(rows), n): the scale, the most it can be, the disturbance."""
+    def estimate(self, rows: Array, dq: Array) -> tuple[Array, Array, Array]:
+        """For these arms, each (len(rows), n): the scale, its possible excess, the disturbance."""
         for age in range(min(self.pending[rows].max(), len(self.windows)), 0, -1):
             self._digest(rows[self.pending[rows] >= age], *self.windows[-age])
         self.pending[rows] = 0
@@ -65,10 +66,10 @@ class Evidence:
         spread = np.sqrt(variance * np.sqrt(count)) + 1 / np.maximum(count, 1e-3) ** 2
         trust = 1 / (1 + (spread / 0.2) ** 2) * (fit > 0.1)
         scale = 1 + trust * (np.clip(fit, 0.2, 5) - 1)
-        heaviest = scale + np.minimum(2 * spread, (HEAVIEST - 1) * scale)
-        heaviest = np.where(fit > 0.1, heaviest, HEAVIEST)
-        recent = self.recent[rows]
-        return scale, heaviest, recent[..., 2] - scale * recent[..., 0]
+        excess = np.minimum(np.where(fit > 0.1, 2 * spread / scale, np.inf), HEAVIEST - 1)
+        coulomb = (friction[..., 2] - scale * friction[..., 0]) / (friction[..., 1] + 1)
+        recent, turned = self.recent[rows], np.tanh(dq / STILL) - self.recent[rows, :, 1]
+        return scale, excess, recent[..., 2] - scale * recent[..., 0] + coulomb * turned
 
     def _digest(self, rows: Array, opening: Array, closing: Array, torque: Array) -> None:
         robot, n = self.robot, self.robot.n
@@ -76,7 +77,7 @@ class Evidence:
         ddq = (closing[rows, n:] - opening[rows, n:]) / self.duration
         sample = np.zeros((len(rows), n, 3))
         sample[..., 0] = robot.inverse_dynamics(middle[:, :n], middle[:, n:], ddq)
-        sample[..., 1] = np.tanh(middle[:, n:] / 0.05)
+        sample[..., 1] = np.tanh(middle[:, n:] / STILL)
         sample[:, robot.motors, 2] = torque[rows]
         self.moments[rows] += sample[..., None] * sample[..., None, :]
         self.count[rows] += 1

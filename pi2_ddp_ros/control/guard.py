@@ -4,13 +4,20 @@ import numpy as np
 
 from ..policy import Array
 from ..problem import Problem
+from .estimate import Arms
 from .evidence import HEAVIEST, Evidence
 
 POSITION_MARGIN = 0.005  # rad
 CLEARANCE_MARGIN = 0.003  # m
 VELOCITY_SHARE = 0.995
 BRAKING_SHARE = 0.85  # of the torque that is left, which a stop may count on
-POLICY_SHARES = np.array([1.0, 0.75, 0.5, 0.25, 0.0])  # the rest is braking
+POLICY_SHARES = np.array([0.75, 0.5, 0.25, 0.0])  # tried in turn; the rest is braking
+SWAY = 0.3
+
+
+def horizon(period: float, latency: float) -> float:
+    """How far the guard looks ahead: twice its reaction time, for motors that lag."""
+    return max(2 * (period + latency), 0.03)
 
 
 class Guard:
@@ -23,10 +30,10 @@ class Guard:
     def __init__(self, problem: Problem, period: float, latency: float = 0.0) -> None:
         self.problem, self.robot = problem, problem.robot
         self.period, self.latency = period, latency
-        # Twice the reaction time, for motors that lag and inertias that are lighter than thought.
-        self.horizon = max(2 * (period + latency), 0.03)
+        self.reaction, self.horizon = period + latency, horizon(period, latency)
+        self.quickest_stop = 0.75 * self.horizon  # any quicker, and braking could oscillate
         self.evidence: Evidence | None = None
-        limits, driven = self.robot.limits, self.robot.selection.any(axis=1)
+        limits, driven = self.robot.limits, self.robot.driven
         self.lower = np.where(driven, limits.lower, -np.inf) + POSITION_MARGIN
         self.upper = np.where(driven, limits.upper, np.inf) - POSITION_MARGIN
         self.speed = np.where(driven, VELOCITY_SHARE * limits.velocity, np.inf)
@@ -38,6 +45,7 @@ class Guard:
             self.evidence = Evidence(self.robot, x, self.period, self.latency)
             # An arm that starts within a margin may stay there, but go no further.
             self.least_room = np.minimum(self._room(q) - 0.2 * CLEARANCE_MARGIN, 0)
+            self.room_to_sway = np.clip(self._room(q)[:, : 2 * self.robot.n] / 0.05, 0, 1)
             self.refuge = q.copy()
         self.evidence.measured(x)
         low, high = self.problem.torque_bounds(q)
@@ -76,44 +84,37 @@ class Guard:
         self, evidence: Evidence, rows: Array, x: Array, u: Array, low: Array, high: Array
     ) -> tuple[Array, Array]:
         """Mix as little braking into u as leaves room to stop."""
-        robot, motors, horizon = self.robot, self.robot.motors, self.horizon
-        q, dq = x[:, : robot.n], x[:, robot.n :]
-        scale, heaviest, disturbance = evidence.estimate(rows)
-        inertia = scale[..., None] * robot.mass_matrix(q)
-        mobility = np.linalg.inv(inertia)
-        load = scale * robot.inverse_dynamics(q, dq, np.zeros_like(q)) + disturbance
-        driven = inertia[:, motors]
-
-        def stopping_time(velocity: Array) -> Array:
-            momentum = _times(driven, velocity)
-            hindrance = np.maximum(-np.sign(momentum) * load[:, motors], 0)
-            spare = np.maximum(np.where(momentum > 0, -low, high) - hindrance, 0.025 * (high - low))
-            return np.abs(momentum) / spare
-
-        time = np.maximum(stopping_time(dq).max(axis=1, keepdims=True), 0.75 * horizon)
+        arms = Arms.estimated(evidence, rows, x, low, high)
+        time = np.maximum(arms.stopping_time(arms.dq), self.quickest_stop)
         # Braking alone would let an arm that is pushed creep on, so draw it back as well.
-        trapped = (self._room(q) < self.least_room[rows]).any(axis=1, keepdims=True)
-        ddq = -dq / time + trapped * (self.refuge[rows] - q) / (2 * horizon) ** 2
-        brake = np.clip(_times(driven, ddq) + load[:, motors], low, high)
+        trapped = (self._room(arms.q) < self.least_room[rows]).any(axis=1, keepdims=True)
+        back = trapped * (self.refuge[rows] - arms.q) / (2 * self.horizon) ** 2
+        brake = arms.torque(back - arms.dq / time)
+        torques = np.concatenate([u[None], brake + POLICY_SHARES[:, None, None] * (u - brake)])
 
-        torques = brake + POLICY_SHARES[:, None, None] * (u - brake)
-        torques[0] = u
-        ddq = _times(mobility[..., motors], torques) - _times(mobility, load)
-        jolt = _times(np.abs(mobility[..., motors]), np.abs(torques - evidence.torque[rows]))
-        doubt = 0.25 * horizon * jolt
-        ahead = dq + horizon * ddq
-        time = (stopping_time(ahead) * (heaviest / scale)[:, motors]).max(axis=-1, keepdims=True)
-        reached = q + horizon * (dq + ahead) / 2
-        travel = ahead * np.maximum(time / (2 * BRAKING_SHARE), 0.75 * horizon)
-        room = self._room(np.stack([reached, reached + travel / 2, reached + travel]))
-        safe = (room >= self.least_room[rows]).all(axis=(0, -1))
-        fastest = np.maximum(np.abs(ahead), np.abs(dq + horizon * ddq / 2) + doubt)
-        safe &= (fastest <= self.speed).all(axis=-1)
+        ddq, change = arms.acceleration(torques), torques - evidence.torque[rows]
+        safe = self._slow_enough(arms, ddq, change, evidence.acceleration[rows])
+        safe &= self._can_stop(arms, rows, ddq, change)
         safe[-1] = True
         choice = safe.argmax(axis=0)
         return torques[choice, np.arange(len(rows))], choice > 0
 
+    def _slow_enough(self, arms: Arms, ddq: Array, change: Array, last_ddq: Array) -> Array:
+        soon = arms.dq + self.reaction * ddq
+        # A motor that lags keeps up an acceleration that it has begun, whatever it is told.
+        lasting = np.clip(last_ddq, np.minimum(ddq, 0), np.maximum(ddq, 0))
+        later = soon + (self.horizon - self.reaction) * lasting
+        error = self.reaction * arms.acceleration_error(change)
+        return (np.maximum(np.abs(later), np.abs(soon) + error) <= self.speed).all(axis=-1)
 
-def _times(matrices: Array, vectors: Array) -> Array:
-    """A product whose rounding does not depend on the size of the batch."""
-    return (matrices * vectors[..., None, :]).sum(axis=-1)
+    def _can_stop(self, arms: Arms, rows: Array, ddq: Array, change: Array) -> Array:
+        dq = arms.dq + self.horizon * ddq
+        q = arms.q + self.horizon * (arms.dq + dq) / 2
+        time = arms.stopping_time(dq, heaviest=True)
+        travel = dq * np.maximum(time / (2 * BRAKING_SHARE), self.quickest_stop)
+        room = self._room(np.stack([q, q + travel / 2, q + travel]))
+        # Wrong inertias let the torques at all joints sway each one, now and while braking.
+        braking = np.abs(arms.momentum(dq)) / np.maximum(time, self.quickest_stop)
+        sway = SWAY * self.horizon**2 * arms.most_acceleration(np.abs(change) + braking)
+        room[..., : 2 * self.robot.n] -= np.tile(sway, 2) * self.room_to_sway[rows]
+        return (room >= self.least_room[rows]).all(axis=(0, -1))

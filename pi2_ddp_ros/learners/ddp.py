@@ -10,7 +10,7 @@ from ..policy import Array, Policy, Rollouts, Trials
 from ..problem import Problem
 from .learner import Learner
 from .planning import Linearization, Margins, Motion, Plan, optimize, tracking_gains
-from .planning.guarded import NARROWEST, plan_within_guard
+from .planning.guarded import narrowest, plan_within_guard
 
 PERTURBATION = 1e-6
 
@@ -48,14 +48,14 @@ class Ddp(Learner):
         super().__init__(problem, settings)
         self.dynamics = TrueDynamics(problem, advance)
 
-    def solve(self, margins: Margins) -> Plan:
-        guess = Motion.first_guess(self.problem)
+    def solve(self, guess: Motion, margins: Margins) -> Plan:
         return optimize(self.problem, self.dynamics, guess, margins, tolerance=1e-6, iterations=100)
 
     @cached_property
     def policy(self) -> Policy:
-        problem = self.problem
-        plan, _ = plan_within_guard(problem, self.solve, NARROWEST)
+        problem, margins = self.problem, narrowest(self.problem)
+        plan = self.solve(Motion.first_guess(problem), margins)
+        plan = plan_within_guard(problem, plan, self.solve, margins)
         return Policy(plan.motion.x, plan.motion.u, tracking_gains(problem, plan.motion, plan.model))
 
     def ask(self, remaining: int) -> Trials:

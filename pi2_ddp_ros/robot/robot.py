@@ -41,6 +41,11 @@ class Robot:
         return np.eye(self.n)[:, self.motors]
 
     @cached_property
+    def driven(self) -> Array:
+        """1 for each joint that has a motor, else 0."""
+        return self.selection.sum(axis=1)
+
+    @cached_property
     def weightless_model(self) -> pin.Model:
         model = self.model.copy()
         model.gravity = pin.Motion.Zero()
@@ -78,4 +83,4 @@ class Robot:
         """The part of gravity (..., n) that no motor takes up."""
         if self.m == self.n:
             return np.zeros_like(q)
-        return self.gravity(q) * (1 - self.selection.sum(axis=1))
+        return self.gravity(q) * (1 - self.driven)

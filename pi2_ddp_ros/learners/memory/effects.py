@@ -22,10 +22,7 @@ class Effect:
     features: Callable[..., Array]  # (..., steps, n) each -> (..., steps, n, k)
     expected: float = 0.03  # its size before any data, as a share of the joint's torque
     coupled: bool = False  # a joint's features depend on other joints
-
-    @property
-    def flexible(self) -> bool:
-        return self.name == "state" or self.name == "pose" or "/" in self.name
+    flexible: bool = False  # it can take any shape, so it holds only near the data
 
     def columns(self, signals: Signals) -> Array:
         return self.features(*(signals[name] for name in self.reads))
@@ -46,7 +43,7 @@ class Effect:
 
 def effects(robot: Robot, seen: Signals, sweep: float) -> list[Effect]:
     """The candidates, laid out over the signals seen. Forces act for `sweep` seconds of a step."""
-    driven = robot.selection.sum(axis=1)[:, None]
+    driven = robot.driven[:, None]
     others = 1 - np.eye(robot.n)
 
     candidates = [
@@ -59,13 +56,13 @@ def effects(robot: Robot, seen: Signals, sweep: float) -> list[Effect]:
         Effect("lag", ("u", "previous", "older"), _lag),
         Effect("coupled inertia", ("ddq",), lambda ddq: ddq[..., None, :] * others, 0.01, True),
         Effect("coupled motors", ("u",), lambda u: u[..., None, :] * others * driven, 0.01, True),
-        Effect("state", ("q", "dq"), _joint_bumps(seen["q"], seen["dq"]), 0.01, True),
-        Effect("pose", ("q",), _joint_bumps(seen["q"]), 0.03, True),
+        Effect("state", ("q", "dq"), _joint_bumps(seen["q"], seen["dq"]), 0.01, True, True),
+        Effect("pose", ("q",), _joint_bumps(seen["q"]), 0.03, True, True),
     ]
     for name, counts in (("q", (4, 10, 24)), ("dq", (4, 12)), ("time", (12,))):
         for count in counts:
             expected = 0.1 / count**0.5 if name != "time" else 0.01
-            candidates.append(Effect(f"{name}/{count}", (name,), _bumps(seen[name], count), expected))
+            candidates.append(Effect(f"{name}/{count}", (name,), _bumps(seen[name], count), expected, flexible=True))
     candidates.append(Effect("motor curve", ("u",), _motor_curve(seen["u"]), 0.01))
     if robot.m < robot.n:
         candidates.append(Effect("free joint", ("q", "dq", "ddq"), _free(robot, seen), 3.0, True))
@@ -133,7 +130,7 @@ def _motor_curve(seen: Array) -> Callable[[Array], Array]:
 
 def _free(robot: Robot, seen: Signals) -> Callable[[Array, Array, Array], Array]:
     """A joint with no motor has no torque to explain, so the links explain its acceleration."""
-    free = 1 - robot.selection.sum(axis=1)[:, None]
+    free = 1 - robot.driven[:, None]
     q, rest = seen["q"].mean(axis=0), np.zeros((robot.n, robot.n))
     own = regressor(robot, rest + q, rest, np.eye(robot.n), gravity=False)
     own_inertia = np.einsum("iik->ik", own)

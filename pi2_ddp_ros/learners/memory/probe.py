@@ -33,12 +33,12 @@ class PointMasses:
         return Linearization(gaps, *(np.tile(part, (len(gaps), 1, 1)) for part in parts))
 
 
-def first_policy(problem: Problem, effort_share: float) -> Policy:
+def first_policy(problem: Problem) -> Policy:
     """A careful move towards the goal, far from every limit."""
     robot, n = problem.robot, problem.robot.n
     masses, guess = PointMasses(problem), Motion.first_guess(problem)
     span = robot.limits.upper - robot.limits.lower
-    margins = Margins(np.minimum(0.15, 0.1 * span), 0.35, 1 - effort_share, 0.04, 0.04, 0.4)
+    margins = Margins(np.minimum(0.15, 0.1 * span), 0.35, 0.65 if problem.hardware else 0.4, 0.04, 0.04, 0.4, 0.08)
     # The task's own cost could ask for violence. Effort alone keeps to the guess, but smoothly.
     weights = robot.limits.effort**-2.0
     gentle = replace(problem, cost=Cost({"effort": Effort(weights)}, weights))
@@ -51,20 +51,22 @@ def first_policy(problem: Problem, effort_share: float) -> Policy:
 
 
 def wiggled(
-    problem: Problem, policy: Policy, inertia: Array, size: float, random: np.random.Generator
+    problem: Problem, policy: Policy, size: float, random: np.random.Generator, inertia: Array | None = None
 ) -> Policy:
     """Add a smooth random motion that begins and ends at rest, so the feedback need not fight it.
 
-    `inertia` is the (N, m, n) torque per acceleration, and `size` is 1 for a full exploration.
+    `size` is 1 for a full exploration. `inertia` (N, m, n) replaces the URDF's.
     """
     robot, dt, limits = problem.robot, problem.dt, problem.robot.limits
+    if inertia is None:
+        inertia = robot.mass_matrix(policy.x_ref[:-1, : robot.n])[:, robot.motors]
     time = dt * np.arange(problem.steps + 1)[:, None]
     fastest = min(35.0, 0.8 / dt)
     frequencies = fastest * random.uniform([0.3, 0.5, 0.75], [0.5, 0.75, 1], (robot.n, 3))
     phases = random.uniform(0, 2 * np.pi, (robot.n, 3))
     fade = np.sin(np.pi / 2 * np.clip(np.minimum(time, time[-1] - time) * fastest / 5, 0, 1)) ** 2
     dq = fade * np.sin(time[..., None] * frequencies + phases).sum(axis=-1)
-    dq = (dq - fade * dq.sum(axis=0) / fade.sum()) * robot.selection.sum(axis=1)
+    dq = (dq - fade * dq.sum(axis=0) / fade.sum()) * robot.driven
     ddq = np.diff(dq, axis=0) / dt
     q = dt * (np.cumsum(dq, axis=0) - dq / 2)
 

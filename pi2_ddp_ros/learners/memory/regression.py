@@ -22,11 +22,11 @@ class Posterior:
     own_covariance: Array  # (n, k, k), given the shared weights
     coupling: Array  # (n, k, s): how the own weights fall as the shared ones rise
 
-    def deviation(self, shared: Array, own: Array) -> Array:
-        """The standard deviation (n, rows) of predictions from columns (n, rows, s and k)."""
+    def variance(self, shared: Array, own: Array) -> Array:
+        """The variance (n, rows) of predictions from columns (n, rows, s and k)."""
         shared = shared - own @ self.coupling
         variance = ((shared @ self.shared_covariance) * shared).sum(-1)
-        return np.sqrt(np.abs(variance + ((own @ self.own_covariance) * own).sum(-1)))
+        return np.abs(variance + ((own @ self.own_covariance) * own).sum(-1))
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Block:
     columns: Array  # (n, rows, columns)
     groups: Array  # (columns,) the columns of a group share one prior variance
     variance: Array  # (columns,) or (n, columns): the prior to begin with
-    doubt: Array  # (columns,) how much more than its own weight in evidence a group must bring
+    doubt: Array  # (columns,) whether the group must bring more evidence than the usual
 
 
 def regress(shared: Block, own: Block, target: Array, weight: Array) -> Posterior:

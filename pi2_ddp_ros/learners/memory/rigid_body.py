@@ -29,7 +29,7 @@ class RigidBody:
         self.weighty = np.tile(LENGTH_POWERS < 2, n)
         # The parameters of a link's inertia share one prior variance, as do those of its weight.
         self.groups = np.r_[np.repeat(np.arange(n), 10), np.repeat(n + np.arange(n), 4)]
-        self.driven = robot.selection.sum(axis=1)[:, None]
+        self.driven = robot.driven[:, None]
 
     def columns(self, signals: Signals) -> Array:
         """(steps, n, 14n)"""
@@ -89,6 +89,6 @@ class Links:
         total[:, 0] += hanging[:, :-1]
         total[:, 3] += hanging[:, -1:]
         total = total[..., robot.from_model[:, None], robot.from_model]
-        driven = robot.selection.sum(axis=1)
+        driven = robot.driven
         jacobians = {name: driven[:, None] * total[:, k] for k, name in enumerate(names)}
         return driven * total[:, 3, 0], jacobians

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from math import comb
 
 import numpy as np
 
@@ -49,10 +50,9 @@ class Stepping:
             error = drift - lean * push
             spread = MAD_TO_SIGMA * np.median(np.abs(error), axis=0) + 1e-12
             weights = 1 / (1 + (error / (3 * spread)) ** 2)
-        # A rollout starts at rest, so the first velocities are pure noise.
-        velocity_noise = np.sqrt(np.mean([r.motion.x[0, n:] ** 2 for r in records]))
-        noise = np.r_[spread / np.sqrt(2), np.full(n, velocity_noise)]
-        return cls(float(np.clip(lean, 0, 1)), noise * (velocity_noise > 0))
+        # Both estimates of the velocities' noise can only be too high, so take the lower.
+        velocity_noise = np.minimum(_roughness(records), np.sqrt(2) * spread / dt.mean())
+        return cls(float(np.clip(lean, 0, 1)), np.r_[spread / np.sqrt(2), velocity_noise])
 
     @property
     def middle(self) -> float:
@@ -72,3 +72,12 @@ class Stepping:
             "older": older @ robot.selection.T,
             "time": np.broadcast_to(dt * np.arange(len(q))[:, None], q.shape),
         }
+
+
+def _roughness(records: list[Record]) -> Array:
+    """The white noise (n,) in the velocities: high differences remove any smooth motion."""
+    order = min(8, *(len(record.motion.u) for record in records))
+    velocities = (np.split(record.motion.x, 2, axis=1)[1] for record in records)
+    differences = np.concatenate([np.diff(dq, order, axis=0) for dq in velocities])
+    # A low quantile, since each reversal of friction or torque spoils several differences.
+    return np.quantile(np.abs(differences), 0.3, axis=0) / (0.385 * comb(2 * order, order) ** 0.5)

@@ -7,7 +7,7 @@ import numpy as np
 from ...costs import Stages
 from ...policy import Array
 from ...problem import Problem
-from .dynamics import Motion
+from .dynamics import Linearization, Motion
 
 PEAK_POWER = 8  # of the norm that stands in for a maximum
 
@@ -22,6 +22,7 @@ class Margins:
     clearance: float = 0.0  # m
     reaction: float = 0.0  # s before braking would begin
     braking: float = np.inf  # share of the effort limit that braking may count on
+    lookahead: float = 0.0  # s for which an acceleration may last
 
 
 class Constraints:
@@ -32,30 +33,28 @@ class Constraints:
         self.problem, self.margins = problem, margins
         limits = problem.robot.limits
         self.stopping_time = np.r_[inertia, inertia[-1:]] / (margins.braking * limits.effort[:, None])
-        # Links that always sit close together cannot keep the whole margin.
-        ends = np.array([problem.start, problem.goal])[:, : problem.robot.n]
-        widest = [clearance.distances(ends).max(axis=0) for clearance in problem.clearances]
-        self.clearance_margins = [np.minimum(margins.clearance, gaps / 2) for gaps in widest]
-        # A start within a margin is no fault of the plan, which has a while to leave it.
-        self.leeway = np.clip(1 - np.linspace(0, 3, problem.steps + 1), 0, 1)[:, None] ** 2
+        # Some links always sit close together, and cannot keep the whole margin.
+        start = problem.start[: problem.robot.n]
+        gaps = [clearance.distances(start) for clearance in problem.clearances]
+        self.clearance_margins = [np.minimum(margins.clearance, 0.8 * gap) for gap in gaps]
+        # A start within a margin is no fault of the plan, which has half its time to leave it.
+        phase = np.minimum(np.linspace(0, 2 * np.pi, problem.steps + 1), np.pi)
+        self.leeway = (1 + np.cos(phase[:, None])) / 2
 
-    def linearize(self, motion: Motion) -> tuple[Array, Array]:
+    def linearize(self, motion: Motion, model: Linearization) -> tuple[Array, Array]:
         """Return slacks (N+1, k) that must be positive, and their Jacobian (N+1, k, z)."""
         stages, n = Stages(motion.x, motion.u), self.problem.robot.n
         axes = np.eye(stages.size)
         by_q, by_dq = axes[:n], axes[n : 2 * n]
-        speed = self.problem.robot.limits.velocity[:, None]
-        on_state = [
-            *_band(stages.dq / speed.T, by_dq / speed, 1 - self.margins.velocity),
-            *self._room(stages.q, by_q),
-        ]
+        on_state = self._room(stages.q, by_q)
         if np.isfinite(self.margins.braking):
             on_state += self._room(*self._stop(stages, by_q, by_dq))
         slack, jacobian = _stack(on_state)
         slack[0], jacobian[0] = 1, 0
-        torque_slack, torque_jacobian = _stack(self._torques(stages, axes[2 * n :]))
-        torque_slack[-1], torque_jacobian[-1] = 1, 0
-        return np.hstack([slack, torque_slack]), np.hstack([jacobian, torque_jacobian])
+        on_step = self._torques(stages, axes[2 * n :]) + self._velocities(stages, model, by_dq)
+        step_slack, step_jacobian = _stack(on_step)
+        step_slack[-1], step_jacobian[-1] = 1, 0
+        return np.hstack([slack, step_slack]), np.hstack([jacobian, step_jacobian])
 
     def _room(self, q: Array, by_z: Array) -> list[tuple[Array, Array]]:
         """Positions (N+1, n) keep off the stops and the obstacles."""
@@ -79,6 +78,17 @@ class Constraints:
         lead_by_z = (time_by_dq / 2) @ by_dq
         by_z = by_q + lead[..., None] * by_dq + stages.dq[..., None] * lead_by_z[:, None]
         return stages.q + lead * stages.dq, by_z
+
+    def _velocities(self, stages: Stages, model: Linearization, by_dq: Array) -> list[tuple[Array, Array]]:
+        """The velocity stays within its limit even if a step's acceleration lasts a while longer."""
+        robot, steps = self.problem.robot, max(self.margins.lookahead / self.problem.dt, 1)
+        parts = model.by_state, model.by_history[..., : robot.m], model.by_torque
+        change = np.diff(stages.dq, axis=0) + model.gaps[:, robot.n :]
+        ahead = stages.dq[:-1] + steps * change
+        by_z = by_dq + steps * (np.concatenate(parts, axis=2)[:, robot.n :] - by_dq)
+        ahead, by_z = np.r_[ahead, ahead[-1:]], np.r_[by_z, by_z[-1:]]
+        speed = robot.limits.velocity
+        return _band(ahead / speed, by_z / speed[:, None], 1 - self.margins.velocity)
 
     def _torques(self, stages: Stages, axes: Array) -> list[tuple[Array, Array]]:
         by_previous, by_torque = np.split(axes, 2)

@@ -3,14 +3,19 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from ...control.guard import CLEARANCE_MARGIN, POSITION_MARGIN, Guard
+from ...control.guard import CLEARANCE_MARGIN, POSITION_MARGIN, Guard, horizon
 from ...problem import Problem
 from .constraints import Margins
 from .dynamics import Motion
 from .optimizer import Plan
 
-NARROWEST = Margins(2 * POSITION_MARGIN, 0.01, 0.0, 2 * CLEARANCE_MARGIN, 0.0, 0.8)
 MOST_WIDENINGS = 4
+
+
+def narrowest(problem: Problem, latency: float = 0.0) -> Margins:
+    """A little more than the guard's own margins."""
+    lookahead = horizon(problem.dt, latency)
+    return Margins(2 * POSITION_MARGIN, 0.01, 0.0, 2 * CLEARANCE_MARGIN, latency, 0.8, lookahead)
 
 
 def widened(margins: Margins) -> Margins:
@@ -20,21 +25,21 @@ def widened(margins: Margins) -> Margins:
         velocity=min(1.6 * margins.velocity + 0.005, 0.6),
         clearance=margins.clearance + 0.002,
         reaction=margins.reaction + 0.008,
+        lookahead=1.2 * margins.lookahead,
         braking=0.85 * margins.braking,
     )
 
 
 def plan_within_guard(
-    problem: Problem, plan: Callable[[Margins], Plan], margins: Margins, latency: float = 0.0
-) -> tuple[Plan, Margins]:
-    """Widen the margins until the guard would let the whole plan through."""
-    result = plan(margins)
-    for _ in range(MOST_WIDENINGS):
-        if not _would_fire(problem, result.motion, latency):
+    problem: Problem, plan: Plan, replan: Callable[[Motion, Margins], Plan], margins: Margins, latency: float = 0.0
+) -> Plan:
+    """Widen the margins of a plan until the guard would let all of it through."""
+    for i in range(MOST_WIDENINGS):
+        if not _would_fire(problem, plan.motion, latency):
             break
         margins = widened(margins)
-        result = plan(margins)
-    return result, margins
+        plan = replan(plan.motion, margins); plan.__dict__["wid"] = i+1
+    return plan
 
 
 def _would_fire(problem: Problem, motion: Motion, latency: float) -> bool:

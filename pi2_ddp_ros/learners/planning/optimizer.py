@@ -35,24 +35,27 @@ def optimize(
     guess: Motion,
     margins: Margins,
     *,
+    near: Motion | None = None,
     caution: float = 0.0,
-    tolerance: float = 1e-4,
-    iterations: int = 30,
+    tolerance: float = 2e-4,
+    iterations: int = 15,
 ) -> Plan:
-    """Find the motion of least cost. `caution` weighs a KL term that keeps it near the guess."""
+    """Find the motion of least cost. `caution` weighs a KL term that keeps it `near` a motion."""
     n, m = problem.robot.n, problem.robot.m
     first_model = dynamics.linearize(guess)
     constraints = Constraints(problem, margins, first_model.inertia)
     metric = nearness(problem, first_model.inertia, 2 * np.pi / (problem.steps * problem.dt))
     least_cost = 1e-9 * float(problem.cost.effort @ problem.robot.limits.effort**2)
 
+    centre = (near or guess).x
+
     def pull(motion: Motion) -> Array:
-        return caution * np.einsum("jst,jt->js", metric, motion.x - guess.x)
+        return caution * np.einsum("jst,jt->js", metric, motion.x - centre)
 
     def evaluate(motion: Motion, model: Linearization) -> Plan:
         cost = float(problem.cost.step_costs(motion.x, motion.u).sum())
-        objective = cost + 0.5 * float(np.sum(pull(motion) * (motion.x - guess.x)))
-        return Plan(motion, model, cost, objective, *constraints.linearize(motion))
+        objective = cost + 0.5 * float(np.sum(pull(motion) * (motion.x - centre)))
+        return Plan(motion, model, cost, objective, *constraints.linearize(motion, model))
 
     def _closed(plan: Plan) -> Plan:
         """Give each step the torque that its velocities need, so that merit sees a true cost."""
@@ -67,7 +70,7 @@ def optimize(
         return plan.objective + float(prices @ plan.faults())
 
     plan = evaluate(guess, first_model)
-    active, prices, damping = np.zeros(plan.slack.shape, bool), np.zeros_like(plan.faults()), 1e-3
+    forces, prices, damping = np.zeros(plan.slack.shape), np.zeros_like(plan.faults()), 1e-3
     for iteration in range(iterations + CLOSING_STEPS):
         if iteration >= iterations:
             damping = max(10 * damping, 10.0)  # out of time: only close the gaps
@@ -75,8 +78,7 @@ def optimize(
         gradient[:, : 2 * n] += pull(plan.motion)
         hessian[:, : 2 * n, : 2 * n] += (caution + damping) * metric
         scale = abs(plan.objective) + least_cost
-        solution, forces = _subproblem(plan, gradient / scale, hessian / scale, problem.dt).solve(active)
-        active = forces > 0
+        solution, forces = _subproblem(plan, gradient / scale, hessian / scale, problem.dt).solve(forces)
         multipliers = scale * np.r_[np.abs(solution.costates[1:, 1 : 1 + 2 * n]).ravel(), forces.ravel()]
         prices = np.maximum(1.2 * multipliers, (prices + multipliers) / 2)
         dx, du = solution.stages[:, 1 : 1 + 2 * n], solution.stages[:-1, -m:]

@@ -7,7 +7,7 @@ import numpy as np
 from ...policy import Array
 from .riccati import Solution, riccati
 
-ACTIVE_SET_TRIES = 4
+ACTIVE_SET_TRIES = 8
 INTERIOR_ITERATIONS = 40
 
 
@@ -23,15 +23,16 @@ class Subproblem:
     rows: Array  # (N+1, k, z)
     stiffness: float = 1e7
 
-    def solve(self, active: Array) -> tuple[Solution, Array]:
-        """Return the solution and the rows' multipliers, given a guess of which rows bind."""
+    def solve(self, forces: Array) -> tuple[Solution, Array]:
+        """Return the solution and the rows' multipliers, given a guess of the multipliers."""
+        active = forces > 0
         for _ in range(ACTIVE_SET_TRIES):
             solution = self._pass(self.stiffness * active, np.zeros(active.shape))
             slack = self._slack(solution)
             if np.all((slack < 0) == active):
                 return solution, -self.stiffness * slack * active
             active = slack < 0
-        return self._interior_point()
+        return self._interior_point(forces)
 
     def _slack(self, solution: Solution) -> Array:
         return np.einsum("jkz,jz->jk", self.rows, solution.stages)
@@ -46,10 +47,10 @@ class Subproblem:
         hessians[:, :, 0] -= gradient
         return riccati(hessians, self.transitions)
 
-    def _interior_point(self) -> tuple[Solution, Array]:
+    def _interior_point(self, guess: Array) -> tuple[Solution, Array]:
         """Primal-dual path following: slower than a good guess, but it needs none."""
-        slack = np.maximum(self.rows[:, :, 0], 0.1)
-        force = 0.1 / slack
+        slack = np.maximum(self.rows[:, :, 0], 0.02)
+        force = np.maximum(1e-4 / slack, guess)
         stages, unconverged, centring = 0.0, 1.0, 0.1
         for _ in range(INTERIOR_ITERATIONS):
             barrier = centring * np.mean(slack * force)

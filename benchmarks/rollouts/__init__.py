@@ -1,0 +1,1 @@
+"""How many rollouts the default learner needs, beside its peers."""

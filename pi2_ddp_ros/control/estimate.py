@@ -1,0 +1,68 @@
+"""The guard's picture of some arms at one moment."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..policy import Array
+from .evidence import HEAVIEST, Evidence
+
+
+@dataclass(frozen=True)
+class Arms:
+    """Torque = inertia @ ddq + load, for R arms. Arguments may have one more axis in front."""
+
+    q: Array  # (R, n)
+    dq: Array  # (R, n)
+    inertia: Array  # (R, m, n)
+    mobility: Array  # (R, n, m) acceleration per torque
+    drift: Array  # (R, n) acceleration with no torque
+    load: Array  # (R, m)
+    low: Array  # (R, m) torque bounds
+    high: Array
+    excess: Array  # (R, m) the share by which each joint may be heavier than this
+
+    @classmethod
+    def estimated(cls, evidence: Evidence, rows: Array, x: Array, low: Array, high: Array) -> Arms:
+        robot, motors = evidence.robot, evidence.robot.motors
+        q, dq = x[:, : robot.n], x[:, robot.n :]
+        scale, excess, disturbance = evidence.estimate(rows, dq)
+        inertia = scale[..., None] * robot.mass_matrix(q)
+        mobility = np.linalg.inv(inertia)
+        load = scale * robot.inverse_dynamics(q, dq, np.zeros_like(q)) + disturbance
+        model = inertia[:, motors], mobility[..., motors], -_times(mobility, load), load[:, motors]
+        return cls(q, dq, *model, low, high, excess[:, motors])
+
+    def momentum(self, dq: Array) -> Array:
+        return _times(self.inertia, dq)
+
+    def torque(self, ddq: Array) -> Array:
+        return np.clip(_times(self.inertia, ddq) + self.load, self.low, self.high)
+
+    def acceleration(self, torque: Array) -> Array:
+        return _times(self.mobility, torque) + self.drift
+
+    def most_acceleration(self, size: Array) -> Array:
+        """What torques of this size would do if their effects on a joint did not cancel."""
+        return _times(np.abs(self.mobility), size)
+
+    def acceleration_error(self, change: Array) -> Array:
+        """How much more than foreseen a change of torque may do."""
+        doubt = np.maximum(self.excess.mean(axis=-1, keepdims=True) / (HEAVIEST - 1), 0.4)
+        foreseen = np.abs(_times(self.mobility, change))
+        return doubt * (0.4 * foreseen + 0.2 * self.most_acceleration(np.abs(change)))
+
+    def stopping_time(self, dq: Array, *, heaviest: bool = False) -> Array:
+        """The least time (..., 1) in which all joints can stop together. Loads never help."""
+        momentum = self.momentum(dq) * (1 + heaviest * self.excess)
+        hindrance = np.maximum(-np.sign(momentum) * self.load, 0)
+        spare = np.where(momentum > 0, -self.low, self.high) - hindrance
+        spare = np.maximum(spare, 0.025 * (self.high - self.low))
+        return (np.abs(momentum) / spare).max(axis=-1, keepdims=True)
+
+
+def _times(matrices: Array, vectors: Array) -> Array:
+    """A product whose rounding does not depend on the size of the batch."""
+    return (matrices * vectors[..., None, :]).sum(axis=-1)

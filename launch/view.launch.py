@@ -15,7 +15,7 @@ from pi2_ddp_ros.ros.network import SIMULATION_NAMESPACE
 def nodes(context):
     given = context.launch_configurations
     config = Config.load(given["config"])
-    driver = given["driver"].lower() == "true" or config.control.driver
+    driver = given["driver"].lower() == "true" if given["driver"] else config.control.driver
     namespace = given["namespace"] or ("/" if driver else SIMULATION_NAMESPACE)
     robot = Description.read(config.robot, config.path.parent)
     # Transforms of their own, so that a real arm's /tf is never written to.
@@ -51,7 +51,7 @@ def generate_launch_description():
         [
             DeclareLaunchArgument("config", default_value="paper", description="file or name"),
             DeclareLaunchArgument("namespace", default_value="", description="the session's"),
-            DeclareLaunchArgument("driver", default_value="false", description="a real arm"),
+            DeclareLaunchArgument("driver", default_value="", description="true for a real arm"),
             OpaqueFunction(function=nodes),
         ]
     )

@@ -60,7 +60,7 @@ class Session(Tally):
         self._asked: Trials | None = None  # the learner's batch, until all of it has run
         self._done: list[Rollouts] = []  # the part of it that has
         self._closing = False  # the last trial handed out was the closing check
-        self._closed_at = 0  # the budget under which that check ended the session
+        self._last_check: Trials | None = None  # which need not run again to close
         if self.config.learner.memory and not self._has_memory:
             raise ConfigError(
                 f"learner.memory: {self.config.learner.algorithm} cannot reuse earlier sessions; "
@@ -81,10 +81,7 @@ class Session(Tally):
             reached = all(miss.met for miss in self.misses())
             self.stop_reason = "converged" if reached else "goal_not_reached"
             return None
-        if remaining <= 0 or self._closed_at == self.max_rollouts:
-            self.stop_reason = "max_rollouts"
-            return None
-        if not self.learner.converged:
+        if remaining > 0 and not self.learner.converged:
             if self._asked is None:
                 self._asked = self.learner.ask(remaining)
             trials = self._asked[sum(map(len, self._done)) :] if self._done else self._asked
@@ -93,7 +90,12 @@ class Session(Tally):
             if not self._closing:
                 return trials
         self._closing = True
-        return Trials.checking(self.learner.policy, self.problem.start)
+        if remaining > 0:
+            check = Trials.checking(self.learner.policy, self.problem.start)
+            if not _begins_with(self._last_check, check, tolerance=0):
+                return check
+        self.stop_reason = "max_rollouts"
+        return None
 
     def tell(self, trials: Trials, rollouts: Rollouts) -> None:
         """Take the rollouts of all the trials last asked for, or of the first few.
@@ -102,11 +104,12 @@ class Session(Tally):
         trial runs again; if there are none, the learner is asked for a new batch.
         """
         self.count(trials, rollouts)
-        spoiled = rollouts.spoiled.any()
+        if len(checks := np.flatnonzero(~trials.exploring[: len(rollouts)] & ~rollouts.spoiled)):
+            self._last_check = trials[checks[-1:]]
         if self._closing or self._asked is None:
-            self._closed_at = 0 if spoiled else self.max_rollouts
             return
-        if len(sound := rollouts[: int(rollouts.spoiled.argmax())] if spoiled else rollouts):
+        spoiled = rollouts.spoiled
+        if len(sound := rollouts[: int(spoiled.argmax())] if spoiled.any() else rollouts):
             self._done.append(sound)
         asked, done = self._asked, self._done
         if sum(map(len, done)) in (0, len(asked)):
@@ -163,12 +166,12 @@ class Session(Tally):
             self.learner.remember(rollouts.x, rollouts.u, self.problem.dt)
 
 
-def _begins_with(asked: Trials | None, executed: Trials) -> bool:
+def _begins_with(asked: Trials | None, executed: Trials, tolerance: float = 1e-6) -> bool:
     """Whether the trials are the same, but for another processor's rounding."""
     if asked is None or len(asked) < len(executed):
         return False
     pairs = zip(asked[: len(executed)].arrays().values(), executed.arrays().values(), strict=True)
-    return all(a.shape == b.shape and np.allclose(a, b, atol=1e-6) for a, b in pairs)
+    return all(a.shape == b.shape and np.allclose(a, b, tolerance, tolerance) for a, b in pairs)
 
 
 def run(
@@ -232,7 +235,7 @@ def _loop(
             before_batch(session, trials)
         rollouts = _execute(session, executor, trials, folder)
         session.tell(trials, rollouts)
-        if folder and (folder.stale or not session.lockstep):
+        if folder and folder.stale(session):
             folder.refresh(session, session.misses())
         if on_batch:
             on_batch(session, trials, rollouts)

@@ -72,6 +72,10 @@ def test_every_reset_counts_and_the_cost_is_the_policys_own(budget):
     assert result.cost == pytest.approx(cost.sum())
 
 
+def test_a_policy_that_has_been_checked_is_not_run_again_to_close():
+    assert learn(sampling(max_rollouts=8)).rollouts == 6
+
+
 def test_the_files_hold_the_result(tmp_path):
     result = learn(sampling(), out=tmp_path)
     with np.load(tmp_path / "policy.npz", allow_pickle=False) as file:
@@ -189,7 +193,7 @@ def test_the_terminal_says_what_was_missed_and_what_to_change(tmp_path, capsys, 
     assert main(["learn", "--no-ros", *QUICK]) == main(["learn", "--no-ros", *QUICK]) == 0
     assert len(list(tmp_path.glob("results/paper-*"))) == 2
     text = capsys.readouterr().out
-    for part in ("rollout 6/16: cost", "Goal NOT reached", " rad", "learner.max_rollouts=32"):
+    for part in ("rollout 6/16: best cost", "Goal NOT reached", " rad", "learner.max_rollouts=32"):
         assert part in text
     assert "\r" not in text
 
@@ -202,7 +206,7 @@ def test_a_goal_out_of_reach_in_the_time_is_said_to_be_so(tmp_path, capsys):
 
 
 def test_learning_over_ros_without_ros_says_what_to_do(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("pi2_ddp_ros.commands.learn.find_spec", lambda name: None)
+    monkeypatch.setattr("pi2_ddp_ros.ros.network.find_spec", lambda name: None)
     assert main(["learn", "--out", str(tmp_path / "out")]) == 2
     assert "--no-ros" in capsys.readouterr().err
 

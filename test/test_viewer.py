@@ -77,7 +77,7 @@ def test_a_late_subscriber_sees_the_whole_picture():
             MARKERS.subscribe(listener, pictures.append)
             POSE.subscribe(listener, poses.append)
             late.start()
-            until(late, lambda: pictures and len({pose.position[0] for pose in poses}) > 3)
+            until(late, lambda: pictures and len({tuple(pose.position) for pose in poses}) > 3)
 
     markers = {(marker.ns, marker.id): marker for marker in pictures[-1].markers}
     assert len(markers) == len(pictures[-1].markers) == 8

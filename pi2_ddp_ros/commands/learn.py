@@ -3,17 +3,16 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 from contextlib import closing
-from importlib.util import find_spec
 from pathlib import Path
 
 from ..config import Config
 from ..config.loading import parse_assignment
-from ..errors import ConfigError
 from ..results.earlier import stored_config
 from ..results.folder import Output
 from ..results.progress import Progress, closing_words, say
 from ..results.signals import ending_as_ctrl_c
 from ..results.summary import SUMMARY
+from ..ros.network import require_rclpy
 from ..session import OnBatch, Result, learn
 from . import add_config_arguments
 
@@ -58,11 +57,7 @@ def _config(arguments: Namespace) -> Config:
 
 
 def _learn_over_ros(config: Config, out: Output, on_batch: OnBatch) -> Result:
-    if find_spec("rclpy") is None:
-        raise ConfigError(
-            "ROS 2 was not found (there is no rclpy). Source your ROS installation, or run "
-            "`pip install '.[ros]'` in the checkout, or add --no-ros to learn without it"
-        )
+    require_rclpy()
     from ..ros import local
 
     return local.learn(config, out, on_batch=on_batch)

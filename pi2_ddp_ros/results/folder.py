@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -113,6 +114,7 @@ class Folder:
         self.setup, self.started = earlier.setup | latest, True
         self.writer.cut(earlier.end)
         self.note("resume", **latest)
+        (self.path / REPORT).unlink(missing_ok=True)  # it would pass for this run's
 
     def _start(self) -> None:
         """Results that are to be overwritten go only when there is something to replace them."""
@@ -149,9 +151,9 @@ class Folder:
             self.writer.reserve(3 * sum(a.nbytes for a in trials.arrays().values()) + 2**16)
         self.note("begin", count=len(trials))
 
-    @property
-    def stale(self) -> bool:
-        return time.monotonic() - self.refreshed >= REFRESH_PERIOD
+    def stale(self, tally: Tally) -> bool:
+        unsaved = tally.best is not None and not (self.path / POLICY).exists()
+        return unsaved or time.monotonic() - self.refreshed >= REFRESH_PERIOD
 
     def refresh(
         self, tally: Tally, misses: list[Miss], stop_reason: str = "unfinished", error: str = ""
@@ -169,8 +171,11 @@ class Folder:
             self.writer.cut(self.writer.end)
             self.refresh(tally, misses, stop_reason, error)
             self.note("end", stop_reason=stop_reason, error=error)
-            with self._saving():
-                write_report([self.path], self.path / REPORT)
+            try:
+                with self._saving():
+                    write_report([self.path], self.path / REPORT)
+            except ConfigError as lack:
+                logging.getLogger(__name__).warning("%s", lack)
         elif self.started or not (self.path / JOURNAL).stat().st_size:
             # Nothing happened, so nothing shall stand in the way of the next attempt.
             (self.path / JOURNAL).unlink()

@@ -29,17 +29,19 @@ class Watched(Protocol):
 
 def status(session: Watched, trials: Trials, rollouts: Rollouts) -> str:
     """How the last batch went, and the best so far."""
-    k = representative(trials, rollouts)
-    if rollouts.spoiled[k]:
-        parts = ["spoiled by a fault"]
-    else:
-        parts = [f"cost {amount(rollouts.costs[k])}{' (exploring)' * bool(trials.exploring[k])}"]
+    k, parts = representative(trials, rollouts), []
     if rollouts.violated.any() or rollouts.guarded.any():
         parts.append("LIMIT PASSED" if rollouts.violated.any() else "guard stepped in")
     if session.best:
-        parts.append(f"best {amount(session.best.cost)}")
-        parts += [f"off by {quantity(miss.error, miss.unit)}" for miss in session.misses()[:1]]
-    return ", ".join(parts)
+        errors = [f", off by {quantity(miss.error, miss.unit)}" for miss in session.misses()[:1]]
+        parts.append(f"best cost {amount(session.best.cost)}{''.join(errors)}")
+    if rollouts.spoiled[k]:
+        parts.append("spoiled by a fault")
+    elif trials.exploring[k]:
+        parts.append(f"exploring at cost {amount(rollouts.costs[k])}")
+    elif not session.best or rollouts.costs[k] != session.best.cost:
+        parts.append(f"this one {amount(rollouts.costs[k])}")
+    return "; ".join(parts)
 
 
 def say(text: str) -> None:
@@ -74,7 +76,7 @@ class Progress:
                 file=sys.stdout,
                 leave=False,
                 dynamic_ncols=True,
-                bar_format="rollout {n}/{total} |{bar:12}| {elapsed} {desc}",
+                bar_format="rollout {n}/{total} |{bar:10}| {desc}",
             )
         self.bar.n = session.rollouts
         self.bar.set_description_str(text)

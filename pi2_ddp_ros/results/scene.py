@@ -19,7 +19,7 @@ from ..robot.kinematics import Kinematics, rotation
 from ..robot.shapes import Box, Sphere
 
 GREY, DARK, OBSTACLE = (0.78, 0.8, 0.83), (0.3, 0.35, 0.42), (0.85, 0.35, 0.25)
-SLAB = (1.6, 1.6, 0.005)  # m, the part of a plane that is drawn
+SLAB = (1.2, 1.2, 0.005)  # m, the part of a plane that is drawn
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ def obstacle_solids(problem: Problem) -> list[Solid]:
             # A slab whose face is the plane, centred on the point nearest to the base.
             center = shape.normal * (shape.point @ shape.normal - SLAB[2] / 2)
             kind, size, placement = "box", SLAB, pose(center, along(shape.normal))
-        solids.append(Solid(kind, size, placement, base, OBSTACLE))
+        solids.append(Solid(kind, size, placement, base, GREY if size is SLAB else OBSTACLE))
     return solids
 
 

@@ -72,12 +72,11 @@ def describe(summary: dict[str, Any]) -> list[str]:
     else:
         verdict = "Goal reached" if summary["goal_reached"] else "Goal NOT reached"
         verdict = verdict if summary["misses"] else "Ended"
-        lines = [
-            f"{verdict} after {rollouts}. The best policy (rollout {summary['best_rollout']:,}) "
-            f"costs {amount(summary['cost'])}."
-        ]
+        best = f"rollout {summary['best_rollout']:,}, at a cost of {amount(summary['cost'])}"
+        errors = ", with these errors:" if summary["misses"] else "."
+        lines = [f"{verdict} after {rollouts}.", f"The best policy ran in {best}{errors}"]
     lines += [
-        f"  {miss['name']}: off by {quantity(miss['error'], miss['unit'])}, "
+        f"  {miss['name']}: {quantity(miss['error'], miss['unit'])}, "
         f"{'within' if miss['met'] else 'MORE than'} "
         f"the {quantity(miss['tolerance'], miss['unit'])} allowed"
         for miss in summary["misses"]
@@ -87,14 +86,15 @@ def describe(summary: dict[str, Any]) -> list[str]:
         lines.append("This policy leans on the guard: run it only through `pi2-ddp play`.")
     if reason == "goal_not_reached":
         lines.append(
-            "No better motion was found in the time given, with these limits and weights. "
-            "Allow more time (task.steps), choose a nearer goal, raise the limits if the arm "
-            "permits it, or weigh the goal more against the effort."
+            "The goal cannot be reached in the time given, with these limits and weights. Allow "
+            "more time (task.duration or task.steps), choose a nearer goal, raise the limits if "
+            "the arm permits it, or weigh the goal more against the effort (cost.terminal)."
         )
     elif reason == "max_rollouts" and not summary["goal_reached"]:
         lines.append(
-            "It was still learning: resume with a higher learner.max_rollouts. If the error no "
-            "longer falls, allow more time (task.steps) or weigh the goal more against the effort."
+            "More rollouts may help: resume with a higher learner.max_rollouts. If the error no "
+            "longer falls, allow more time (task.duration or task.steps), or weigh the goal "
+            "more against the effort (cost.terminal)."
         )
     return lines
 

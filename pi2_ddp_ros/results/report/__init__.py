@@ -5,12 +5,18 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
+from ...errors import ConfigError
 from ..files import to_json, write_whole
 from .data import session_data
 
 
 def write_report(folders: Sequence[Path], path: Path) -> None:
-    from plotly.offline import get_plotlyjs
+    try:
+        from plotly.offline import get_plotlyjs
+    except ImportError:
+        raise ConfigError(
+            "the report needs plotly: install it (apt: python3-plotly), then run `pi2-ddp report`"
+        ) from None
 
     sessions = [session_data(folder) for folder in folders]
     if len({session["name"] for session in sessions}) < len(sessions):

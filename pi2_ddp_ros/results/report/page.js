@@ -11,7 +11,16 @@ const plain = (text) => String(text).replace(/[&<>$]/g, (c) => `&#${c.charCodeAt
 const amount = (v) => v === null ? "–" : Math.abs(v) >= 1e9 ? v.toExponential(3) : v.toLocaleString("en", Math.abs(v) < 1e3 ? { maximumSignificantDigits: 4 } : { maximumFractionDigits: 0 });
 const element = (tag, textContent) => Object.assign(document.createElement(tag), { textContent });
 const rolloutAxis = (last) => ({ title: { text: "rollout" }, range: [1 - 0.03 * last - 0.1, 1.03 * last + 0.1], dtick: last <= 12 ? 1 : undefined, zeroline: false });
-const logAxis = (text, tickformat = "~g") => ({ title: { text }, type: "log", tickformat, hoverformat: ".7~g", nticks: 7, automargin: true });
+
+// Logarithmic, unless the values are too alike for that or some are negative.
+function fittingAxis(text, values) {
+  const positive = values.filter((v) => v > 0), decades = Math.log10(positive.reduce((a, b) => Math.max(a, b), 0) / positive.reduce((a, b) => Math.min(a, b), Infinity));
+  const axis = { title: { text }, tickformat: positive.some((v) => v < 1) ? "~g" : "~s", hoverformat: ".7~g", automargin: true };
+  if (!(decades > 0.7) || values.some((v) => v < 0)) return { ...axis, type: "linear" };
+  return { ...axis, type: "log", dtick: decades < 3 ? "D2" : Math.ceil(decades / 8) };
+}
+
+const heights = (traces) => traces.flatMap((trace) => trace.y);
 
 function fillTable(id, rows, head = []) {
   const row = (tag) => (cells) => { const tr = element("tr"); tr.append(...cells.map((cell) => element(tag, cell))); return tr; };
@@ -25,7 +34,7 @@ function plot(id, traces, layout) {
 
 function bestTrace({ best: [x, y], summary }, name, color) {
   const last = x.length ? [[summary.rollouts], [y.at(-1)]] : [[], []];
-  return { x: [...x, ...last[0]], y: [...y, ...last[1]], name, mode: x.length > 40 ? "lines" : "lines+markers", marker: { size: 4 }, line: { shape: "hv", color } };
+  return { x: [...x, ...last[0]], y: [...y, ...last[1]], name, mode: x.length > 40 ? "lines" : "lines+markers", marker: { size: 7 }, line: { shape: "hv", color } };
 }
 
 function showComparison() {
@@ -34,8 +43,9 @@ function showComparison() {
   ]);
   fillTable("sessions", rows, ["session", "algorithm", "seed", "rollouts", "cost", "goal reached", "limits passed", "stop", "other settings that differ"]);
   const counts = SESSIONS.map(({ summary }) => summary.rollouts), last = Math.max(...counts);
-  const xaxis = last > 20 * Math.min(...counts) ? logAxis("rollout") : rolloutAxis(last);
-  plot("compared", SESSIONS.map((s, i) => bestTrace(s, plain(s.name), COLORS[i % COLORS.length])), { xaxis, yaxis: logAxis("best checked cost", "~s") });
+  const xaxis = last > 20 * Math.min(...counts) ? fittingAxis("rollout", [1, last]) : rolloutAxis(last);
+  const traces = SESSIONS.map((s, i) => bestTrace(s, plain(s.name), COLORS[i % COLORS.length]));
+  plot("compared", traces, { xaxis, yaxis: fittingAxis("best checked cost", heights(traces)) });
   byId("session").replaceChildren(...SESSIONS.map(({ name }) => element("option", name)));
   byId("session").onchange = (event) => showSession(SESSIONS[event.target.selectedIndex]);
 }
@@ -43,7 +53,8 @@ function showComparison() {
 function differences(settings) {
   const differs = (name) => new Set(SESSIONS.map(({ summary }) => JSON.stringify(summary.settings[name]))).size > 1;
   const names = Object.keys(settings).filter((name) => differs(name) && !["learner.algorithm", "learner.seed"].includes(name));
-  return names.map((name) => `${name}: ${JSON.stringify(settings[name])}`).join(", ");
+  const first = names.slice(0, 3).map((name) => `${name}: ${JSON.stringify(settings[name])}`);
+  return first.join(", ") + (names.length > 3 ? `, and ${names.length - 3} more` : "");
 }
 
 // One line for each name that pick(generation) gives a value.
@@ -53,26 +64,27 @@ function lines(generations, pick) {
     for (const [name, value] of pick(generation)) {
       if (!traces.has(name)) traces.set(name, { name: plain(name), x: [], y: [], mode: generations.length > 40 ? "lines" : "lines+markers" });
       traces.get(name).x.push(generation.rollout);
-      traces.get(name).y.push(value);
+      traces.get(name).y.push(value || null); // zero has no place on a logarithmic axis
     }
   }
   return [...traces.values()];
 }
 
 function showLearning(session) {
-  const { explored, checked, generations, summary } = session, xaxis = () => rolloutAxis(summary.rollouts);
+  const { explored, checked, generations, summary } = session;
+  const chart = (id, traces, text) => plot(id, traces, { xaxis: rolloutAxis(summary.rollouts), yaxis: fittingAxis(text, heights(traces)) });
   const dots = ([x, y], name, color) => ({ x, y, name, mode: "markers", marker: { color, size: summary.rollouts > 100 ? 4 : 9 } });
   const curve = [dots(explored, "exploring", GREY), dots(checked, "without noise", BLUE), bestTrace(session, "best so far", GREEN)];
-  plot("curve", curve, { xaxis: xaxis(), yaxis: logAxis("cost", "~s") });
-  plot("terms", lines(generations, (g) => Object.entries(g.terms)), { xaxis: xaxis(), yaxis: logAxis("cost", "~s") });
+  chart("curve", curve, "cost");
+  chart("terms", lines(generations, (g) => Object.entries(g.terms)), "cost");
   const errors = lines(generations, (g) => g.misses.map((miss) => [`${miss.name} (${miss.unit})`, miss.error]));
   const allowed = (generations.at(-1)?.misses ?? []).map(({ tolerance }, i) => ({
     x: [0, 2 * summary.rollouts], y: [tolerance, tolerance], mode: "lines", showlegend: false, hoverinfo: "skip", line: { dash: "dash", width: 1, color: COLORS[i % COLORS.length] },
   }));
-  plot("errors", [...errors, ...allowed], { xaxis: xaxis(), yaxis: logAxis("error (dashed: allowed)") });
+  chart("errors", [...errors, ...allowed], "error (dashed: allowed)");
   const figures = lines(generations, (g) => Object.entries(g.learner));
   byId("inner").hidden = !figures.length;
-  if (figures.length) plot("learner", figures, { xaxis: xaxis(), yaxis: logAxis("") });
+  if (figures.length) chart("learner", figures, "");
 }
 
 function showJoints({ setup }, motion) {

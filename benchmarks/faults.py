@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from pi2_ddp_ros.results.journal import Batch, read_journal
+from pi2_ddp_ros.results.journal import Batch, Journal
 
 from .standin.processes import Bench, wait_for
 from .standin.rig import driver_config
@@ -82,7 +82,7 @@ def suffer(bench, kind, seed, *, phase, after=0, settings=None, **options):
     learner.ends(), controller.ends()
     wait_for(lambda: driver.order()["braked"] and not driver.order()["speed"], "a standstill")
     truth, output = driver.order(), learner.output + controller.output
-    batches = [e for e in read_journal(bench.out) if isinstance(e, Batch)]
+    batches = [e for e in Journal(bench.out) if isinstance(e, Batch)]
     sound = sum(not batch.rollouts.spoiled[0] for batch in batches)
     checks = {
         "the session had a fault before this one": not early,

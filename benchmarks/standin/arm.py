@@ -24,6 +24,8 @@ class Options:
     latency: float = 0.01  # s from a command's arrival to its torque
     position_noise: float = 1e-4
     velocity_noise: float = 0.005
+    encoder: float = 0.0  # rad a count; velocities are then differences of counts
+    sticks: bool = False  # friction holds a slow joint still, as in a gearbox
     mass: float = 1.0  # times the URDF's
     friction: float = 1.0
     compensates: bool = False  # gravity
@@ -58,7 +60,7 @@ class Arm:
         self.braked = ""  # by what
         self.violations = set()
         self.fault, self.fault_until, self.joint, self.size = "", 0.0, 0, 0.0
-        self.published = None
+        self.published, self.counts = None, deque(maxlen=4)
 
     @property
     def joints(self):
@@ -101,7 +103,9 @@ class Arm:
         if self.braked or not self.commands or self.time < self.options.latency:
             self.dq = np.sign(self.dq) * np.maximum(np.abs(self.dq) - BRAKING * step, 0)
         else:
-            rubbing = VISCOUS * self.dq + COULOMB * np.tanh(self.dq / 0.1)
+            rubbing = VISCOUS * self.dq + COULOMB * np.tanh(self.dq / 0.1) * (
+                not self.options.sticks
+            )
             torque, j = self.torque - self.options.friction * rubbing, self.joint
             if self.fault == "push":
                 torque[j] += self.size * self.model.effortLimit[j]
@@ -109,6 +113,10 @@ class Arm:
                 stiffness = 2e4 * self.model.armature[j]
                 torque[j] -= stiffness * (self.q[j] - self.wall + 0.015 * self.dq[j])
             self.dq = self.dq + step * pin.aba(self.model, self.data, self.q, self.dq, torque)
+            if self.options.sticks:
+                inertia = np.diag(pin.crba(self.model, self.data, self.q))
+                grip = step * self.options.friction * COULOMB / inertia
+                self.dq = np.sign(self.dq) * np.maximum(np.abs(self.dq) - grip, 0)
         self.q = self.q + step * self.dq
 
     def _messages(self):
@@ -116,11 +124,16 @@ class Arm:
         stamp = 1000 + self.time + self.clock_offset
         q = self.q + options.position_noise * self.random.standard_normal(6)
         dq = self.dq + options.velocity_noise * self.random.standard_normal(6)
+        if options.encoder:
+            q = options.encoder * np.round(self.q / options.encoder)
+            self.counts.append(q)
+            dq = (q - self.counts[0]) / (3 * self.period)
         if fault.startswith("freeze") and self.published:
             stamp = self.published[0] if fault == "freeze_stamps" else stamp
             q, dq = self.published[1:]
         self.published = stamp, q.copy(), dq.copy()
         if fault.startswith("nan"):
+            q, dq = q.copy(), dq.copy()
             (q if fault == "nan" else dq)[self.joint] = np.nan
         messages = []
         for rows in (STATE_ORDER[:3], STATE_ORDER[3:]) if options.split else (STATE_ORDER,):

@@ -13,6 +13,7 @@ DOUBT = 0.6  # of each of the URDF's inertial parameters
 PAYLOAD = 0.03  # of the arm's mass, that any link may carry besides
 FRICTION = 0.15  # of the effort limit
 NOISE = 0.02  # of the effort limit
+CHANGE = 0.15  # of the first doubt, that returns after a pause
 SIGMAS = 3.0
 STUCK = 0.03  # rad/s, below which static friction may balance any small torque
 
@@ -36,7 +37,8 @@ class Monitor:
         by_joint = [inertia + 0.01 * effort, *[FRICTION * effort] * 3, 0.05 * effort]
         spread = np.concatenate([doubt.ravel(), doubt[:, :4].ravel(), *by_joint])
         self.mean = np.r_[links.ravel(), np.zeros(4 * len(order)), rotors, np.zeros(4 * len(order))]
-        self.covariance = np.diag(spread**2)
+        self.covariance = self.prior = np.diag(spread**2)
+        self.keep()
         self.coulomb = np.zeros((robot.n, len(spread)))  # sums each joint's two Coulomb terms
         self.coulomb[:, -3 * robot.n : -robot.n] = np.tile(np.eye(robot.n), 2)
         self.latency = latency
@@ -47,6 +49,20 @@ class Monitor:
     def sent(self, time: float, torque: Array) -> None:
         """`torque` is on top of the URDF's gravity."""
         self.under_way.append((time, torque))
+
+    def keep(self) -> None:
+        """Take all that was learned so far for sound."""
+        self.kept = self.mean, self.covariance
+
+    def recant(self) -> None:
+        """After a disturbance, whose beginning may have been learned as part of the arm."""
+        self.mean, self.covariance = self.kept
+
+    def relent(self) -> None:
+        """The operator says that all is well, so the arm itself may have changed."""
+        self.covariance = self.covariance + CHANGE**2 * self.prior
+        self.keep()
+        self.forget()
 
     def forget(self) -> None:
         """After a gap in the states or the commands."""
@@ -94,8 +110,8 @@ class Monitor:
             )
         gain = np.linalg.solve(doubt + np.diag(self.noise**2 + slack**2), shared).T
         self.mean = self.mean + gain @ surprise
-        self.covariance -= gain @ shared
-        self.covariance = (self.covariance + self.covariance.T) / 2
+        covariance = self.covariance - gain @ shared
+        self.covariance = (covariance + covariance.T) / 2
         return ""
 
     def _columns(self, weights: Array, q: Array, speeds: Array, ddq: Array) -> Array:

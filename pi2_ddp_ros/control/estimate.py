@@ -14,6 +14,7 @@ from .evidence import HEAVIEST, Evidence
 class Arms:
     """Torque = inertia @ ddq + load, for R arms. Arguments may have one more axis in front."""
 
+    motors: Array
     q: Array  # (R, n)
     dq: Array  # (R, n)
     inertia: Array  # (R, m, n)
@@ -33,7 +34,7 @@ class Arms:
         mobility = np.linalg.inv(inertia)
         load = scale * robot.inverse_dynamics(q, dq, np.zeros_like(q)) + disturbance
         model = inertia[:, motors], mobility[..., motors], -_times(mobility, load), load[:, motors]
-        return cls(q, dq, *model, low, high, excess[:, motors])
+        return cls(motors, q, dq, *model, low, high, excess[:, motors])
 
     def momentum(self, dq: Array) -> Array:
         return _times(self.inertia, dq)
@@ -44,15 +45,22 @@ class Arms:
     def acceleration(self, torque: Array) -> Array:
         return _times(self.mobility, torque) + self.drift
 
-    def most_acceleration(self, size: Array) -> Array:
-        """What torques of this size would do if their effects on a joint did not cancel."""
-        return _times(np.abs(self.mobility), size)
+    def most_acceleration(self, torque: Array) -> Array:
+        """The size of what a torque could do to each joint if the inertias were others.
+
+        Two bounds hold: one where nothing cancels, and one from the energy that it imparts.
+        """
+        energy = np.abs(torque * _times(self.mobility, torque)[..., self.motors]).sum(axis=-1)
+        lightness = np.abs(self.mobility).max(axis=-1)
+        lightness[:, self.motors] = np.abs(np.einsum("rmm->rm", self.mobility[:, self.motors]))
+        by_energy = 1.5 * np.sqrt(lightness * energy[..., None])
+        return np.minimum(_times(np.abs(self.mobility), np.abs(torque)), by_energy)
 
     def acceleration_error(self, change: Array) -> Array:
         """How much more than foreseen a change of torque may do."""
         doubt = np.maximum(self.excess.mean(axis=-1, keepdims=True) / (HEAVIEST - 1), 0.4)
         foreseen = np.abs(_times(self.mobility, change))
-        return doubt * (0.4 * foreseen + 0.2 * self.most_acceleration(np.abs(change)))
+        return doubt * (0.4 * foreseen + 0.2 * self.most_acceleration(change))
 
     def stopping_time(self, dq: Array, *, heaviest: bool = False) -> Array:
         """The least time (..., 1) in which all joints can stop together. Loads never help."""

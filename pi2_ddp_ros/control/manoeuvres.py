@@ -30,8 +30,9 @@ STILL_TIME = 0.15  # s
 STILL_DISTANCE = 0.002  # rad or m
 LONGEST_SETTLING = 8.0  # s, or more where latency makes the servo soft
 LONGEST_BRAKING = 3.0  # s
+LONGEST_EASING = 0.5  # s for which the rate limit may slow the braking after a rollout
 LARGEST_LAG = 0.3  # rad or m behind the way home
-FADE_SHARE = 0.7  # of the torque rate limit
+MOST_TORQUE = 0.85  # of the effort limit, on the way home
 
 
 class Blocked(Exception):
@@ -89,6 +90,7 @@ class Manoeuvres:
                 f"{error[joint]:.3g} from its start (control.start_tolerance)"
             )
         self.servo.resting_bias = self.servo.bias.copy()
+        self.monitor.keep()
 
     def measure_latency(self) -> Iterator[Array]:
         """Move a little towards the goal and back, with a faint square wave on the torques."""
@@ -138,34 +140,34 @@ class Manoeuvres:
 
     def brake(self, last: Array | None = None) -> Iterator[Array]:
         """Stop the arm and hold it there. Given the last torque, leave it within the rate limit."""
-        sensors, servo, began = self.sensors, self.servo, self.sensors.time
+        sensors, n, rate = self.sensors, self.n, self.problem.torque_rate
         self.guard = self.guard or Guard(self.body, sensors.period, self.latency)
-        excess, rate = np.zeros_like(self.home), self.problem.torque_rate
-        fade = 1e-9
-        if last is not None and rate is not None:
-            self.target = sensors.q.copy()
-            excess[: self.n] = (last - self.hold())[: self.n]
-            fade += (np.abs(excess[: self.n]) / (FADE_SHARE * rate)).max()
-        damped = began + servo.stopping_time(sensors.dq) + self.latency
-
-        def torque() -> Array:
-            if sensors.time <= damped:
-                self.target = sensors.q.copy()
-            return self._guarded(self.hold() + excess * max(1 - (sensors.time - began) / fade, 0))
-
-        while sensors.time <= max(damped, began + fade):
-            yield torque()
-        yield from self._until_still(torque, LONGEST_BRAKING, np.inf)
+        span = self.servo.stopping_time(sensors.dq) + self.latency
+        began = limited = sensors.time
+        while sensors.time <= limited + span:
+            self.target = sensors.q.copy()  # which leaves only the damping
+            torque = self.hold()
+            if last is not None and rate is not None and sensors.time < began + LONGEST_EASING:
+                change, most = torque[:n] - last[:n], rate * sensors.step
+                torque[:n] = last[:n] + np.clip(change, -most, most)
+                limited = sensors.time if (np.abs(change) > 5 * most).any() else limited
+                yield (last := self._guarded(torque))
+            else:
+                yield self._guarded(torque)
+        yield from self._until_still(lambda: self._guarded(self.hold()), LONGEST_BRAKING, np.inf)
         self.guard = None
 
     def _follow(self, motion: Motion, extra: Callable[[], Array] | None = None) -> Iterator[Array]:
         sensors, began = self.sensors, self.sensors.time
         self.guard = Guard(self.body, sensors.period, self.latency)
+        most = MOST_TORQUE * self.body.robot.limits.effort
         while (time := sensors.time - began) < motion.duration:
             q, dq, ddq = motion.at(time)
-            if (lag := np.abs(q - sensors.q)).max() > LARGEST_LAG:
-                raise Blocked(f"the arm is blocked: {sensors.names[lag.argmax()]} does not follow")
             torque = self.servo.torque(q - sensors.q, dq - sensors.dq, sensors.step, ddq)
+            strain = np.maximum(np.abs(q - sensors.q) / LARGEST_LAG, np.abs(torque) / most)
+            if strain.max() > 1:
+                joint = sensors.names[strain.argmax()]
+                raise Blocked(f"the arm is pushed or blocked: {joint} does not follow")
             torque += self.monitor.friction(dq)  # or the integral would carry it past the end
             if extra:
                 torque[: self.n] += extra()

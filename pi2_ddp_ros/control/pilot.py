@@ -14,6 +14,7 @@ from .sensing import Sensors
 from .tracking import Tracking
 
 POSE_PERIOD = 0.02  # s between updates of the servo's inertia
+UNMISTAKABLE = 0.4  # of the effort limit: a change of torque that moves any arm
 MOVING = ("homing", "measuring", "settling", "executing")
 
 
@@ -44,6 +45,9 @@ class Pilot:
         self.spoiled = ""  # why the rollout under way, or the last one, was spoiled
         self.latency_known = settings.latency is not None
         self.posed = -np.inf
+        self.watching = True
+        self.torque = self.felt = np.zeros(body.robot.n)  # now, and when the state last changed
+        self.unmistakable = UNMISTAKABLE * body.robot.limits.effort
         self.frozen = b""  # a state that did not respond to the torque
 
     def objection(self) -> str:
@@ -80,16 +84,12 @@ class Pilot:
         if sensors.step > self.gap and self.tracking:
             self._interrupt(f"a gap of {sensors.step:.3g} s in the joint states")
         try:
-            if push := self.moves.monitor.measured(
-                sensors.time, sensors.step, sensors.q, sensors.dq
-            ):
-                self._disturbed(push)
+            self._watch()
             if self.phase in MOVING and not permit.may_move:
                 self._interrupt(permit.ended or permit.paused)
             torque = next(self.plan)
         except (Blocked, Fault) as trouble:
-            (self._disturbed if isinstance(trouble, Blocked) else permit.end)(str(trouble))
-            self._interrupt(str(trouble))
+            self._suffer(trouble)
             torque = next(self.plan)
         return self._go_blind() if sensors.last == self.frozen else self._command(torque)
 
@@ -126,18 +126,44 @@ class Pilot:
         self.abandon()
         return command
 
-    def _disturbed(self, cause: str) -> None:
-        sensors, servo = self.sensors, self.moves.servo
-        if sensors.time - sensors.changed > self.settings.state_timeout:
-            self.frozen = sensors.last
+    def _watch(self) -> None:
+        sensors, monitor = self.sensors, self.moves.monitor
+        slack = self.settings.start_tolerance if self.phase in MOVING else np.inf
+        self.moves.servo.stuck_beyond = slack if self._unmoved else None
+        if sensors.changed == sensors.time:
+            self.felt = self.torque
+        elif self._unmoved and (np.abs(self.torque - self.felt) > self.unmistakable).any():
+            raise Blocked("the arm is blocked")
+        if not self.permit.may_move:
+            self.watching = False
+            monitor.forget()
+            return
+        if not self.watching:
+            self.watching = True
+            monitor.relent()
+        if push := monitor.measured(sensors.time, sensors.step, sensors.q, sensors.dq):
+            raise Blocked(push)
+
+    @property
+    def _unmoved(self) -> bool:
+        return self.sensors.time - self.sensors.changed > self.settings.state_timeout
+
+    def _suffer(self, trouble: Blocked | Fault) -> None:
+        cause, servo = str(trouble), self.moves.servo
+        if self._unmoved:
+            self.frozen = self.sensors.last
             self.permit.end("the joint states froze, or the arm is blocked: torque changes nothing")
-        if self.settings.driver:
+        if isinstance(trouble, Fault):
+            self.permit.end(cause)
+        elif self.settings.driver or not self.tracking:
             self.permit.pause(cause)
-        if self.phase in MOVING or self.tracking:
-            self.spoiled = self.spoiled or cause
+        self.moves.monitor.recant()
         if self.phase in MOVING:
             servo.bias = servo.resting_bias.copy()  # it has wound up against the obstacle
+        if self.phase != "braking":
             self._interrupt(cause)
+        elif self.tracking:
+            self.spoiled = self.spoiled or cause
 
     def _interrupt(self, cause: str) -> None:
         if self.tracking:
@@ -182,5 +208,6 @@ class Pilot:
         robot, gravity = self.body.robot, self.settings.gravity
         load = robot.gravity(self.sensors.q) if gravity else 0.0
         total = np.minimum(np.maximum(torque + load, -robot.limits.effort), robot.limits.effort)
-        self.moves.monitor.sent(self.sensors.time, total - load)
-        return total if gravity == "controller" else total - load
+        self.torque = total - load
+        self.moves.monitor.sent(self.sensors.time, self.torque)
+        return total if gravity == "controller" else self.torque

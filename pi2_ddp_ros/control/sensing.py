@@ -129,10 +129,9 @@ class Sensors:
         repeated = values == self.last
         if not self.period:
             self._get_acquainted(step, repeated)
-        elif repeated and np.abs(self.dq).max() > (1e-6 if self.noisy else MOVING):
-            if not self.velocity_lag or self.noisy:
-                self.flaw = "froze: their values no longer change"
-                return False
+        elif repeated and self._should_have_changed():
+            self.flaw = "froze: their values no longer change"
+            return False
         self.step = step if step > 0 else self.period or 1e-3
         self.time, self.stamp, self.last, self.flaw = self.time + self.step, stamp, values, ""
         self.useful = self.completed
@@ -142,6 +141,12 @@ class Sensors:
             self.past.popleft()
         self._set_velocities()
         return bool(self.period)
+
+    def _should_have_changed(self) -> bool:
+        """Exact sensors repeat themselves at rest; noisy ones never do."""
+        if self.velocity_lag and not self.noisy:
+            return False
+        return bool(np.abs(self.dq).max() > (1e-6 if self.noisy else MOVING))
 
     def _get_acquainted(self, step: float, repeated: bool) -> None:
         self.noisy &= not repeated

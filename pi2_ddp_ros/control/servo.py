@@ -6,6 +6,7 @@ from ..policy import Array
 from ..problem import Problem
 
 FASTEST = 40.0  # 1/s
+BREAKAWAY = 2.0  # effort limits a second
 MOST_BIAS = 0.7  # of the effort limit
 
 
@@ -21,6 +22,9 @@ class Servo:
         self.most_bias = MOST_BIAS * body.robot.limits.effort
         self.bias = np.zeros(self.robot.n)
         self.resting_bias = self.bias  # as it was when the arm last stood undisturbed
+        # Set while the state does not change at all. Winding slowly would then let an arm whose
+        # sensors froze drift far, so the worst error past this gets a quick ramp, the rest none.
+        self.stuck_beyond: float | None = None
         self.tune(delay)
 
     def tune(self, delay: float) -> None:
@@ -35,9 +39,13 @@ class Servo:
     def torque(
         self, error: Array, speed_error: Array, step: float, ddq: Array | float = 0.0
     ) -> Array:
-        """The errors are the target less the measurement; `step` is the time since the last call."""
+        """The errors are the target less the measurement; `step` is the time since the last."""
         push = self.inertia @ error
-        bias = self.bias + min(step, 0.02) * self.integration * push
+        winding = self.integration * push
+        if self.stuck_beyond is not None:
+            worst = np.abs(error) >= max(np.abs(error).max(), self.stuck_beyond)
+            winding = BREAKAWAY * self.robot.limits.effort * np.sign(error) * worst
+        bias = self.bias + min(step, 0.02) * winding
         self.bias = np.minimum(np.maximum(bias, -self.most_bias), self.most_bias)
         return self.bias + self.stiffness * push + self.inertia @ (self.damping * speed_error + ddq)
 

@@ -1,0 +1,144 @@
+"""Real nodes on the stand-in driver, which runs in its own process."""
+
+import sys
+
+import pytest
+
+from benchmarks.faults import FAULTS, suffer
+from benchmarks.standin.arm import JOINTS
+from benchmarks.standin.processes import Bench, wait_for
+from benchmarks.standin.rig import driver_config
+from pi2_ddp_ros import Config, learn
+
+# A slower arm loop and long timeouts, so that a loaded machine causes no faults of its own.
+PATIENT = {
+    "control.state_timeout": 1.0,
+    "control.startup_timeout": 60,
+    "control.node_timeout": 20,
+    "control.latency": 0.012,
+    "control.disturbance": 5,
+}
+ARM = {"rate": 200, "watchdog": 1.0, "q": (0.0, 0.785, -3.14, 0, 0, 0)}
+
+
+@pytest.fixture
+def bench(tmp_path):
+    with Bench(tmp_path) as bench:
+        yield bench
+
+
+@pytest.mark.parametrize("kind", FAULTS)
+def test_each_fault_ends_with_the_arm_at_rest(bench, kind):
+    special = {"control.node_timeout": 2} if "killed" in kind else {}
+    if kind.startswith("arm"):
+        special = {"control.disturbance": 0.15}
+    failures, _ = suffer(bench, kind, 3, phase="executing", settings=PATIENT | special, **ARM)
+    assert not failures, failures[0]
+
+
+def test_the_operator_arms_confirms_pauses_resumes_and_stops(bench):
+    bench.write(driver_config(PATIENT | {"control.confirm": True}))
+    driver, operator = bench.driver(**ARM), bench.operator()
+    controller, learner = bench.node("controller"), bench.node("learner")
+    wait_for(lambda: operator.call("preview").success, "a preview")
+    assert "rollout 1: 0.8 s from [0.0, 0.785, -3.142]" in operator.call("preview").message
+    assert not operator.call("confirm").success
+    controller.says("/controller/arm std_srvs/srv/Trigger")
+    assert driver.order()["commands"] == 0
+    operator.arm()
+    operator.reach("confirming")
+    assert not operator.call("release").success
+    assert operator.call("confirm").success
+    learner.says("rollout 1/")
+    assert operator.call("pause").success
+    operator.reach("holding")
+    assert operator.call("resume").success
+    operator.reach("confirming")
+    assert operator.call("stop").success
+    controller.says("the brake has taken over")
+    assert controller.ends() == 0
+    learner.ends()
+    assert (bench.summary()["stop_reason"], bench.summary()["rollouts"]) == ("stopped", 1)
+    assert driver.order()["braked"] == "brake"
+    assert any(status.name == f"{bench.namespace}/controller" for status in operator.health)
+
+
+@pytest.mark.parametrize("taker", ["brake", "holding controller", "operator"])
+def test_the_arm_is_held_until_something_takes_over(bench, taker):
+    flag = bench.folder / "switched"
+    command = [sys.executable, "-c", "import os, sys; os.remove(sys.argv[1])", str(flag)]
+    ways = {
+        "brake": {},
+        "holding controller": {"control.brake_service": None, "control.hold_command": command},
+        "operator": {"control.brake_service": None},
+    }
+    bench.write(driver_config(PATIENT | ways[taker]))
+    driver, operator = bench.driver(mass=1.6, **ARM), bench.operator()
+    driver.order(fault="brake", works=False)
+    controller = bench.node("controller")
+    operator.arm()
+    operator.reach("holding")
+    controller.terminate()
+    controller.says("Secure it, then")
+    sent = driver.order()["commands"]
+    wait_for(lambda: driver.order()["commands"] > sent + 50, "more commands")
+    truth = driver.order()
+    assert not truth["braked"] and truth["speed"] < 0.1
+    if taker == "operator":
+        assert operator.call("release").success
+    else:
+        flag.touch(), driver.order(fault="brake", works=True)
+        controller.says(f"the {taker} has taken over")
+    assert controller.ends() == 0
+
+
+def test_a_wrong_joint_order_is_refused_before_any_command(bench):
+    bench.write(driver_config(PATIENT | {"control.joints": JOINTS}))
+    driver, controller = bench.driver(**ARM), bench.node("controller")
+    assert controller.ends() != 0
+    assert "control.joints: expected the order of" in controller.output
+    assert driver.order()["commands"] == 0
+
+
+def test_a_driver_needs_the_gravity_and_the_watchdog_stated(bench):
+    command = bench.command("learn", "--set", "control.driver=true", "--out", bench.out)
+    assert command.ends() == 2
+    assert "control.gravity" in command.output and "control.watchdog" in command.output
+
+
+def test_check_commands_nothing_and_finds_a_second_commander(bench):
+    config = bench.write(driver_config(PATIENT | {"control.arms": [bench.namespace]}))
+    driver = bench.driver(**ARM | {"velocities": False, "split": True})
+    check = bench.command("check", config)
+    assert check.ends() == 0, check.output
+    for words in ("joint3, joint6, joint1", "at 200 Hz", "will be estimated", "Ready"):
+        assert words in check.output
+    assert driver.order()["commands"] == 0
+    driver.order(fault="rival")
+    check = bench.command("check", config)
+    assert check.ends() == 1
+    assert "teleop already publishes" in check.output
+
+
+def test_check_names_what_is_missing(bench):
+    quick = {"control.arms": [bench.namespace], "control.startup_timeout": 1}
+    check = bench.command("check", bench.write(driver_config(quick)))
+    assert check.ends() == 1
+    for words in ("does not listen on", "have not arrived", "nothing offers"):
+        assert words in check.output
+
+
+def test_play_takes_a_simulated_policy_to_the_arm(bench):
+    result = learn(Config.load("friction", {"control.torque_rate": 10}), out=bench.out)
+    again = bench.command("play", bench.out)
+    config = bench.write(driver_config(PATIENT | {"control.arms": [bench.namespace]}))
+    driver, operator = bench.driver(**ARM), bench.operator()
+    assert again.ends() == 0 and f"cost {result.cost:,.0f}" in again.output
+    play = bench.command("play", bench.out, config)
+    operator.arm()
+    play.ends()
+    truth = driver.order()
+    assert "rollout 1: " in play.output and not truth["violations"]
+    assert "cut short" in play.output or truth["q"][:3] == pytest.approx([0.7, 0.2, -2.4], abs=0.2)
+    elsewhere = bench.command("play", bench.out, "--set", "task.start=[0.5, 0.785, -3.14]")
+    assert elsewhere.ends() == 2 and "expected it to start at rest" in elsewhere.output

@@ -1,0 +1,194 @@
+"""The three nodes in lockstep, as real processes on the loopback address."""
+
+import os
+import signal
+import time
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from diagnostic_msgs.msg import DiagnosticStatus
+
+from benchmarks.standin.processes import Bench, Driver, wait_for
+from benchmarks.standin.rig import reaching
+from pi2_ddp_ros import Config, learn
+from pi2_ddp_ros.problem import Problem
+from pi2_ddp_ros.results.policy_file import load_policy
+from pi2_ddp_ros.ros import local, messages, topics
+from pi2_ddp_ros.ros.network import local_discovery
+from pi2_ddp_ros.ros.node import every
+
+PATIENT = {"control.node_timeout": 30, "control.startup_timeout": 60}
+MODEL_FREE = {"learner.algorithm": "pi2_ddp", "learner.max_rollouts": 34}
+ENDLESS = MODEL_FREE | {"learner.max_rollouts": 100_000}
+
+
+@pytest.fixture
+def bench(tmp_path):
+    with Bench(tmp_path) as bench:
+        yield bench
+
+
+def assert_same(ours, theirs):
+    for name, values in vars(ours).items():
+        np.testing.assert_array_equal(values, getattr(theirs, name))
+
+
+@pytest.mark.parametrize(
+    ("task", "settings"),
+    [("paper", {}), ("noisy", MODEL_FREE), ("paper", MODEL_FREE | {"control.arms": ["a", "b"]})],
+)
+def test_ros_gives_the_policy_of_a_run_without(task, settings):
+    config = Config.load(task, PATIENT | settings | {"learner.seed": 3})
+    over_ros, without = local.learn(config), learn(config)
+    assert_same(over_ros.policy, without.policy)
+    assert (over_ros.cost, over_ros.rollouts) == (without.cost, without.rollouts)
+
+
+@pytest.mark.parametrize(
+    ("order", "settings"),
+    [
+        (("learner", "simulator", "controller"), {}),
+        (("controller", "learner", "simulator"), MODEL_FREE),
+    ],
+)
+def test_separate_processes_start_in_any_order(bench, order, settings):
+    config = Config.load("paper", PATIENT | settings)
+    bench.write(config)
+    processes = []
+    for name in order:
+        processes.append(bench.node(name, **{"learner.seed": 5}))
+        processes[-1].says(f"running in namespace {bench.namespace}")
+    assert [process.ends() for process in processes] == [0, 0, 0]
+    expected = learn(config.override({"learner.seed": 5})).policy
+    assert_same(load_policy(bench.out).policy, expected)
+
+
+@pytest.mark.parametrize("victim", ["learner", "controller", "simulator"])
+def test_a_dead_node_is_named_and_the_rest_end(bench, victim):
+    bench.write(Config.load("paper", PATIENT | ENDLESS | {"control.node_timeout": 2}))
+    nodes = {name: bench.node(name) for name in ("simulator", "controller", "learner")}
+    nodes["learner"].says("rollout 1/")
+    nodes.pop(victim).kill()
+    codes = {name: node.ends() for name, node in nodes.items()}
+    witness = "controller" if victim == "learner" else "learner"
+    assert codes[witness] == 1
+    assert f"the {victim} node has died" in nodes[witness].output
+    assert not any("Traceback" in node.output for node in nodes.values())
+    if victim != "learner":
+        assert bench.summary()["rollouts"] >= 1 and load_policy(bench.out)
+
+
+@pytest.mark.parametrize("missing", ["controller", "simulator"])
+def test_a_node_that_never_appears_is_named(bench, missing):
+    bench.write(Config.load("paper", {"control.startup_timeout": 1}))
+    learner = bench.node("learner", **PATIENT if missing == "simulator" else {})
+    if missing == "simulator":
+        bench.node("controller")
+    assert learner.ends() == 1
+    assert f"the {missing} node never appeared" in learner.output
+
+
+@pytest.mark.parametrize("real_time", [False, True])
+def test_ctrl_c_saves_and_leaves_no_process(bench, real_time):
+    slow = {"sim.real_time": real_time, "sim.rate": 200, "control.state_timeout": 3}
+    config = bench.write(Config.load("paper", PATIENT | ENDLESS | slow))
+    command = bench.command("learn", config, "--out", bench.out, start_new_session=True)
+    command.says("rollout 1/")
+    with open(f"/proc/{command.pid}/task/{command.pid}/children") as listing:
+        children = listing.read().split()
+    os.killpg(command.pid, signal.SIGINT)
+    assert command.ends() == 130
+    assert "Traceback" not in command.output
+    assert bench.summary()["stop_reason"] == "interrupted"
+    assert len(children) == 2 * real_time
+    assert not any(os.path.exists(f"/proc/{child}") for child in children)
+
+
+def test_a_simulation_never_reaches_a_driver_under_the_usual_names(bench, monkeypatch):
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(os.getpid() % 90 + 10))
+    with Driver("/") as driver:
+        driver.order()
+        absolute = "control.effort_controller=/effort_controller"
+        assert bench.command("learn", "--out", bench.out, "--set", absolute).ends() == 0
+        # Even forced into the driver's namespace, a simulation's controller stays silent.
+        bench.namespace = "/"
+        bench.write(Config.load("paper", PATIENT))
+        nodes = [bench.node(name) for name in ("simulator", "controller")]
+        nodes.append(bench.node("learner", overwrite=True))
+        assert nodes[-1].ends() == 1
+        assert "this session is simulated" in nodes[-1].output
+        assert driver.order()["commands"] == 0
+
+
+def test_discovery_is_limited_unless_the_user_has_chosen():
+    assert local_discovery({})["FASTDDS_DEFAULT_PROFILES_FILE"].endswith("loopback.xml")
+    assert local_discovery({"RMW_IMPLEMENTATION": "rmw_cyclonedds_cpp"}) == {
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"
+    }
+    assert local_discovery({"ROS_AUTOMATIC_DISCOVERY_RANGE": "OFF"}) == {}
+
+
+@pytest.mark.parametrize(
+    ("parameters", "code", "words"),
+    [
+        ({"learner.sed": 1}, 2, "did you mean learner.seed"),
+        ({"use_sim_time": True}, 1, "nothing publishes /clock"),
+    ],
+)
+def test_bad_parameters_get_one_message(bench, parameters, code, words):
+    bench.write(Config.load("paper"))
+    node = bench.node("simulator", **parameters)
+    assert node.ends() == code
+    assert words in node.output and "Traceback" not in node.output
+
+
+def test_the_controller_trusts_no_learner(bench):
+    config = Config.load("paper", PATIENT)
+    problem, replies, publishers = Problem.from_config(config), [], []
+    bench.write(config)
+
+    def as_learner(node):
+        beats = topics.LEARNER_STATUS.publisher(node)
+        every(node, 0.1, lambda: beats.publish(DiagnosticStatus(hardware_id="ours")))
+        publishers.extend(topic.publisher(node) for topic in topics.TRIAL)
+        topics.ROLLOUT[0].subscribe(node, lambda reply: replies.append(reply.header.frame_id))
+
+    def send(trial, tag, parts=3):
+        for publisher, part in zip(
+            publishers[:parts], messages.to_trial(problem, trial, tag), strict=False
+        ):
+            publisher.publish(part)
+        time.sleep(0.2)
+
+    bench.operator(as_learner), bench.node("simulator")
+    controller, trial = bench.node("controller"), reaching(problem)
+    send(trial, "ours/1")
+    wait_for(lambda: replies, "a rollout")
+    for tag, parts in [("ours/1", 3), ("ours/0", 3), ("theirs/2", 3), ("ours/3", 2), ("ours/4", 3)]:
+        send(trial, tag, parts)
+    wait_for(lambda: len(replies) > 1, "another rollout")
+    send(replace(trial, gains=np.nan * trial.gains), "ours/5")
+    assert controller.ends() == 1
+    assert "expected finite numbers in gains" in controller.output
+    assert replies == ["ours/1", "ours/4"]
+
+
+def test_another_node_can_measure_the_cost(bench, monkeypatch):
+    config = Config.load("paper", PATIENT | MODEL_FREE | {"learner.max_rollouts": 1})
+    monkeypatch.setattr(local, "fresh_namespace", lambda: bench.namespace)
+    figures = []
+
+    def as_scorer(node):
+        costs = topics.MEASURED_COST.publisher(node)
+        tags = []
+        topics.ROLLOUT[0].subscribe(node, lambda rollout: tags.append(rollout.header.frame_id))
+        every(
+            node, 0.05, lambda: tags and costs.publish(messages.to_array(np.array([7e9]), tags[-1]))
+        )
+        topics.FIGURES["best_cost"].subscribe(node, lambda figure: figures.append(figure.data))
+
+    bench.operator(as_scorer)
+    measured = config.override({"terms.measured.type": "measured"})
+    result = local.learn(measured, on_batch=lambda *_: wait_for(lambda: figures, "progress"))
+    assert figures == [result.cost] == [pytest.approx(learn(config).cost + 7e9)]

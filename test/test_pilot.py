@@ -1,0 +1,175 @@
+"""The real-time controller on the stand-in's arm, with a simulated clock."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.real_time import replayed_cost, simulated_twin
+from benchmarks.standin.rig import Rig, driver_config, reaching
+from pi2_ddp_ros import ConfigError, Policy, learn
+from pi2_ddp_ros.control.body import whole_body
+from pi2_ddp_ros.control.execution import execute
+from pi2_ddp_ros.control.homing import way_home
+from pi2_ddp_ros.control.latency import estimate_latency
+from pi2_ddp_ros.control.permit import Fault
+from pi2_ddp_ros.plants import Simulator
+from pi2_ddp_ros.policy import Trials
+from pi2_ddp_ros.problem import Problem
+from pi2_ddp_ros.session import Session, run
+
+KNOWN = {"control.latency": 0.01}
+HOME = (0.0, 0.785398163, -3.141592654, 0.0, 0.0, 0.0)
+EXACT = {"position_noise": 0, "velocity_noise": 0}
+
+
+def test_learns_the_friction_task_despite_latency_and_noise():
+    config = driver_config({"learner.max_rollouts": 12})
+    rig = Rig(config)
+    result = run(Session(config), rig.execute)
+    optimum = learn(simulated_twin()).cost
+    assert result.cost < 1.05 * optimum
+    assert replayed_cost(result.policy) < 1.05 * optimum
+    assert not rig.arm.violations and not result.limit_violations
+    assert not any(rollout.spoiled[0] for rollout in rig.rollouts)
+
+
+def test_sends_nothing_until_armed():
+    rig = Rig(armed=False)
+    rig.pilot.trial = reaching(rig.problem)
+    rig.run(0.5)
+    assert not rig.commands
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"mass": 0.4, "friction": 0, "latency": 0.004},
+        {"mass": 1.6, "latency": 0.025, "rate": 250},
+        {"velocities": False, "split": True},
+        {"sticks": True, "encoder": 5e-5},
+    ],
+)
+def test_homes_from_afar_and_measures_the_latency(options):
+    rig = Rig(q=(-0.6, 1.3, -2.6, 0.5, -0.4, 0.7), **options)
+    rig.pilot.trial = reaching(rig.problem)
+    rig.reach("executing")
+    assert rig.arm.q[:3] == pytest.approx(HOME[:3], abs=0.006)
+    assert rig.arm.q[3:] == pytest.approx(0, abs=0.02)
+    assert np.abs(np.diff(rig.path, axis=0)).max() / rig.arm.period < 1.2
+    latency = rig.pilot.moves.latency - rig.pilot.sensors.velocity_lag
+    assert latency == pytest.approx(
+        rig.arm.options.latency, abs=0.004 if "encoder" in options else 0.002
+    )
+
+
+def test_an_arm_that_ignores_torque_has_no_latency():
+    random = np.random.default_rng(0)
+    dq, torques = 0.005 * random.standard_normal((800, 3)), random.standard_normal((800, 3))
+    assert estimate_latency(0.002 * np.arange(800), dq, torques) is None
+
+
+def test_each_recorded_torque_acted_between_its_two_states():
+    config = driver_config(KNOWN | {"control.gravity": "driver"})
+    rig = Rig(config, compensates=True, q=HOME, **EXACT)
+    rollout = rig.execute(reaching(rig.problem))
+    x, u = rollout.x[0], rollout.u[0]
+    assert Simulator(rig.problem.robot, config).advance(x[:-1], u) == pytest.approx(x[1:], abs=2e-3)
+    assert rollout.latency[0] == 0.01
+    assert np.abs(np.array(rig.path)[:, 3:]).max() < 0.02  # the wrist was held
+
+
+def test_torque_is_held_for_a_step_and_changes_within_the_rate_limit():
+    config = driver_config(KNOWN | {"control.gravity": "driver", "control.torque_rate": 4})
+    rig = Rig(config, compensates=True, q=HOME)
+    trial = reaching(rig.problem)
+    rig.pilot.trial = replace(trial, u_ff=trial.u_ff + 30 * (-1) ** np.arange(40)[:, None])
+    rig.reach("executing")
+    first = len(rig.commands) - 1
+    rig.reach("holding")
+    commands = np.array(rig.commands)[first:, :3]
+    assert np.ptp(commands[:400].reshape(40, 10, 3), axis=1).max() < 1e-9
+    changes = np.abs(commands[10:] - commands[:-10]) / (4 * 0.02 * rig.problem.robot.limits.effort)
+    assert changes[:390].max() == pytest.approx(1)
+    assert changes[390:].max() < 1.3  # braking adds feedback to the fading torque
+
+
+def test_the_rate_limit_holds_in_lockstep_too():
+    config = driver_config({"control.driver": False, "control.torque_rate": 1})
+    problem = Problem.from_config(config)
+    u = execute(problem, Simulator(problem.robot, config), reaching(problem), 0).u[0]
+    changes = np.abs(np.diff(u, axis=0, prepend=0)) / (0.02 * problem.robot.limits.effort)
+    assert changes.max() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("mass", [0.4, 1.6])
+@pytest.mark.parametrize("from_step", [0, 28])
+def test_full_torque_stops_inside_tighter_limits_also_after_the_last_step(mass, from_step):
+    limits = {"robot.upper_limit": [0.8, 1.3, -2.3], "robot.velocity_limit": 3}
+    rig = Rig(driver_config(KNOWN | limits), mass=mass, q=HOME)
+    calm = reaching(rig.problem).policy(0)
+    calm.u_ff[from_step:], calm.gains[from_step:] = 1e3, 0
+    rollout = rig.execute(Trials.checking(Policy(**vars(calm)), rig.problem.start))
+    path = np.array(rig.path)[:, :3]
+    assert rollout.guarded.any() and not rollout.violated[0]
+    assert (path <= limits["robot.upper_limit"]).all()
+    assert np.abs(np.diff(path, axis=0)).max() / rig.arm.period <= 3
+    assert np.abs(rig.arm.dq).max() < 0.05 and not rig.arm.violations
+
+
+def test_each_rollout_waits_for_its_confirmation():
+    rig = Rig(driver_config(KNOWN | {"control.confirm": True}), q=HOME)
+    for count in (1, 2):
+        rig.pilot.trial = reaching(rig.problem)
+        rig.reach("confirming")
+        rig.run(0.3)
+        assert rig.pilot.phase == "confirming"
+        rig.permit.confirmed = True
+        rig.run(until=lambda count=count: len(rig.rollouts) == count)
+
+
+def test_homing_goes_round_an_obstacle():
+    plain = Problem.from_config(driver_config())
+    far, middle = np.array([[-1.6, 0.785, -3.14], [-0.8, 0.785, -3.14]])
+    ball = {"type": "sphere", "center": plain.kinematics.position(middle).tolist(), "radius": 0.08}
+    rig = Rig(driver_config(KNOWN | {"terms.ball": ball}), q=(*far, 0, 0, 0))
+    rig.pilot.trial = reaching(rig.problem)
+    rig.reach("executing")
+    (gaps,) = rig.problem.clearances
+    assert gaps.distances(middle).min() < 0 < gaps.distances(np.array(rig.path)[::5, :3]).min()
+
+
+def test_homing_says_when_there_is_no_way():
+    plain = Problem.from_config(driver_config())
+    far, middle = np.array([[-1.6, 0.785, -3.14], [-0.8, 0.785, -3.14]])
+    ball = {"type": "sphere", "center": plain.kinematics.position(middle).tolist(), "radius": 0.08}
+    narrow = {
+        "robot.lower_limit": [-2, 0.78, -3.15],
+        "robot.upper_limit": [2, 0.79, -3.13],
+        "task.goal": [0.5, 0.785, -3.14],
+    }
+    problem = Problem.from_config(driver_config(narrow | {"terms.ball": ball}))
+    with pytest.raises(Fault, match=r"no way .* keeps .*ball"):
+        way_home(problem, far, 0.25)
+
+
+def test_homing_brings_an_arm_in_from_outside_tighter_limits():
+    limits = {"robot.lower_limit": [-0.1, 0, -3.3]}
+    rig = Rig(driver_config(KNOWN | limits), q=(-0.4, 0.8, -3.5, 0, 0, 0))
+    rollout = rig.execute(reaching(rig.problem))
+    assert not rollout.spoiled[0] and not rollout.violated[0]
+
+
+@pytest.mark.parametrize(
+    ("joints", "settings", "words"),
+    [
+        (["joint1", "joint2"], {}, "but not \\['joint3'\\]"),
+        (["joint1", "joint2", "joint3", "slide"], {}, "'slide'.*the URDF lacks"),
+        (["joint1", "joint2", "joint3", "joint6"], {}, "control.held_armature: expected 1"),
+        (["joint3", "joint2", "joint1", "joint6"], {"control.held_armature": None}, "too light"),
+    ],
+)
+def test_a_driver_with_unfit_joints_is_refused(joints, settings, words):
+    config = driver_config(settings)
+    with pytest.raises(ConfigError, match=words):
+        whole_body(Problem.from_config(config), config, joints)

@@ -1,0 +1,94 @@
+"""Faults at exact moments, which the simulated clock makes repeatable."""
+
+import numpy as np
+import pytest
+
+from benchmarks.standin.rig import Rig, driver_config, reaching
+
+NEAR_HOME = (0.05, 0.8, -3.1, 0.0, 0.0, 0.0)
+
+
+def midway(phase="executing", seconds=0.3, **options):
+    rig = Rig(driver_config({"control.latency": 0.01}), q=NEAR_HOME, **options)
+    rig.pilot.trial = reaching(rig.problem)
+    rig.reach(phase)
+    rig.run(seconds)
+    return rig
+
+
+def assert_safe(rig):
+    rig.run(1.2)
+    assert np.abs(rig.arm.dq).max() < 0.03
+    assert not rig.arm.violations
+    assert all(rollout.spoiled[0] and np.isfinite(rollout.x).all() for rollout in rig.rollouts)
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ("stop", "have stopped"),
+        ("freeze", "values no longer change"),
+        ("freeze_stamps", "stamp no longer advances"),
+        ("nan", "NaN"),
+    ],
+)
+def test_without_a_state_the_controller_leaves_the_arm_to_the_watchdog(fault, words):
+    rig = midway()
+    rig.arm.inject(fault)
+    assert_safe(rig)
+    assert words in rig.permit.ended and rig.arm.braked == "watchdog" and rig.rollouts
+    # The command that persists is the one that holds the arm still.
+    holding = rig.pilot.body.robot.gravity(rig.pilot.sensors.q)
+    assert rig.commands[-1] == pytest.approx(holding, abs=6)
+
+
+@pytest.mark.parametrize(
+    ("fault", "size", "words"),
+    [("clock", 50, "ahead by 50"), ("clock", -2, "back by 2"), ("nan_velocity", 0, "turned NaN")],
+)
+def test_with_positions_left_the_controller_brakes_and_keeps_holding(fault, size, words):
+    rig = midway(mass=1.6)
+    rig.arm.inject(fault, size=size)
+    assert_safe(rig)
+    assert words in rig.permit.ended and rig.rollouts
+    assert rig.pilot.phase == "holding" and not rig.arm.braked
+
+
+def test_exact_sensors_that_freeze_at_rest_are_found_out():
+    rig = Rig(q=NEAR_HOME, position_noise=0, velocity_noise=0)
+    rig.arm.inject("freeze")
+    rig.pilot.trial = reaching(rig.problem)
+    rig.run(until=lambda: rig.permit.ended)
+    assert_safe(rig)
+    assert "froze" in rig.permit.ended and rig.arm.braked == "watchdog"
+
+
+def test_a_short_gap_spoils_one_rollout_and_the_session_goes_on():
+    rig = midway()
+    rig.arm.inject("stop", duration=0.06)
+    rig.run(0.2)
+    assert rig.rollouts[0].spoiled[0] and rig.permit.may_move
+    assert not rig.execute(reaching(rig.problem)).spoiled[0]
+
+
+@pytest.mark.parametrize("phase", ["homing", "executing"])
+@pytest.mark.parametrize(("fault", "joint"), [("push", 1), ("push", 4), ("block", 0)])
+def test_a_push_or_a_blockage_pauses_until_resumed(phase, fault, joint):
+    rig = midway(phase, 0.05 if phase == "homing" else 0.3, mass=0.4 if joint else 1.6)
+    rig.arm.inject(fault, joint=joint, size=0.7, duration=0.3 if fault == "push" else 1e9)
+    rig.run(until=lambda: rig.permit.paused)
+    rig.run(0.5)
+    assert_safe(rig)
+    assert "blocked" in rig.permit.paused and not rig.permit.ended
+    rig.arm.inject("")
+    rig.run(1.0)
+    rig.permit.paused = ""
+    assert not rig.execute(reaching(rig.problem)).spoiled[0]
+
+
+def test_pausing_brakes_at_once():
+    rig = midway()
+    rig.permit.pause("by the operator")
+    before = rig.arm.q
+    assert_safe(rig)
+    assert rig.rollouts and np.abs(rig.arm.q - before).max() < 0.15

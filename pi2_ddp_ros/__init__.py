@@ -6,7 +6,7 @@ from .policy import Policy
 from .results.folder import Output
 from .results.journal import Journal
 from .results.policy_file import load_policy
-from .session import Result, Session, learn
+from .session import Result, Session, Stop, learn
 
 __all__ = [
     "Config",
@@ -18,6 +18,7 @@ __all__ = [
     "Result",
     "Session",
     "SessionError",
+    "Stop",
     "learn",
     "load_policy",
 ]

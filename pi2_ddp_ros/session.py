@@ -177,7 +177,7 @@ def _begins_with(asked: Trials | None, executed: Trials, tolerance: float = 1e-6
 def run(
     session: Session,
     executor: Executor,
-    out: Output | Path | None = None,
+    out: Output | str | Path | None = None,
     on_batch: OnBatch | None = None,
     before_batch: BeforeBatch | None = None,
 ) -> Result:
@@ -196,7 +196,7 @@ def run(
 
 
 @contextmanager
-def _keeping(session: Session, out: Output | Path) -> Iterator[Folder]:
+def _keeping(session: Session, out: Output | str | Path) -> Iterator[Folder]:
     """Restore the session if it is resumed, and save it at the end."""
     output = out if isinstance(out, Output) else Output(Path(out))
     setup = setup_record(session.config, session.problem, session.simulated)
@@ -282,5 +282,4 @@ def learn(
         )
     robot = session.problem.robot
     arm = Simulator(robot, config) if plant is None else SinglePlant(plant, 2 * robot.n)
-    output = Path(out) if isinstance(out, str) else out
-    return run(session, partial(execute, session.problem, arm), output, on_batch)
+    return run(session, partial(execute, session.problem, arm), out, on_batch)

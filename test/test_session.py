@@ -133,6 +133,7 @@ def test_a_session_in_which_nothing_could_be_checked_says_so(tmp_path):
     ],
 )
 def test_what_was_learned_is_saved_however_the_session_ends(trouble, error, reason, tmp_path):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     config = sampling(max_rollouts=17)
     with pytest.raises(error):
         learn(config, Arm(config, at=8, trouble=trouble), tmp_path)

@@ -37,6 +37,9 @@ class Output:
     resume: bool = False
     overwrite: bool = False
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "folder", Path(self.folder))  # users may pass a string
+
     @classmethod
     def chosen(
         cls, config: Config, out: Path | None, resume: Path | None, overwrite: bool

@@ -84,6 +84,9 @@ class SamplingSettings:
         "What `importance_pg` and `reinforce` learn: torques at knots in time, or the poster's "
         "constant gains on the distance from the goal.",
     )
+    first_gains: Numbers = setting(
+        0.0, numbers(), "The gains that a `linear` policy starts with: 2n numbers a motor."
+    )
     knots: int = setting(5, integer(2, 20), "The knots of each motor's torque.")
     least_ess: float = setting(
         0.5,

@@ -23,6 +23,7 @@ TERMS = {
     "plane": "obstacle:PlaneObstacle",
     "python": "python:PythonCost",
     "measured": "measured:Measured",
+    "balance": "balance:Balance",
 }
 MAX_TERMS = 50
 

@@ -5,8 +5,8 @@ The URDF's inertias serve here as they do for homing. They enter no update.
 
 import numpy as np
 
-from ..config.vectors import vector
 from ..config.schema import Numbers
+from ..config.vectors import vector
 from ..policy import Array, Policy, Trials
 from ..problem import Problem
 
@@ -46,6 +46,16 @@ def first_noise(problem: Problem, setting: Numbers | None) -> Array:
     # White noise of this size takes a joint to a quarter of its top speed in one motion.
     brisk = 0.25 * robot.limits.velocity / (mobility * problem.dt * np.sqrt(problem.steps))
     return np.min([0.2 * robot.limits.effort, brisk[robot.motors], largest_noise(problem)], axis=0)
+
+
+def intrusion(problem: Problem, x: Array) -> Array:
+    """How deep states (..., 2n) are in the bands next to the limits: 0 outside, 1 at a limit."""
+    limits, (q, dq) = problem.robot.limits, np.split(x, 2, axis=-1)
+    ends = np.array([problem.start, problem.goal])[:, : problem.robot.n]
+    room = np.minimum(ends - limits.lower, limits.upper - ends).min(axis=0)
+    near = 1 - np.minimum(q - limits.lower, limits.upper - q) / room.clip(0.01, 0.2)
+    fast = (np.abs(dq) / limits.velocity - 0.75) / 0.25
+    return (near.clip(0) ** 2 + fast.clip(0) ** 2).sum(axis=-1)
 
 
 def asked_torques(policies: Policy | Trials, x: Array) -> Array:

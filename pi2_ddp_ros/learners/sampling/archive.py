@@ -9,7 +9,7 @@ from ...policy import Array, Policy
 from ..model_free import asked_torques
 
 # Added to each weight, relative to their mean: far rollouts still pin down the curvature.
-DEFENSIVE_WEIGHT = 0.03
+DEFENSIVE_WEIGHT = 0.005
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Generation:
     policy: Policy
     root: Array  # (N, m, m) a square root of the noise's covariance
     x: Array  # (K, N+1, 2n)
-    u: Array  # (K, N, m) as asked for: the guard counts as part of the plant
+    u: Array  # (K, N, m) as applied
     step_costs: Array  # (K, N+1) of the terms that are known step by step
     scores: Array  # (K,) the rest, which was measured for the whole rollout
 
@@ -46,5 +46,6 @@ class Archive:
         for generation in self.generations:
             newest = generation.log_density(x, u)
             mixture = np.logaddexp(mixture, newest)
-        weights = np.exp(newest - mixture)
+        ratios = newest - mixture
+        weights = np.exp(ratios - ratios.max(axis=0))
         return weights / weights.mean(axis=0) + DEFENSIVE_WEIGHT

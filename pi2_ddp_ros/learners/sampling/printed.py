@@ -71,7 +71,7 @@ class Pi2Ddp(Learner):
         self.checked = not self.checked
 
     def diagnostics(self) -> dict[str, float]:
-        return {"lambda_exp": self.lambda_exp}
+        return {"lambda_exp": self.lambda_exp, "kept_cost": self.accepted_cost}
 
     def noise_covariance(self) -> Array:
         """Σ_u (N, m, m) of the next generation: R⁻¹ at first (line 1), then line 17."""

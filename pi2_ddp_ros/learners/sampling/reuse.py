@@ -8,15 +8,23 @@ import numpy as np
 from ...config.learner import LearnerSettings
 from ...policy import Array, Policy, Rollouts, Trials
 from ...problem import Problem
-from ..model_free import asked_torques, first_noise, largest_noise
+from ..model_free import asked_torques, first_noise, intrusion, largest_noise
 from . import update
 from .archive import Archive, Generation
 from .credit import Credit
-from .moments import Quadratic, Samples, baseline_size, fit_baseline, sampled_moments, sampled_temperature
+from .moments import (
+    Quadratic,
+    Samples,
+    baseline_size,
+    fit_baseline,
+    sampled_moments,
+    sampled_temperature,
+)
 from .printed import Pi2Ddp, Search
 
 # Rollouts for each coefficient of the baseline: kept, and needed before the first update.
 KEPT, NEEDED = 4.0, 1.3
+LIMIT_PRICE = 0.02  # of the cost, for each step at a limit
 LEAST_NOISE = 0.05  # of the first
 TOLERATED_RISE = 1.5  # an update that multiplies the cost by more is taken back
 LEAST_GAIN = 1e-3  # of the cost, while the archive turns over twice; less is convergence
@@ -48,7 +56,7 @@ class Pi2DdpReuse(Pi2Ddp):
         return part not in self.settings.without
 
     def diagnostics(self) -> dict[str, float]:
-        return {"kl_step": self.kl_step}
+        return {"kl_step": self.kl_step, "kept_cost": self.accepted_cost}
 
     def noise_covariance(self) -> Array:
         sigma_u = self.search.sigma_u
@@ -64,7 +72,10 @@ class Pi2DdpReuse(Pi2Ddp):
         if self.problem.measured:
             known = self.problem.cost.step_costs(x, rollouts.u)
         scores = rollouts.costs - known.sum(axis=1)
-        generation = Generation(self.policy, root, x, asked_torques(trials, x), known, scores)
+        # Where the guard stepped in, the policy that really ran is the one to improve.
+        overridden = rollouts.guarded[..., None] * (rollouts.u - asked_torques(trials, x))
+        policy = replace(self.policy, u_ff=self.policy.u_ff + overridden.mean(axis=0))
+        generation = Generation(policy, root, x, rollouts.u, known, scores)
         self.archive.generations.append(generation)
         if len(self.archive.generations) < self.needed:
             return self.search
@@ -100,7 +111,7 @@ class Pi2DdpReuse(Pi2Ddp):
         """The archive's states, torques, step costs and importance weights."""
         archive = self.archive
         x, u, costs = archive["x"], archive["u"], archive["step_costs"]
-        u = u.clip(*self.problem.torque_bounds(x[:, :-1, : self.problem.robot.n]))
+        costs = costs + LIMIT_PRICE * abs(self.accepted_cost) * intrusion(self.problem, x)
         if self.problem.measured:
             costs = costs + self.credit.step_costs(x, u, archive["scores"])
         weights = np.ones(u.shape[:2])

@@ -21,5 +21,5 @@ test: .venv/test
 	touch $@
 
 .venv/test: .venv/ros
-	$(INSTALL) '.[ros,dev,bags,dask,mujoco,robots]'
+	$(INSTALL) '.[ros,dev,dask,mujoco,robots]'
 	touch $@

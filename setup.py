@@ -49,6 +49,7 @@ setup(
         "pin>=3",
         "plotly",
         "pyyaml",
+        "rosbags",
         "scipy>=1.11",
         "threadpoolctl",
         "tqdm",
@@ -56,11 +57,11 @@ setup(
     ],
     extras_require={
         "ros": ROS,
-        "bags": ["rosbags"],
         "dask": ["distributed"],
         "mujoco": ["mujoco"],
         "robots": ["example-robot-data"],
         "dev": [
+            "mcap-ros2-support",
             "mypy",
             "playwright",
             "pytest",

@@ -18,11 +18,11 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchDescription
-from pi2_ddp_ros import Config
 from pi2_ddp_ros.ros.network import fresh_namespace
+from pi2_ddp_ros.ros.parameters import load_config
 
 ARGUMENTS = {
-    "config": ("paper", "A parameter file, or the name of a bundled one"),
+    "config": ("", "A parameter file or a bundled name; by default paper, or that of `resume`"),
     "simulator": ("true", "false leaves the simulator out, and commands your driver"),
     "rviz": ("false", "Show the session in RViz"),
     "out": ("", "Where to save; by default a new folder under results/"),
@@ -40,10 +40,11 @@ def session(context):
         IfCondition(given[name]).evaluate(context) for name in ("simulator", "rviz", "overwrite")
     )
     namespace = join("/", given["namespace"] or (fresh_namespace() if simulator else ""))
-    arms = Config.load(given["config"]).control.arms or [""]
+    common = {"config": given["config"], "resume": given["resume"], "control.driver": not simulator}
+    config = load_config(common)
 
     def node(name, place, parameters=None, **options):
-        values = {"config": given["config"], "control.driver": not simulator} | (parameters or {})
+        values = common | (parameters or {})
         typed = {key: ParameterValue(v, value_type=type(v)) for key, v in values.items() if v != ""}
         return Node(
             package="pi2_ddp_ros",
@@ -54,14 +55,14 @@ def session(context):
             **options,
         )
 
-    saving = {"out": given["out"], "resume": given["resume"], "overwrite": overwrite}
+    saving = {"out": given["out"], "overwrite": overwrite}
     # The others end by themselves once they have heard the learner; RViz stays for a look.
-    ending = [] if rviz else [TimerAction(period=0.5, actions=[Shutdown(reason="learner ended")])]
+    ending = None if rviz else [TimerAction(period=0.5, actions=[Shutdown(reason="learner ended")])]
     actions = [
         LogInfo(msg=f"The session's namespace is {namespace}"),
         node("learner", namespace, saving, on_exit=ending, sigterm_timeout="60"),
     ]
-    for arm in arms:
+    for arm in config.control.arms or [""]:
         place = join(namespace, arm.lstrip("/") if simulator else arm).rstrip("/") or "/"
         patience = {} if simulator else {"sigterm_timeout": A_YEAR, "sigkill_timeout": A_YEAR}
         actions.append(node("controller", place, **patience))
@@ -69,8 +70,7 @@ def session(context):
             actions.append(node("simulator", place))
     if rviz:
         view = PythonLaunchDescriptionSource(str(Path(__file__).with_name("view.launch.py")))
-        shown = {"config": given["config"], "namespace": namespace, "driver": str(not simulator)}
-        shown["driver"] = shown["driver"].lower()
+        shown = {"config": str(config.path), "namespace": namespace, "driver": str(not simulator)}
         actions.append(IncludeLaunchDescription(view, launch_arguments=shown.items()))
     return actions
 

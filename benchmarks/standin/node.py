@@ -88,7 +88,6 @@ class StandIn:
             self.executor.remove_node(self.controller)
             self.controller.destroy_node()
             self.arm.braked = self.arm.braked or "restart"
-            self.arm.order.reverse()
             self.arm.inject("stop", details["duration"])
             self.restart_at = self.arm.time + details["duration"]
         elif fault == "rival":
@@ -113,6 +112,7 @@ class StandIn:
             if not self.orders.empty():
                 self._obey(**self.orders.get())
             if self.restart_at and self.arm.time > self.restart_at:
+                self.arm.order.reverse()
                 self._start_controller()
 
 

@@ -18,7 +18,7 @@ from pi2_ddp_ros.ros.network import stay_local
 from pi2_ddp_ros.ros.node import Runtime
 
 ROOT = Path(__file__).parents[2]
-PATIENCE = 90.0  # s; generous, for a loaded machine
+PATIENCE = 60.0  # s; generous, for a loaded machine
 COMMAND = "import sys; from pi2_ddp_ros.cli import main; sys.exit(main())"
 
 
@@ -48,14 +48,16 @@ class Process(subprocess.Popen):
         wait_for(lambda: words in self.output or self.poll() is not None, words)
         assert words in self.output, self.output
 
-    def ends(self):
+    def ends(self, patience=PATIENCE):
         try:
-            return self.wait(PATIENCE)
+            return self.wait(patience)
         except subprocess.TimeoutExpired:
             raise TimeoutError(f"still running, after saying:\n{self.output}") from None
 
     def __exit__(self, *error):
         self.kill()
+        if error[0] or "PYTEST_CURRENT_TEST" in os.environ:  # pytest shows it if the test fails
+            print(self.output)
         super().__exit__(*error)
 
 

@@ -124,6 +124,8 @@ class LiveArm(Arm):
     def _receive(self, message: JointState) -> None:
         if self.pilot and not self.released:
             now = time.monotonic()
+            if self.pilot.phase == "blind":
+                self._look(now)  # these states may be the first of a restarted driver
             if self._send(self.pilot.sense(now, *reading(message))):
                 self.reactions.append(time.monotonic() - now)
 

@@ -10,7 +10,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from .config import Config
 from .control.execution import execute
@@ -24,6 +23,7 @@ from .results.folder import Folder, Output
 from .results.journal import Aborted, Batch, Entry, Restart, batch_record, setup_record
 from .results.signals import ending_as_ctrl_c, undisturbed
 from .results.tally import Result, Tally
+from .threads import one_thread
 
 # Runs trials, given the number of the first rollout. A spoiled rollout ends the batch early.
 Executor = Callable[[Trials, int], Rollouts]
@@ -186,8 +186,7 @@ def run(
     In lockstep the executor gets whole batches. Otherwise it gets one trial an arm, and these
     count from the moment `before_batch` returns.
     """
-    # One thread is faster at these sizes, and gives the same sums however many cores there are.
-    with threadpool_limits(1), _keeping(session, out) if out else nullcontext() as folder:
+    with one_thread(), _keeping(session, out) if out else nullcontext() as folder:
         try:
             _loop(session, executor, on_batch, before_batch, folder)
         except Stop:
@@ -273,7 +272,7 @@ def learn(
             "control.driver and sim.real_time need ROS: leave out --no-ros, or set them to false",
             source=str(config.path),
         )
-    with threadpool_limits(1):
+    with one_thread():
         session = Session(config, simulated=plant is None)
     if session.problem.measured:
         raise ConfigError(

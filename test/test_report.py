@@ -135,3 +135,12 @@ def test_a_long_session_is_thinned_and_keeps_its_best(tmp_path):
     assert len(shown["explored"][0]) == data.MAX_POINTS
     assert len(numbers) <= data.MAX_MOTIONS
     assert {1, shown["summary"]["best_rollout"]} <= set(numbers)
+
+
+def test_torques_are_shown_with_gravity_where_the_motors_carry_it(tmp_path):
+    config = sampling(max_rollouts=1).override({"control.gravity": "controller"})
+    learn(config, out=tmp_path)
+    (motion,), (batch,) = data.session_data(tmp_path)["motions"], Journal(tmp_path).batches()
+    gravity = Problem.from_config(config).robot.gravity(batch.rollouts.x[0, :-1, :3])
+    assert np.abs(gravity).max() > 10
+    assert motion["u"] == pytest.approx(batch.rollouts.u[0] + gravity, abs=1e-3)

@@ -15,6 +15,7 @@ from test_session import QUICK, Arm, sampling, summary
 from pi2_ddp_ros import Config, ConfigError, Journal, Output, SessionError, learn, load_policy
 from pi2_ddp_ros.cli import main
 from pi2_ddp_ros.config.learner import ALGORITHMS
+from pi2_ddp_ros.results.earlier import stored_config
 from pi2_ddp_ros.results.history import History
 from pi2_ddp_ros.results.records import read_records
 from pi2_ddp_ros.session import Session
@@ -132,9 +133,23 @@ def test_a_changed_task_is_refused(tmp_path, capsys):
     assert "learner.seed: was 0 and is now 1" in refusal("--set", "learner.seed=1")
     config.write_text(text.replace("steps: 25", "steps: 30"))
     assert "task.steps: was 25 and is now 30" in refusal()
+    # Playing may use the session's own settings, but never silently on an arm.
+    assert stored_config(folder).task.steps == 25
+    with pytest.raises(ConfigError, match="has changed"):
+        stored_config(folder, {"control.driver": True})
     config.write_text(text + "# a comment changes nothing\n")
     urdf.write_text(urdf.read_text().replace('effort="97.6"', 'effort="90"'))
     assert "robot.urdf: the file has changed" in refusal()
+
+
+def test_a_changed_cost_function_is_refused(tmp_path):
+    source, out = tmp_path / "mine.py", Output(tmp_path / "out", resume=True)
+    config = sampling().override({"terms.mine": {"type": "python", "function": f"{source}:cost"}})
+    source.write_text("def cost(motion):\n    return 1e5 * motion.q[..., 1] ** 2\n")
+    learn(config, out=out)
+    source.write_text("def cost(motion):\n    return 2.5e5 * motion.q[..., 1] ** 2\n")
+    with pytest.raises(ConfigError, match="the cost has changed"):
+        learn(config, out=out)
 
 
 def test_a_session_goes_on_only_on_its_own_kind_of_plant(finished):

@@ -52,7 +52,7 @@ def narrate(config: Config, output: Output, start: Callable[..., Result]) -> Res
 def _config(arguments: Namespace) -> Config:
     overrides = dict(map(parse_assignment, arguments.set))
     if arguments.resume and arguments.config is None:
-        return stored_config(arguments.resume, overrides)
+        return stored_config(arguments.resume, overrides, resuming=True)
     return Config.load(arguments.config or "paper", overrides)
 
 

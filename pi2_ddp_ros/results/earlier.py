@@ -1,5 +1,6 @@
 """Building on an earlier session: going on with it, or reusing its rollouts."""
 
+import logging
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -23,21 +24,27 @@ ADJUSTABLE = {
     "control.startup_timeout",
     "control.state_timeout",
 }
-ADVICE = "undo that to resume, or begin a new session with this folder in learner.memory"
+ADVICE = "Undo that to resume, or begin a new session with this folder in learner.memory"
 
 
-def stored_config(folder: str | Path, overrides: Mapping[str, Any] | None = None) -> Config:
+def stored_config(
+    folder: str | Path, overrides: Mapping[str, Any] | None = None, *, resuming: bool = False
+) -> Config:
     """The config with which the session in this folder last ran."""
     setup = Journal(folder).read().setup
     path = Path(setup["config_path"])
     then, now = setup["config_file"] or {}, file_settings(path)
     if now is None:
         now = then
+    edits = {name: now[name] for name in ADJUSTABLE & now.keys() if now[name] != then.get(name)}
+    config = Config.from_settings(setup["settings"] | edits, path).override(overrides or {})
     # Going on in silence would ignore the edit, which may have been a tighter limit.
     if changes := _changes(then, now):
-        raise ConfigError(*changes, source=f"{path} has changed since the session began")
-    edits = {name: now[name] for name in ADJUSTABLE & now.keys() if now[name] != then.get(name)}
-    return Config.from_settings(setup["settings"] | edits, path).override(overrides or {})
+        news = f"{path} has changed since the session ({'; '.join(changes)})"
+        if resuming or config.control.driver:
+            raise ConfigError(f"{news}. {ADVICE if resuming else 'Undo that, or name the config'}")
+        logging.getLogger(__name__).warning("%s. The session's own settings are used.", news)
+    return config
 
 
 def _changes(then: dict[str, Any], now: dict[str, Any]) -> list[str]:
@@ -45,7 +52,7 @@ def _changes(then: dict[str, Any], now: dict[str, Any]) -> list[str]:
         return to_json(settings[name]) if name in settings else "unset"
 
     return [
-        f"{name}: was {shown(then, name)} and is now {shown(now, name)}; {ADVICE}"
+        f"{name}: was {shown(then, name)} and is now {shown(now, name)}"
         for name in sorted((then.keys() | now.keys()) - ADJUSTABLE)
         if then.get(name) != now.get(name)
     ]
@@ -58,14 +65,14 @@ def require_same_task(journal: Journal, setup: dict[str, Any], problem: Problem)
     settings = Config.from_settings(then["settings"], Path(then["config_path"])).settings()
     problems = _changes(plain(settings), setup["settings"])
     if not problems and any(then[name] != setup[name] for name in ("urdf", "limits")):
-        problems.append(f"robot.urdf: the file has changed; {ADVICE}")
+        problems.append("robot.urdf: the file has changed")
     if not problems and then["simulated"] != setup["simulated"]:
         plant = "the built-in simulator" if then["simulated"] else "a plant passed to learn()"
-        problems.append(f"the session ran on {plant}, and must go on there")
+        problems.append(f"the session ran on {plant}, and now does not")
     if not problems and not _same_cost(journal, problem):
-        problems.append(f"the cost has changed, through a file that the config names; {ADVICE}")
+        problems.append("the cost has changed, through a file that the config names")
     if problems:
-        raise ConfigError(*problems, source=f"cannot resume {journal.folder}")
+        raise ConfigError(f"cannot resume {journal.folder}: {'; '.join(problems)}. {ADVICE}")
 
 
 def _same_cost(journal: Journal, problem: Problem) -> bool:
@@ -81,8 +88,10 @@ def remembered(config: Config, robot: Robot) -> Iterator[tuple[Array, Array, flo
     """The states, torques and step of the unspoiled rollouts in each folder of learner.memory."""
     names = list(robot.joint_names), [robot.joint_names[joint] for joint in robot.motors]
     for name in config.learner.memory:
+        # A name given on the command line, beside a bundled config, starts where the user is.
+        places = config.path.parent / Path(name).expanduser(), Path(name)
         try:
-            journal = Journal(config.path.parent / Path(name).expanduser())
+            journal = Journal(next(filter(Path.exists, places), places[0]))
             for kind, ours in zip(("joint", "motor"), names, strict=True):
                 if (theirs := journal.setup[f"{kind}_names"]) != ours:
                     raise ConfigError(

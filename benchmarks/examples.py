@@ -125,9 +125,10 @@ if __name__ == "__main__":
     for name in EXAMPLES:
         results, seen = zip(*(session(name, seed) for seed in range(arguments.seeds)), strict=True)
         counts = [result.rollouts for result in results]
+        counts = sorted({min(counts), max(counts)})
         met = sum(all(miss.met for miss in result.misses) for result in results)
         print(
-            f"| `{name}` | {min(counts)} to {max(counts)} | {met} of {len(results)} "
+            f"| `{name}` | {' to '.join(map(str, counts))} | {met} of {len(results)} "
             f"| {1000 * max(result.misses[0].error for result in results):.3f} mm "
             f"| {sum(result.limit_violations for result in results)} |",
             flush=True,

@@ -29,6 +29,13 @@ def test_a_demonstration_gives_the_ends_the_duration_and_the_first_rollout(tmp_p
     assert result.misses[0].met
 
 
+def test_an_override_may_name_a_file_in_the_current_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "no such file in" in refusal(problem_of, "paper", {"task.demonstration": "shown.csv"})
+    (tmp_path / "shown.csv").write_text(CLEAN)
+    assert problem_of("paper", {"task.demonstration": "shown.csv"}).first_path is not None
+
+
 def test_a_demonstration_is_bent_and_timed_to_fit_the_task(tmp_path):
     settings = shown(tmp_path / "shown.csv", CLEAN, goal=[0.8, 0.5, -2.5], duration=2.0)
     path = problem_of("paper", settings).first_path

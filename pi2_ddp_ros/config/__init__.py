@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields
@@ -30,6 +31,7 @@ SECTIONS: dict[str, Any] = {
 SCHEMA: dict[str, Field[Any]] = {
     f"{name}.{item.name}": item for name, section in SECTIONS.items() for item in fields(section)
 }
+FILES = {"robot.urdf", "task.demonstration", "task.policy"}
 # Two ways to say one thing: overriding either drops the other.
 RIVALS = {"task.steps": "task.duration", "task.goal": "task.tool_goal"}
 
@@ -49,7 +51,13 @@ class Config:
     def load(cls, name: str | Path = "paper", overrides: Mapping[str, Any] | None = None) -> Config:
         """Read a ROS 2 parameter file or a bundled config, then apply overrides by dotted name."""
         path = find_config(name)
-        return cls.from_settings(_overridden(read_settings(path), overrides or {}), path)
+        changes = dict(flatten(overrides or {}))
+        for setting in FILES & set(changes):
+            # Whoever types a path on the command line may well mean the current folder.
+            file = str(changes[setting])
+            if os.path.exists(file) and not os.path.exists(path.parent / file):
+                changes[setting] = os.path.abspath(file)
+        return cls.from_settings(_overridden(read_settings(path), changes), path)
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any], path: Path) -> Config:

@@ -20,10 +20,14 @@ def locate(name: str, folder: Path) -> Path:
     return next(found, Path(name))
 
 
+def _missing(path: Path) -> str:
+    return f"no such file in {path.parent}" if path.is_absolute() else "no such file"
+
+
 def read_bytes(path: Path, limit: int) -> bytes:
     """Read a file of at most `limit` bytes."""
     if not os.path.isfile(path):
-        raise ConfigError("is a folder, not a file" if os.path.isdir(path) else "no such file")
+        raise ConfigError("is a folder, not a file" if os.path.isdir(path) else _missing(path))
     try:
         with path.open("rb") as file:
             content = file.read(limit + 1)

@@ -1,4 +1,4 @@
-"""The running cost of being away from the goal in joint space."""
+"""Distance from a goal in joint space."""
 
 import numpy as np
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from contextlib import suppress
 from dataclasses import dataclass
@@ -98,7 +99,7 @@ class Covers:
 
     def _read(self, tag: str, links: list[str]) -> pin.GeometryModel:
         """The `tag` elements of some links, as Pinocchio's collision geometry."""
-        geometry = pin.GeometryModel()
+        geometry, skipped = pin.GeometryModel(), []
         for link in self.description.root.findall("link"):
             name = link.get("name", "")
             for element in link.findall(tag) if name in links else ():
@@ -107,11 +108,18 @@ class Covers:
                     xyz, rpy = (read_numbers(element, "origin", a, "0 0 0") for a in ("xyz", "rpy"))
                 except ConfigError as error:
                     raise ConfigError(f"robot.urdf: the {tag} of link {name}: {error}") from None
-                if shape is not None:
+                if shape is None:
+                    skipped.append(name)
+                else:
                     frame = self.kinematics.links[name]
                     joint = self.kinematics.body_of_joint.index(frame.body)
                     pose = pin.SE3(frame.placement) * pin.SE3(rotation(tuple(rpy)), np.array(xyz))
                     geometry.addGeometryObject(pin.GeometryObject(name, joint, pose, shape))
+        if skipped and tag == "collision":
+            logging.getLogger(__name__).warning(
+                "The collision meshes of %s cannot be found or read, so they are not kept clear.",
+                ", ".join(dict.fromkeys(skipped)),
+            )
         return geometry
 
     def _faces(self, geometry: pin.GeometryModel) -> dict[int, Array]:

@@ -147,7 +147,7 @@ def _read_bag(path: Path, joints: tuple[str, ...], topic: str | None) -> Array:
     except ImportError:
         raise ConfigError("reading a rosbag needs `pip install rosbags`") from None
     if not path.exists():
-        raise ConfigError("no such file")
+        raise ConfigError(f"no such file in {path.parent}")
     samples: dict[str, list[tuple[float, float, float]]] = {joint: [] for joint in joints}
     try:
         with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_JAZZY)) as bag:

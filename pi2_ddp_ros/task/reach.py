@@ -9,6 +9,7 @@ from ..costs.target import Target
 from ..policy import Array
 from ..robot import Clearance, Limits
 from ..robot.urdf import random_positions
+from .paths import ROOM, least_gap
 
 SEEDS = 48
 ITERATIONS = 60
@@ -28,26 +29,25 @@ def reach(
     close to the positions `near`. Without `search`, it only descends from there.
     """
     asked = [(t, t.values[t.steps == step][0]) for t in targets]
-    n = len(near)
-    seeds = np.c_[near[None], np.zeros((1, n))]
+    n, rounds = len(near), [(INSET, near[None]), (0.0, near[None])]
     if search:
-        spread = np.linspace(0, 1, SEEDS)[:, None] * (random_positions(limits, SEEDS) - near)
-        seeds = np.c_[near + spread, np.zeros((SEEDS, n))]
-    for inset in (INSET, 0):
+        wide = random_positions(limits, 3 * SEEDS)
+        close = near + np.linspace(0, 1, SEEDS)[:, None] * (wide[:SEEDS] - near)
+        rounds = [(INSET, close), (0.0, np.r_[close[:8], wide[SEEDS:]])]
+    for inset, seeds in rounds:
         margin = inset * np.minimum(limits.upper - limits.lower, 2 * np.pi)
         speed = (1 - inset) * limits.velocity
         box = np.r_[limits.lower + margin, -speed], np.r_[limits.upper - margin, speed]
-        x = _descend(asked, seeds, *box)
+        x = _descend(asked, np.c_[seeds, 0 * seeds], *box)
         sizes = np.array([t.quantity.size(t.quantity.value(x) - value) for t, value in asked])
         worst = (sizes.T / [target.tolerance for target, _ in asked]).max(axis=1)
-        if worst.min() < 0.1:
+        gap = np.minimum(least_gap(x[:, None, :n], clearances), ROOM)
+        effort = np.sum(((x - np.r_[near, 0 * near]) / np.r_[np.ones(n), speed]) ** 2, axis=1)
+        # What counts: meeting the targets, then touching nothing, then being near with room.
+        ranks = effort - 10 * gap, gap < 0, np.maximum(worst, max(0.1, 1.05 * worst.min()))
+        best = np.lexsort(ranks)[0]
+        if worst[best] < 0.1 and gap[best] > 0:
             break
-    gap = np.full(len(x), 0.03)
-    for clearance in clearances:
-        gap = np.minimum(gap, clearance.distances(x[:, :n]).min(axis=1))
-    effort = ((x[:, :n] - near) ** 2).sum(axis=1) + ((x[:, n:] / limits.velocity) ** 2).sum(axis=1)
-    ranks = effort + 10 * (0.03 - gap), gap < 0, np.maximum(worst, max(0.1, 1.05 * worst.min()))
-    best = np.lexsort(ranks)[0]
     return x[best], [miss for target in targets for miss in target.misses_at(step, x[best])]
 
 

@@ -32,6 +32,9 @@ from .weights import effort_weights
 from .workspace import Workspace
 
 POLICY_START = 0.05  # rad or m: further off, its feedback would jerk the arm
+# Of a plain move's cost, for each rad². Without it, a slow arm that has joints to spare would
+# spend many rollouts wandering between postures of almost equal effort.
+POSTURE = 0.2
 BUILT_IN = ("terminal", "state", "effort")
 NEED_DERIVATIVES = ("pi2_ddp_memory", "ddp")
 
@@ -74,6 +77,10 @@ class Task:
                 running[:-1] = vector("cost.state", settings.state, 2 * n)
                 terms["state"] = JointGoal(self.goal, running)
         effort, unit = effort_weights(self.config, self.robot, self.path)
+        if self.config.task.tool_goal and settings.tool_terminal is None:
+            final = np.zeros((steps + 1, 2 * n))
+            final[-1, :n] = POSTURE * unit
+            terms["terminal"] = Sum([terms["terminal"], JointGoal(self.goal, final)])
         terms["effort"] = Effort(effort)
         cost = Cost(self.terms if settings.only_terms else terms | self.terms, effort)
         for term in cost.total.parts():

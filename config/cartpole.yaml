@@ -29,4 +29,4 @@
       first_gains: [0.0, 15.0, 0.0, 1.0] # the pole stays up, swinging, while the cart drifts
       noise: 1.0
       samples: 10
-      max_rollouts: 1101
+      max_rollouts: 661

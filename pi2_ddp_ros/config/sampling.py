@@ -51,12 +51,12 @@ class SamplingSettings:
         choice("fixed", "adaptive_v1", "adaptive_v2"),
         "Whether λ_exp adapts (eq. 38); `adaptive_v2` also takes back an update that did harm.",
     )
-    lambda_exp: float = setting(10.0, number(0, 1e12), "The first λ_exp of eq. 37. Our value.")
+    lambda_exp: float = setting(30.0, number(0, 1e12), "The first λ_exp of eq. 37. Our value.")
     lambda_ls: float = setting(
         1.0, number(0, 10, above=True), "λ_ls, which scales the feedforward step. Our value."
     )
     lambda_rg: float = setting(
-        1.0,
+        3.0,
         number(1e-12),
         "λ_rg, which regularises Σ_xx, relative to each state's variance. Our value.",
     )
@@ -89,7 +89,7 @@ class SamplingSettings:
     )
     knots: int = setting(5, integer(2, 20), "The knots of each motor's torque.")
     least_ess: float = setting(
-        0.5,
+        0.75,
         number(0, 100, above=True),
         "The effective sample size that `importance_pg` keeps, in generations' worth of rollouts.",
     )

@@ -52,7 +52,7 @@ class SeriesDynamics:
         joints = [robot.model.joints[robot.model.getJointId(name)] for name in robot.joint_names]
         self.sliding = [i for i in range(n) if joints[i].shortname().startswith("JointModelP")]
         nodes = np.tile(np.linspace(-0.8, 0.8, BASIS) * np.pi, (n, 1))
-        values = np.array([self._entries(robot, np.array(q)) for q in product(*nodes)])
+        values = self._entries(robot, np.array(list(product(*nodes))))
         inverses = np.linalg.inv(self._basis(nodes).swapaxes(0, 1))
         series = np.einsum("gf,ge->fe", reduce(np.kron, inverses), values)
         # For any one arm, most terms are zero and many entries are alike.
@@ -64,17 +64,19 @@ class SeriesDynamics:
         self.factors = (orders * n + np.arange(n)[:, None])[orders.any(axis=1)]
 
     def _entries(self, robot: Robot, q: Array) -> Array:
-        """The columns of M, then g, then each Γ_ab, at one position."""
-        rest, unit = np.zeros(self.n), np.eye(self.n)
-        gravity = robot.inverse_dynamics(q, rest, rest)
-        alone = [robot.inverse_dynamics(q, dq, rest) - gravity for dq in unit]
-        coriolis = [
-            alone[a]
-            if a == b
-            else robot.inverse_dynamics(q, unit[a] + unit[b], rest) - gravity - alone[a] - alone[b]
-            for a, b in zip(*self.pairs, strict=True)
+        """The columns of M, then g, then each Γ_ab, in one row for each of the positions q."""
+        rest, unit = np.zeros(q.shape), np.eye(self.n)
+        gravity = robot.uncompensated_gravity(q)
+
+        def coriolis(dq: Array) -> Array:
+            return robot.inverse_dynamics(q, rest + dq, rest) - gravity
+
+        alone = [coriolis(dq) for dq in unit]
+        gammas = [
+            alone[a] if a == b else coriolis(unit[a] + unit[b]) - alone[a] - alone[b]
+            for a, b in self.pairs.T
         ]
-        return np.concatenate([*robot.mass_matrix(q), gravity, *coriolis])
+        return np.hstack([robot.mass_matrix(q).reshape(len(q), -1), gravity, *gammas])
 
     def _basis(self, q: Array) -> Array:
         """1, c, s, cs and s² of each joint, (5, n, K). A sliding joint has q for s."""

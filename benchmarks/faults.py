@@ -6,10 +6,11 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
-from pi2_ddp_ros.results.journal import Batch, Journal
+from pi2_ddp_ros.results.journal import Journal, holds_session
 
 from .standin.processes import Bench, wait_for
 from .standin.rig import driver_config
@@ -68,13 +69,18 @@ def suffer(bench, kind, seed, *, phase, after=0, settings=None, **options):
     driver, operator = bench.driver(seed=seed, **options), bench.operator()
     controller, learner = bench.node("controller"), bench.node("learner")
     operator.arm()
-    wait_for(lambda: learner.output.count("\nrollout ") >= after, "the first rollouts")
-    wait_for(lambda: operator.status["phase"] == phase or operator.status["ended"], phase)
+
+    def halted():
+        return operator.status["ended"] or "paused" in operator.status["text"]
+
+    wait_for(lambda: learner.output.count("\nrollout ") >= after or halted(), "the first rollouts")
+    wait_for(lambda: operator.status["phase"] == phase or halted(), phase)
     time.sleep(random.uniform(0, PHASES[phase]))
-    early = operator.status["ended"] or "paused" in operator.status["text"]
+    if halted():
+        return [f"halted before the fault: {operator.status['text']}"], "unknown"
     strike(kind, random, driver, learner, controller)
     if kind in ("arm pushed", "arm blocked"):
-        wait_for(lambda: "paused" in operator.status["text"] or operator.status["ended"], "a pause")
+        wait_for(halted, "a pause")
         wait_for(lambda: operator.status["phase"] in ("holding", "finished"), "rest")
         time.sleep(0.5)
         if not operator.status["ended"]:
@@ -82,10 +88,9 @@ def suffer(bench, kind, seed, *, phase, after=0, settings=None, **options):
     learner.ends(), controller.ends()
     wait_for(lambda: driver.order()["braked"] and not driver.order()["speed"], "a standstill")
     truth, output = driver.order(), learner.output + controller.output
-    batches = [e for e in Journal(bench.out) if isinstance(e, Batch)]
+    batches = list(Journal(bench.out).batches()) if holds_session(bench.out) else []
     sound = sum(not batch.rollouts.spoiled[0] for batch in batches)
     checks = {
-        "the session had a fault before this one": not early,
         f"passed {truth['violations']}": not truth["violations"],
         "no clear message": FAULTS[kind] in output,
         "a traceback": "Traceback" not in output,
@@ -95,15 +100,17 @@ def suffer(bench, kind, seed, *, phase, after=0, settings=None, **options):
     return [f"{text}\n{output}" for text, passed in checks.items() if not passed], truth["braked"]
 
 
-def case(seed):
+def case(rate, timeout, seed):
     random = np.random.default_rng([seed, 1])
     kind = list(FAULTS)[seed % len(FAULTS)]
     phase = str(random.choice(list(PHASES), p=[0.25, 0.1, 0.1, 0.55]))
     after = 0 if phase == "measuring" else int(random.integers(3))
     mass = float(random.choice([0.4, 1, 1.6]))
+    setup = {"mass": mass, "rate": rate, "watchdog": timeout}
+    setup["settings"] = {"control.state_timeout": timeout}
     with tempfile.TemporaryDirectory() as folder, Bench(folder) as bench:
         try:
-            failures, braked = suffer(bench, kind, seed, phase=phase, after=after, mass=mass)
+            failures, braked = suffer(bench, kind, seed, phase=phase, after=after, **setup)
         except (TimeoutError, AssertionError) as error:
             failures, braked = [repr(error)], "unknown"
     outcome = "; ".join(failures) or f"ok, stopped by the {braked}"
@@ -116,11 +123,13 @@ def main():
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--rate", type=float, default=500, help="of the joint states, Hz")
+    parser.add_argument("--timeout", type=float, default=0.1, help="of states and watchdog, s")
     arguments = parser.parse_args()
     outcomes = defaultdict(list)
     with ThreadPoolExecutor(arguments.jobs) as pool:
         seeds = range(arguments.first, arguments.first + arguments.count)
-        for kind, *outcome in pool.map(case, seeds):
+        for kind, *outcome in pool.map(partial(case, arguments.rate, arguments.timeout), seeds):
             outcomes[kind].append(outcome)
     print("| fault | ended well | what had the arm at the end |\n| --- | --- | --- |")
     for kind, rows in outcomes.items():

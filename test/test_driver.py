@@ -92,6 +92,19 @@ def test_the_arm_is_held_until_something_takes_over(bench, taker):
     assert controller.ends() == 0
 
 
+def test_nothing_moves_until_the_effort_controller_is_engaged(bench):
+    command = [sys.executable, "-c", "import sys, time; time.sleep(1.5); sys.exit(3)"]
+    bench.write(driver_config(PATIENT | {"control.engage_command": command}))
+    driver, operator = bench.driver(**ARM | {"q": (0.5, 0.785, -3.14, 0, 0, 0)}), bench.operator()
+    controller, learner = bench.node("controller"), bench.node("learner")
+    wait_for(lambda: operator.call("preview").success, "a trial")
+    operator.arm()
+    assert controller.ends() == learner.ends() == 1
+    assert "control.engage_command exited with 3" in learner.output
+    truth = driver.order()
+    assert truth["commands"] and truth["q"][0] == pytest.approx(0.5, abs=0.02)
+
+
 def test_a_wrong_joint_order_is_refused_before_any_command(bench):
     bench.write(driver_config(PATIENT | {"control.joints": JOINTS}))
     driver, controller = bench.driver(**ARM), bench.node("controller")

@@ -21,7 +21,8 @@ from launch.actions import IncludeLaunchDescription
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 
 arguments = [word.split(":=") for word in sys.argv[2:]]
-file = IncludeLaunchDescription(PythonLaunchDescriptionSource(sys.argv[1]), launch_arguments=arguments)
+source = PythonLaunchDescriptionSource(sys.argv[1])
+file = IncludeLaunchDescription(source, launch_arguments=arguments)
 service = LaunchService(noninteractive=True)
 service.include_launch_description(LaunchDescription([file]))
 sys.exit(service.run())

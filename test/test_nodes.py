@@ -13,6 +13,7 @@ from benchmarks.standin.processes import Bench, Driver, wait_for
 from benchmarks.standin.rig import reaching
 from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.problem import Problem
+from pi2_ddp_ros.results.journal import Journal
 from pi2_ddp_ros.results.policy_file import load_policy
 from pi2_ddp_ros.ros import local, messages, topics
 from pi2_ddp_ros.ros.network import local_discovery
@@ -103,6 +104,21 @@ def test_ctrl_c_saves_and_leaves_no_process(bench, real_time):
     assert bench.summary()["stop_reason"] == "interrupted"
     assert len(children) == 2 * real_time
     assert not any(os.path.exists(f"/proc/{child}") for child in children)
+
+
+def test_two_simulators_in_real_time_share_a_generation(bench):
+    flaws = {"sim.latency": 0.005, "sim.jitter": 0.002, "sim.drop_rate": 0.02, "sim.rate": 100}
+    arms = {"sim.real_time": True, "control.arms": ["a", "b"], "control.gravity": "controller"}
+    patient = PATIENT | {
+        "control.state_timeout": 3,
+        "control.latency": 0.006,
+        "control.disturbance": 5,
+    }
+    short = MODEL_FREE | {"learner.samples": 2, "learner.max_rollouts": 4}
+    config = bench.write(Config.load("paper", flaws | arms | patient | short))
+    command = bench.command("learn", config, "--out", bench.out)
+    assert command.ends() == 0
+    assert 2 in [len(batch.rollouts) for batch in Journal(bench.out).batches()]
 
 
 def test_a_simulation_never_reaches_a_driver_under_the_usual_names(bench, monkeypatch):

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import yaml
 
 from benchmarks.real_time import replayed_cost, simulated_twin
 from benchmarks.standin.rig import Rig, driver_config, reaching
-from pi2_ddp_ros import ConfigError, Policy, learn
+from pi2_ddp_ros import Config, ConfigError, Policy, learn
 from pi2_ddp_ros.control.body import whole_body
 from pi2_ddp_ros.control.execution import execute
 from pi2_ddp_ros.control.homing import way_home
@@ -17,6 +18,7 @@ from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.policy import Trials
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.session import Session, run
+from pi2_ddp_ros.share import share_folder
 
 KNOWN = {"control.latency": 0.01}
 HOME = (0.0, 0.785398163, -3.141592654, 0.0, 0.0, 0.0)
@@ -158,6 +160,17 @@ def test_homing_brings_an_arm_in_from_outside_tighter_limits():
     rig = Rig(driver_config(KNOWN | limits), q=(-0.4, 0.8, -3.5, 0, 0, 0))
     rollout = rig.execute(reaching(rig.problem))
     assert not rollout.spoiled[0] and not rollout.violated[0]
+
+
+def test_the_guides_two_files_fit_each_other():
+    folder = share_folder() / "config" / "hardware"
+    nodes = yaml.safe_load((folder / "ros2_control.yaml").read_text())
+    config = Config.load(folder / "task.yaml")
+    joints = nodes[config.control.effort_controller]["ros__parameters"]["joints"]
+    assert whole_body(Problem.from_config(config), config, joints).robot.n == 6
+    switched = {word for word in config.control.hold_command if word.endswith("_controller")}
+    assert switched < set(nodes["controller_manager"]["ros__parameters"])
+    assert len(config.control.missing_for_driver()) == 1  # the watchdog is the user's to confirm
 
 
 @pytest.mark.parametrize(

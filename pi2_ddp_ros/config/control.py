@@ -59,11 +59,14 @@ class ControlSettings:
         "From a measurement to the torque that answers it, s. Default: measured.",
     )
     confirm: bool = setting(False, flag, "Wait for the `confirm` service before each rollout.")
+    engage_command: tuple[str, ...] = setting(
+        (), words, "A program and its arguments that activate the effort controller, run on arming."
+    )
     brake_service: str | None = setting(
         None, text, "A `std_srvs/Trigger` service that makes a brake take over at the end."
     )
     hold_command: tuple[str, ...] = setting(
-        (), words, "A program and its arguments that make a holding controller take over instead."
+        (), words, "A program and arguments that make a holding controller take over at the end."
     )
     arms: tuple[str, ...] = setting(
         (), names, "Namespaces of several arms that share each generation. Default: one arm."

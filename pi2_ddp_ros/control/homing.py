@@ -48,7 +48,7 @@ class Motion:
         return q, slope * ds, slope * dds + bend * ds**2
 
 
-@dataclass(frozen=True)
+@dataclass
 class Padded:
     """A clearance with some room to spare, or with some allowance."""
 

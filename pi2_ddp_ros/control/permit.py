@@ -13,6 +13,7 @@ class Fault(Exception):
 class Permit:
     asks_first: bool = False  # each rollout needs a confirmation
     armed: bool = False
+    engaging: bool = False  # armed, but the effort controller is not active yet
     confirmed: bool = False
     paused: str = ""  # why
     ended: str = ""  # why; the first reason stands
@@ -20,7 +21,7 @@ class Permit:
 
     @property
     def may_move(self) -> bool:
-        return self.armed and not self.paused and not self.ended
+        return self.armed and not (self.engaging or self.paused or self.ended)
 
     def take_rollout(self) -> bool:
         """Whether a rollout may begin now. It uses up the confirmation."""

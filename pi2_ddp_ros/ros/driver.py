@@ -1,6 +1,7 @@
 """Finding the effort controller, and the order in which it takes torques."""
 
 from rcl_interfaces.srv import GetParameters
+from rclpy.client import Client
 from rclpy.node import Node
 from rclpy.task import Future
 
@@ -19,7 +20,7 @@ class Driver:
         self.topic = CommandTopic(node, control)
         simulator = f"{node.get_namespace().rstrip('/')}/simulator"
         self.name = self.topic.effort_controller if control.driver else simulator
-        self.client = node.create_client(GetParameters, f"{self.name}/get_parameters")
+        self.client: Client = node.create_client(GetParameters, f"{self.name}/get_parameters")
         self.expected = control.joints if control.driver else None
         self.checks_order = control.check_order or not control.driver
         self.ends: set[Endpoint] = set()

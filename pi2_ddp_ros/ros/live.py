@@ -35,6 +35,7 @@ class LiveArm(Arm):
         sys.setswitchinterval(5e-4)
         self.driver = Driver(self.node, self.control)
         self.handover = Handover(self.node, self.control) if self.control.driver else None
+        self.permit.engaging = bool(self.handover and self.control.engage_command)
         self.states = topics.joint_states(self.control).subscribe(self.node, self._receive)
         self.pilot: Pilot | None = None
         self.trial: Trials | None = None
@@ -120,6 +121,11 @@ class LiveArm(Arm):
             self._wind_down(now)
         elif not self.permit.armed:
             self._await_arming(now)
+        elif self.permit.engaging and self.handover and self.phase != "waiting":
+            # Holding torques are already on their way, so the arm never goes limp.
+            if failure := self.handover.engage.poll(now):
+                raise Fault(failure)
+            self.permit.engaging = failure is None
 
     def _receive(self, message: JointState) -> None:
         if self.pilot and not self.released:

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from posixpath import join
@@ -27,10 +27,13 @@ from . import topics
 from .controller import Controller, make_controller
 from .learner import Learner
 from .network import fresh_namespace, stay_local
-from .node import Runtime, exit_code, on_signals, serve
+from .node import Role, Runtime, exit_code, on_signals, serve
 from .simulator import make_simulator
 
-ROLES = {"controller": make_controller, "simulator": make_simulator}
+ROLES: dict[str, Callable[[Node, Config], Role]] = {
+    "controller": make_controller,
+    "simulator": make_simulator,
+}
 
 
 def learn(

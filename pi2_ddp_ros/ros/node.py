@@ -23,7 +23,7 @@ from .parameters import declare_settings, given_parameters, load_config
 try:
     from rclpy.experimental import EventsExecutor as Executor  # three times as quick
 except ImportError:
-    from rclpy.executors import SingleThreadedExecutor as Executor  # type: ignore[assignment]
+    from rclpy.executors import SingleThreadedExecutor as Executor
 
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 CLOCK_TIMEOUT = 4.0  # s

@@ -92,15 +92,8 @@ def shoot(arm, policy):
 
     effort = np.tile(arm.limits.effort, shape[0]) - 1e-4
     torques = np.clip(arm.replay(policy.u_ff[None], policy)[1].ravel(), -effort, effort)
-    # The terminal weights rise in stages, or the valley is too narrow to follow.
-    final = roots[-1].copy()
-    for share in (1e-2, 1e-1, 1):
-        roots[-1] = share * final
-        best = least_squares(
-            lambda u: residuals(u)[0], torques, jacobian, (-effort, effort), ftol=1e-6, max_nfev=40
-        )
-        torques = best.x
-    return best.cost
+    bounds = -effort, effort
+    return least_squares(lambda u: residuals(u)[0], torques, jacobian, bounds, max_nfev=100).cost
 
 
 def table():

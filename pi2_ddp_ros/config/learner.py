@@ -27,7 +27,7 @@ class LearnerSettings(SamplingSettings):
     max_rollouts: int | None = setting(
         None,
         integer(1, 1_000_000),
-        "The most rollouts, all counted. Default: 20 for `pi2_ddp_memory`, 4,800 if model-free.",
+        "The most rollouts, all counted. Default: 10 for `pi2_ddp_memory`, 4,800 if model-free.",
     )
     urdf_prior: bool = setting(
         False, flag, "Start from the URDF's inertias and learn only what they get wrong."

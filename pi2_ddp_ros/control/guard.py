@@ -16,8 +16,8 @@ SWAY = 0.3
 
 
 def horizon(period: float, latency: float) -> float:
-    """How far the guard looks ahead: twice its reaction time, for motors that lag."""
-    return max(2 * (period + latency), 0.03)
+    """How far the guard looks ahead: its reaction time, and more for motors that lag."""
+    return max(period + latency + 0.02, 0.03)
 
 
 class Guard:
@@ -31,7 +31,7 @@ class Guard:
         self.problem, self.robot = problem, problem.robot
         self.period, self.latency = period, latency
         self.reaction, self.horizon = period + latency, horizon(period, latency)
-        self.quickest_stop = 0.75 * self.horizon  # any quicker, and braking could oscillate
+        self.quickest_stop = max(0.75 * self.horizon, 1.5 * self.reaction)  # or it could oscillate
         self.evidence: Evidence | None = None
         limits, driven = self.robot.limits, self.robot.driven
         self.lower = np.where(driven, limits.lower, -np.inf) + POSITION_MARGIN
@@ -72,7 +72,7 @@ class Guard:
         doubt = self.horizon * (jolt + 0.5 * np.abs(evidence.acceleration))
         fastest = np.abs(ahead) + doubt
         stopping = (fastest @ inertia[:, robot.motors] / np.maximum(spare, 1e-9)).max(axis=1)
-        lead = 2 * self.horizon + stopping[:, None] * HEAVIEST / (2 * BRAKING_SHARE)
+        lead = self.horizon + 1.4 * self.quickest_stop + stopping[:, None] * HEAVIEST / (2 * BRAKING_SHARE)
         near = (
             (fastest > 0.9 * self.speed)
             | (q + lead * np.maximum(ahead + doubt, dq) > self.upper - POSITION_MARGIN)
@@ -88,7 +88,7 @@ class Guard:
         time = np.maximum(arms.stopping_time(arms.dq), self.quickest_stop)
         # Braking alone would let an arm that is pushed creep on, so draw it back as well.
         trapped = (self._room(arms.q) < self.least_room[rows]).any(axis=1, keepdims=True)
-        back = trapped * (self.refuge[rows] - arms.q) / (2 * self.horizon) ** 2
+        back = trapped * (self.refuge[rows] - arms.q) / (3 * self.quickest_stop) ** 2
         brake = arms.torque(back - arms.dq / time)
         torques = np.concatenate([u[None], brake + POLICY_SHARES[:, None, None] * (u - brake)])
 
@@ -114,7 +114,7 @@ class Guard:
         travel = dq * np.maximum(time / (2 * BRAKING_SHARE), self.quickest_stop)
         room = self._room(np.stack([q, q + travel / 2, q + travel]))
         # Wrong inertias let the torques at all joints sway each one, now and while braking.
-        braking = np.abs(arms.momentum(dq)) / np.maximum(time, self.quickest_stop)
-        sway = SWAY * self.horizon**2 * arms.most_acceleration(np.abs(change) + braking)
+        braking = arms.momentum(dq) / np.maximum(time, self.quickest_stop)
+        sway = SWAY * self.horizon**2 * arms.most_acceleration(np.stack([change, braking])).sum(axis=0)
         room[..., : 2 * self.robot.n] -= np.tile(sway, 2) * self.room_to_sway[rows]
         return (room >= self.least_room[rows]).all(axis=(0, -1))

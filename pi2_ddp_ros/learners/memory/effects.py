@@ -49,9 +49,10 @@ def effects(robot: Robot, seen: Signals, sweep: float) -> list[Effect]:
     candidates = [
         Effect("rotor", ("ddq",), lambda ddq: ddq[..., None] * driven, 1.0),
         Effect("viscous", ("dq",), lambda dq: dq[..., None], 0.3),
-        Effect("coulomb", ("dq", "ddq"), _friction(sweep, 0.1, 0), 0.3),
-        Effect("stiff coulomb", ("dq", "ddq"), _friction(sweep, 0.1, 2, 6), 0.03),
-        Effect("sharp coulomb", ("dq", "ddq"), _friction(sweep, 0.025, 0)),
+        Effect("coulomb", ("dq", "ddq"), _friction(sweep, 0.1), 0.3),
+        Effect("stiff coulomb", ("dq", "ddq"), _stiff_friction(sweep, 0.1), 0.03),
+        Effect("sharp coulomb", ("dq", "ddq"), _friction(sweep, 0.025), 0.2),
+        Effect("dry friction", ("dq", "ddq"), _friction(sweep, 0.005), 0.2),
         Effect("offset", ("q",), lambda q: np.ones_like(q)[..., None], 0.1),
         Effect("lag", ("u", "previous", "older"), _lag),
         Effect("coupled inertia", ("ddq",), lambda ddq: ddq[..., None, :] * others, 0.01, True),
@@ -62,27 +63,37 @@ def effects(robot: Robot, seen: Signals, sweep: float) -> list[Effect]:
     for name, counts in (("q", (4, 10, 24)), ("dq", (4, 12)), ("time", (12,))):
         for count in counts:
             expected = 0.1 / count**0.5 if name != "time" else 0.01
-            candidates.append(Effect(f"{name}/{count}", (name,), _bumps(seen[name], count), expected, flexible=True))
+            candidates.append(
+                Effect(
+                    f"{name}/{count}", (name,), _bumps(seen[name], count), expected, flexible=True
+                )
+            )
     candidates.append(Effect("motor curve", ("u",), _motor_curve(seen["u"]), 0.01))
     if robot.m < robot.n:
         candidates.append(Effect("free joint", ("q", "dq", "ddq"), _free(robot, seen), 3.0, True))
     return candidates
 
 
-def _friction(sweep: float, width: float, *stiffnesses: float) -> Callable[[Array, Array], Array]:
-    """The mean of tanh(dq / width) over a step.
+def _friction(sweep: float, width: float) -> Callable[[Array, Array], Array]:
+    """The mean of tanh(dq / width) over a step in which dq changes evenly."""
 
-    Near rest, strong friction bends the velocity within the step towards an exponential. For each
-    stiffness (the step over friction's time constant), a feature gives the change that this makes.
-    """
-    nodes = (np.arange(8) + 0.5) / 8
+    def features(dq: Array, ddq: Array) -> Array:
+        middle, half = dq / width, np.hypot(sweep * ddq / (2 * width), 1e-3)
+        ends = np.stack([middle + half, middle - half])
+        log_cosh = np.logaddexp(ends, -ends)
+        return ((log_cosh[0] - log_cosh[1]) / (2 * half))[..., None]
+
+    return features
+
+
+def _stiff_friction(sweep: float, width: float) -> Callable[[Array, Array], Array]:
+    """What changes where friction is so strong that it bends dq within a step to an exponential."""
+    nodes, stiffnesses = (np.arange(6) + 0.5) / 6, np.array([2.0, 6.0])
 
     def features(dq: Array, ddq: Array) -> Array:
         change = (sweep * ddq / width)[..., None]
         first = dq[..., None] / width - change / 2
         straight = np.tanh(first + change * nodes)
-        if stiffnesses == (0,):
-            return straight.mean(axis=-1, keepdims=True)
         rates = np.multiply.outer(1 - (straight**2).mean(axis=-1), stiffnesses)[..., None] + 1e-3
         bent = first[..., None] + change[..., None] * np.expm1(-rates * nodes) / np.expm1(-rates)
         return (np.tanh(bent) - straight[..., None, :]).mean(axis=-1)
@@ -112,7 +123,9 @@ def _joint_bumps(*seen: Array, count: int = 20) -> Callable[..., Array]:
     def features(*signals: Array) -> Array:
         x = np.concatenate(np.broadcast_arrays(*signals), axis=-1) / width
         distances = (x**2).sum(-1)[..., None] - 2 * x @ centres.T + (centres**2).sum(-1)
-        return np.broadcast_to(np.exp(-distances)[..., None, :], (*x.shape[:-1], seen[0].shape[1], count))
+        return np.broadcast_to(
+            np.exp(-distances)[..., None, :], (*x.shape[:-1], seen[0].shape[1], count)
+        )
 
     return features
 

@@ -14,6 +14,7 @@ from .rigid_body import Links, RigidBody
 from .signals import Record, Signals, Stepping
 
 USUAL = 0.3  # effects expected to be this large need no more evidence than the links do
+NEAR_REST = 0.02  # rad/s
 NOISY = 0.01  # sensor noise in the accelerations, as a share of them
 NOISE_MEMORY = 0.08  # s
 
@@ -61,7 +62,9 @@ def fit(problem: Problem, records: list[Record], urdf_prior: bool) -> Fit:
 
     # Priors say only how much of the torque each group may explain, so they suit any arm.
     link_power = np.bincount(rigid.groups, np.mean(link_columns**2, axis=0).sum(axis=0))
-    link_variance = np.repeat([0.3 if urdf_prior else 1.0, 0.03], robot.n) ** 2 / (link_power + 1e-3)
+    link_variance = np.repeat([0.3 if urdf_prior else 1.0, 0.03], robot.n) ** 2 / (
+        link_power + 1e-3
+    )
     own_power = np.stack([np.mean(c**2, axis=0).sum(axis=-1) for c in effect_columns], axis=1)
     expected = np.array([effect.expected for effect in candidates])
     own_variance = expected**2 / (own_power + 1e-6 / size[:, None] ** 2)
@@ -78,6 +81,8 @@ def fit(problem: Problem, records: list[Record], urdf_prior: bool) -> Fit:
         Block(own_rows, effect_of, own_variance[:, effect_of], expected[effect_of] < USUAL),
         target_rows[..., 0],
         np.repeat([record.weight for record in records], lengths),
+        # Friction near rest is where any model is at its worst.
+        (np.abs(seen["dq"]) < NEAR_REST + problem.dt * np.abs(seen["ddq"]) / 2).T,
     )
 
     parts = {}
@@ -85,7 +90,9 @@ def fit(problem: Problem, records: list[Record], urdf_prior: bool) -> Fit:
         weights = (own_weights + posterior.own)[:, effect_of == i]
         share = np.sqrt(np.mean((columns * weights).sum(axis=-1) ** 2, axis=0)).max()
         parts[effect.name] = Part(effect, weights, float(share))
-    return Fit(stepping, rigid, rigid.links(link_weights + posterior.shared), parts, size, posterior)
+    return Fit(
+        stepping, rigid, rigid.links(link_weights + posterior.shared), parts, size, posterior
+    )
 
 
 def _whitened(table: Array, lengths: list[int], keep: float) -> Array:

@@ -29,7 +29,7 @@ FEWEST_RECORDS = 4
 class MemoryLearner(Learner):
     """A check is a rollout without exploration noise. Every rollout teaches the model."""
 
-    default_rollouts = 20
+    default_rollouts = 10
 
     def __init__(self, problem: Problem, settings: LearnerSettings) -> None:
         super().__init__(problem, settings)
@@ -59,7 +59,9 @@ class MemoryLearner(Learner):
         problem, policy, last = self.problem, self.policy, self.update
         exploring = remaining > 1 and self._wants_to_explore()
         if exploring and last:
-            aim = detour(problem, last.plan.motion, self.random) if self.settled else last.plan.motion
+            aim = (
+                detour(problem, last.plan, self.random) if self.settled else last.plan.motion
+            )
             wide = self._update_near(last.model, aim, self.widenings + 2, caution=30)
             policy = wiggled(problem, wide.policy, 0.5, self.random, wide.plan.model.inertia)
         elif exploring:
@@ -104,7 +106,7 @@ class MemoryLearner(Learner):
         if self.update:
             predicted = self.update.plan.cost
             short = cost - predicted > max(self.best_cost - predicted, 0) / 2 + tolerance
-            self.caution = max(4 * self.caution, 0.05) if short else self.caution / 8
+            self.caution = min(max(4 * self.caution, 0.05), 3.0) if short else self.caution / 8
             self.widenings += guarded and self.update.doubt < CONFIDENT
         gained = not guarded and cost < self.best_cost - tolerance
         self.idle_checks = 0 if gained else self.idle_checks + 1
@@ -116,7 +118,9 @@ class MemoryLearner(Learner):
         if self.update is None:
             return 0.0
         plan, noise = self.update.plan, self.update.model.sensor_noise
-        curvature = np.einsum("jzz->z", self.problem.cost.quadratic(plan.motion.x, plan.motion.u)[1])
+        curvature = np.einsum(
+            "jzz->z", self.problem.cost.quadratic(plan.motion.x, plan.motion.u)[1]
+        )
         return TOLERANCE * abs(plan.cost) + 0.5 * float(curvature[: len(noise)] @ noise**2)
 
     @property
@@ -128,7 +132,9 @@ class MemoryLearner(Learner):
         self._forget()
         # With no data yet, a record of no weight only shows the effects where to lie.
         records = self.records or [Record(near, self.problem.dt, weight=0.0)]
-        model = Model(self.problem, fit(self.problem, records, self.settings.urdf_prior), self.check)
+        model = Model(
+            self.problem, fit(self.problem, records, self.settings.urdf_prior), self.check
+        )
         self.update = self._update_near(model, near, self.widenings, self.caution)
         return self.update
 

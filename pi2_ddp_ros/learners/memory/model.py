@@ -9,6 +9,7 @@ from ..planning.dynamics import TORQUE_MEMORY
 from .fit import Fit, drive
 from .signals import Signals
 
+PLAIN = ("rotor", "viscous", "coulomb", "stiff coulomb", "coupled inertia", "coupled motors", "free joint")
 NEGLIGIBLE = 2e-4  # an effect with a smaller share of the torque is left out of plans
 
 
@@ -20,7 +21,9 @@ class Model:
         self.offsets: Array | float = 0.0
         if check is not None:
             gaps = self.linearize(check).gaps
-            self.offsets = -gaps * np.maximum(0, 1 - (4 * self.sensor_noise) ** 2 / (gaps**2 + 1e-30))
+            self.offsets = -gaps * np.maximum(
+                0, 1 - (4 * self.sensor_noise) ** 2 / (gaps**2 + 1e-30)
+            )
 
     @property
     def lag(self) -> float:
@@ -47,25 +50,29 @@ class Model:
         allowed = 0.03 + 3 * np.hypot(self.doubt(motion), self.fit.posterior.noise)
         return bool(np.any(np.sqrt(np.mean(errors**2, axis=0)) > allowed))
 
-    def linearize(self, motion: Motion) -> Linearization:
-        """One Newton step from the motion's accelerations to those that its torques cause."""
+    def linearize(self, motion: Motion, *, plain: bool = False) -> Linearization:
+        """One Newton step from the motion's accelerations to those that its torques cause.
+
+        `plain` keeps to the effects whose slopes hold far from the motion, as feedback needs.
+        """
         robot, dt, stepping = self.robot, self.dt, self.fit.stepping
         signals, axes = stepping.signals(robot, motion, dt), np.eye(robot.n)
-        torque, by = self._torques(signals)
+        torque, by, inertia = self._torques(signals, plain)
         middle, lean = stepping.middle * dt, stepping.lean * dt
-        inertia = by["ddq"] - np.diag(1 - robot.driven) + 1e-9 * axes
+        free = np.diag(1 - robot.driven) - 1e-9 * axes
+        inertia, stiffness = inertia - free, by["ddq"] - free
         pushes = [
             (drive(robot, signals) - torque)[..., None],
             -by["q"],
             -by["dq"] - middle * by["q"],
             *(part @ robot.selection for part in (axes - by["u"], -by["previous"], -by["older"])),
         ]
-        resistance = inertia + middle * (by["dq"] + lean * by["q"])
+        resistance = stiffness + middle * (by["dq"] + lean * by["q"])
         ddq = np.linalg.solve(resistance, np.concatenate(pushes, axis=2))
         ddq[..., 0] += signals["ddq"]
         # Friction makes the velocity change early in a step, so the position leans further on it.
         drag = 2 * middle * by["dq"]
-        bend = np.linalg.solve(inertia + np.abs(drag * axes) / 20, drag) / 12
+        bend = np.linalg.solve(inertia + np.abs(drag * axes) / 8, drag) / 12
         step = dt * np.concatenate([(lean * axes + dt * bend) @ ddq, ddq], axis=1)
 
         coast = np.block([[axes, dt * axes], [0 * axes, axes]])
@@ -73,16 +80,21 @@ class Model:
             step, np.cumsum([1, 2 * robot.n, robot.m]), axis=2
         )
         gaps = motion.x[:-1] @ coast.T + change[..., 0] + self.offsets - motion.x[1:]
-        return Linearization(gaps, coast + by_state, by_torque, by_history, inertia[:, robot.motors])
+        return Linearization(
+            gaps, coast + by_state, by_torque, by_history, inertia[:, robot.motors]
+        )
 
-    def _torques(self, signals: Signals) -> tuple[Array, Signals]:
+    def _torques(self, signals: Signals, plain: bool = False) -> tuple[Array, Signals, Array]:
         """The torques (N, n) that the signals call for, and their Jacobians by each signal."""
         torque, by = self.fit.links.linearize(signals)
         by |= {name: np.zeros_like(by["q"]) for name in signals if name not in by}
+        inertia = by["ddq"].copy()
         for part in self.fit.parts.values():
-            if part.share > NEGLIGIBLE:
+            if part.share > NEGLIGIBLE and (part.effect.name in PLAIN or not plain):
                 more, jacobians = part.effect.linearize(part.weights, signals)
                 torque += more
                 for name, jacobian in jacobians.items():
                     by[name] += jacobian
-        return torque, by
+                if part.effect.name in ("rotor", "coupled inertia", "free joint"):
+                    inertia += jacobians.get("ddq", 0)
+        return torque, by, inertia

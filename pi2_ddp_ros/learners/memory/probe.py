@@ -8,7 +8,7 @@ from ...costs import Cost
 from ...costs.effort import Effort
 from ...policy import Array, Policy
 from ...problem import Problem
-from ..planning import Linearization, Margins, Motion, optimize
+from ..planning import Linearization, Margins, Motion, Plan, optimize
 from ..planning.feedback import bandwidth
 
 WIGGLE_TORQUE = 0.08  # root mean square, as a share of the effort limit
@@ -37,8 +37,12 @@ def first_policy(problem: Problem) -> Policy:
     """A careful move towards the goal, far from every limit."""
     robot, n = problem.robot, problem.robot.n
     masses, guess = PointMasses(problem), Motion.first_guess(problem)
+    ddq = np.diff(guess.x[:, n:], axis=0) / problem.dt
+    guess = Motion(guess.x, ddq @ masses.inertia.T)
     span = robot.limits.upper - robot.limits.lower
-    margins = Margins(np.minimum(0.15, 0.1 * span), 0.35, 0.65 if problem.hardware else 0.4, 0.04, 0.04, 0.4, 0.08)
+    margins = Margins(
+        np.minimum(0.15, 0.1 * span), 0.35, 0.65 if problem.hardware else 0.4, 0.04, 0.04, 0.4, 0.08
+    )
     # The task's own cost could ask for violence. Effort alone keeps to the guess, but smoothly.
     weights = robot.limits.effort**-2.0
     gentle = replace(problem, cost=Cost({"effort": Effort(weights)}, weights))
@@ -46,12 +50,18 @@ def first_policy(problem: Problem) -> Policy:
     middle, ddq = (x[:-1] + x[1:]) / 2, np.diff(x[:, n:], axis=0) / problem.dt
     torque = robot.inverse_dynamics(middle[:, :n], middle[:, n:], ddq)[:, robot.motors]
     frequency = 0.8 * bandwidth(problem.dt, 0.01 * problem.hardware)
-    inertia = robot.selection.T @ robot.mass_matrix(middle[:, :n]) @ robot.selection @ robot.selection.T
+    inertia = (
+        robot.selection.T @ robot.mass_matrix(middle[:, :n]) @ robot.selection @ robot.selection.T
+    )
     return Policy(x, torque, -np.kron([frequency**2, 1.6 * frequency], inertia))
 
 
 def wiggled(
-    problem: Problem, policy: Policy, size: float, random: np.random.Generator, inertia: Array | None = None
+    problem: Problem,
+    policy: Policy,
+    size: float,
+    random: np.random.Generator,
+    inertia: Array | None = None,
 ) -> Policy:
     """Add a smooth random motion that begins and ends at rest, so the feedback need not fight it.
 
@@ -87,7 +97,7 @@ def wiggled(
     )
 
 
-def detour(problem: Problem, motion: Motion, random: np.random.Generator) -> Motion:
+def detour(problem: Problem, plan: Plan, random: np.random.Generator) -> Motion:
     """A slow random departure from the motion, which shows how torques vary across its path."""
     robot, duration = problem.robot, problem.steps * problem.dt
     phase = np.linspace(0, np.pi, problem.steps + 1)[:, None]
@@ -95,4 +105,5 @@ def detour(problem: Problem, motion: Motion, random: np.random.Generator) -> Mot
     size = np.minimum(DETOUR, 0.05 * robot.limits.velocity * duration)
     q = size * np.sin(phase) ** 2 * (bends[0] + bends[1] * np.cos(phase))
     dq = np.gradient(q, problem.dt, axis=0) * (np.sin(phase) > 1e-9)
-    return Motion(motion.x + np.hstack([q, dq]), motion.u)
+    torque = np.einsum("jmn,jn->jm", plan.model.inertia, np.diff(dq, axis=0) / problem.dt)
+    return Motion(plan.motion.x + np.hstack([q, dq]), plan.motion.u + torque)

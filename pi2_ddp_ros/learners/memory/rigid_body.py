@@ -23,7 +23,9 @@ class RigidBody:
 
     def __init__(self, robot: Robot) -> None:
         self.robot, n = robot, robot.n
-        offsets = [np.linalg.norm(place.translation) for place in list(robot.model.jointPlacements)[2:]]
+        offsets = [
+            np.linalg.norm(place.translation) for place in list(robot.model.jointPlacements)[2:]
+        ]
         length = max(0.5 * max(offsets, default=0.0), 0.1)
         self.units = np.tile(length**LENGTH_POWERS, n)
         self.weighty = np.tile(LENGTH_POWERS < 2, n)
@@ -36,7 +38,9 @@ class RigidBody:
         q, rest = signals["q"], np.zeros_like(signals["q"])
         inertial = regressor(self.robot, q, signals["dq"], signals["ddq"], gravity=False)
         weight = regressor(self.robot, q, rest, rest, gravity=True) * self.units
-        return self.driven * np.concatenate([inertial * self.units, weight[..., self.weighty]], axis=-1)
+        return self.driven * np.concatenate(
+            [inertial * self.units, weight[..., self.weighty]], axis=-1
+        )
 
     def urdf_weights(self) -> Array:
         links = [inertia.toDynamicParameters() for inertia in list(self.robot.model.inertias)[1:]]

@@ -46,7 +46,9 @@ class Stepping:
         drift, push = changes[:, :n] - dt * dq, dt * changes[:, n:]
         weights, lean = np.ones_like(drift), 0.5
         for _ in range(3):
-            lean += np.sum(weights * push * (drift - lean * push)) / (np.sum(weights * push**2) + 1e-18)
+            lean += np.sum(weights * push * (drift - lean * push)) / (
+                np.sum(weights * push**2) + 1e-18
+            )
             error = drift - lean * push
             spread = MAD_TO_SIGMA * np.median(np.abs(error), axis=0) + 1e-12
             weights = 1 / (1 + (error / (3 * spread)) ** 2)

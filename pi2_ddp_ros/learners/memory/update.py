@@ -38,7 +38,9 @@ def update(
         if doubt < MOST_DOUBT and _has_inertia(problem, plan):
             break
     plan = plan_within_guard(problem, plan, partial(solve, iterations=6), margins, latency)
-    gains = tracking_gains(problem, plan.motion, plan.model, model.sensor_noise, model.lag + latency)
+    gains = tracking_gains(
+        problem, plan.motion, model.linearize(plan.motion, plain=True), model.sensor_noise, model.lag + latency
+    )
     return Update(model, plan, Policy(plan.motion.x, plan.motion.u, gains), doubt, caution + more)
 
 

@@ -32,7 +32,9 @@ class Constraints:
         """`inertia` is the (N, m, n) torque per acceleration along the motion."""
         self.problem, self.margins = problem, margins
         limits = problem.robot.limits
-        self.stopping_time = np.r_[inertia, inertia[-1:]] / (margins.braking * limits.effort[:, None])
+        self.stopping_time = np.r_[inertia, inertia[-1:]] / (
+            margins.braking * limits.effort[:, None]
+        )
         # Some links always sit close together, and cannot keep the whole margin.
         start = problem.start[: problem.robot.n]
         gaps = [clearance.distances(start) for clearance in problem.clearances]
@@ -79,7 +81,9 @@ class Constraints:
         by_z = by_q + lead[..., None] * by_dq + stages.dq[..., None] * lead_by_z[:, None]
         return stages.q + lead * stages.dq, by_z
 
-    def _velocities(self, stages: Stages, model: Linearization, by_dq: Array) -> list[tuple[Array, Array]]:
+    def _velocities(
+        self, stages: Stages, model: Linearization, by_dq: Array
+    ) -> list[tuple[Array, Array]]:
         """The velocity stays within its limit even if a step's acceleration lasts a while longer."""
         robot, steps = self.problem.robot, max(self.margins.lookahead / self.problem.dt, 1)
         parts = model.by_state, model.by_history[..., : robot.m], model.by_torque

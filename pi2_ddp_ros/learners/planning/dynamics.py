@@ -24,7 +24,9 @@ class Motion:
         n, path = problem.robot.n, problem.first_path
         if path is None:
             phase = np.linspace(0, 1, problem.steps + 1)[:, None]
-            path = (problem.start + (problem.goal - problem.start) * phase**2 * (3 - 2 * phase))[:, :n]
+            path = (problem.start + (problem.goal - problem.start) * phase**2 * (3 - 2 * phase))[
+                :, :n
+            ]
         x = np.hstack([path, np.gradient(path, problem.dt, axis=0)])
         x[0], x[-1, n:] = problem.start, problem.goal[n:]
         return cls(x, np.zeros((problem.steps, problem.robot.m)))

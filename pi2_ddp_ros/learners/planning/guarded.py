@@ -31,17 +31,24 @@ def widened(margins: Margins) -> Margins:
 
 
 def plan_within_guard(
-    problem: Problem, plan: Plan, replan: Callable[[Motion, Margins], Plan], margins: Margins, latency: float = 0.0
+    problem: Problem,
+    plan: Plan,
+    replan: Callable[[Motion, Margins], Plan],
+    margins: Margins,
+    latency: float = 0.0,
 ) -> Plan:
     """Widen the margins of a plan until the guard would let all of it through."""
     for i in range(MOST_WIDENINGS):
         if not _would_fire(problem, plan.motion, latency):
             break
         margins = widened(margins)
-        plan = replan(plan.motion, margins); plan.__dict__["wid"] = i+1
+        plan = replan(plan.motion, margins)
+        plan.__dict__["wid"] = i + 1
     return plan
 
 
 def _would_fire(problem: Problem, motion: Motion, latency: float) -> bool:
     guard = Guard(problem, problem.dt, latency)
-    return any(guard.filter(x[None], u[None])[1][0] for x, u in zip(motion.x, motion.u, strict=False))
+    return any(
+        guard.filter(x[None], u[None])[1][0] for x, u in zip(motion.x, motion.u, strict=False)
+    )

@@ -47,23 +47,32 @@ def optimize(
     metric = nearness(problem, first_model.inertia, 2 * np.pi / (problem.steps * problem.dt))
     least_cost = 1e-9 * float(problem.cost.effort @ problem.robot.limits.effort**2)
 
-    centre = (near or guess).x
+    near = near or guess
 
-    def pull(motion: Motion) -> Array:
-        return caution * np.einsum("jst,jt->js", metric, motion.x - centre)
+    def pull(motion: Motion) -> tuple[Array, Array]:
+        """The KL term's gradient by the states and by the torques."""
+        by_x = np.einsum("jst,jt->js", metric, motion.x - near.x)
+        return caution * by_x, caution * problem.cost.effort * (motion.u - near.u)
 
     def evaluate(motion: Motion, model: Linearization) -> Plan:
         cost = float(problem.cost.step_costs(motion.x, motion.u).sum())
-        objective = cost + 0.5 * float(np.sum(pull(motion) * (motion.x - centre)))
-        return Plan(motion, model, cost, objective, *constraints.linearize(motion, model))
+        by_x, by_u = pull(motion)
+        kl = float(np.sum(by_x * (motion.x - near.x)) + np.sum(by_u * (motion.u - near.u))) / 2
+        return Plan(motion, model, cost, cost + kl, *constraints.linearize(motion, model))
 
     def _closed(plan: Plan) -> Plan:
         """Give each step the torque that its velocities need, so that merit sees a true cost."""
         model = plan.model
         response = (model.by_torque + model.by_history[..., :m] + model.by_history[..., m:])[:, n:]
-        du = -np.linalg.solve(response[:, problem.robot.motors], model.gaps[:, n + problem.robot.motors, None])[..., 0]
+        du = -np.linalg.solve(
+            response[:, problem.robot.motors], model.gaps[:, n + problem.robot.motors, None]
+        )[..., 0]
         history = np.hstack(torque_history(du, problem.dt))
-        gaps = model.gaps + np.einsum("jxm,jm->jx", model.by_torque, du) + np.einsum("jxm,jm->jx", model.by_history, history)
+        gaps = (
+            model.gaps
+            + np.einsum("jxm,jm->jx", model.by_torque, du)
+            + np.einsum("jxm,jm->jx", model.by_history, history)
+        )
         return evaluate(Motion(plan.motion.x, plan.motion.u + du), replace(model, gaps=gaps))
 
     def merit(plan: Plan) -> float:
@@ -75,11 +84,18 @@ def optimize(
         if iteration >= iterations:
             damping = max(10 * damping, 10.0)  # out of time: only close the gaps
         gradient, hessian = problem.cost.quadratic(plan.motion.x, plan.motion.u)
-        gradient[:, : 2 * n] += pull(plan.motion)
+        by_x, by_u = pull(plan.motion)
+        gradient[:, : 2 * n] += by_x
+        gradient[:-1, -m:] += by_u
+        hessian[:, -m:, -m:] += caution * np.diag(problem.cost.effort)
         hessian[:, : 2 * n, : 2 * n] += (caution + damping) * metric
         scale = abs(plan.objective) + least_cost
-        solution, forces = _subproblem(plan, gradient / scale, hessian / scale, problem.dt).solve(forces)
-        multipliers = scale * np.r_[np.abs(solution.costates[1:, 1 : 1 + 2 * n]).ravel(), forces.ravel()]
+        solution, forces = _subproblem(plan, gradient / scale, hessian / scale, problem.dt).solve(
+            forces
+        )
+        multipliers = (
+            scale * np.r_[np.abs(solution.costates[1:, 1 : 1 + 2 * n]).ravel(), forces.ravel()]
+        )
         prices = np.maximum(1.2 * multipliers, (prices + multipliers) / 2)
         dx, du = solution.stages[:, 1 : 1 + 2 * n], solution.stages[:-1, -m:]
         for size in STEP_SIZES:

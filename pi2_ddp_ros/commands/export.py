@@ -48,6 +48,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     # A file in a result folder stands for the folder.
     folder = arguments.folder.parent if arguments.folder.is_file() else arguments.folder
+    if not folder.is_dir():
+        raise ConfigError("expected a session's result folder, found nothing", source=str(folder))
     path = arguments.out or folder / FORMATS[arguments.format]
     _require_free(path, arguments.overwrite)
     try:

@@ -19,10 +19,16 @@ ADJUSTABLE = {
     "learner.max_rollouts",
     "control.brake_service",
     "control.confirm",
+    "control.disturbance",
+    "control.engage_command",
     "control.hold_command",
+    "control.homing_speed",
+    "control.latency",
     "control.node_timeout",
+    "control.start_tolerance",
     "control.startup_timeout",
     "control.state_timeout",
+    "control.watchdog",
 }
 ADVICE = "Undo that to resume, or begin a new session with this folder in learner.memory"
 

@@ -95,5 +95,6 @@ def closing_words(folder: Path, command: str) -> str:
     if summary["stop_reason"] not in FINISHED:
         lines.append(f"To go on: {resume}")
     elif summary["stop_reason"] == "max_rollouts" and not summary["goal_reached"]:
-        lines.append(f"To go on: {resume} --set learner.max_rollouts={2 * summary['rollouts']}")
+        budget = summary["settings"].get("learner.max_rollouts", summary["rollouts"])
+        lines.append(f"To go on: {resume} --set learner.max_rollouts={2 * budget}")
     return "\n".join(lines)

@@ -76,7 +76,7 @@ class Task:
                 running = np.zeros((steps + 1, 2 * n))
                 running[:-1] = vector("cost.state", settings.state, 2 * n)
                 terms["state"] = JointGoal(self.goal, running)
-        effort, unit = effort_weights(self.config, self.robot, self.path)
+        effort, unit = effort_weights(self.config, self.robot, self.route.path())
         if self.config.task.tool_goal and settings.tool_terminal is None:
             final = np.zeros((steps + 1, 2 * n))
             final[-1, :n] = POSTURE * unit

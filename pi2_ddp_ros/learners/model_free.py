@@ -7,8 +7,11 @@ import numpy as np
 
 from ..config.schema import Numbers
 from ..config.vectors import vector
+from ..costs import Stages
 from ..policy import Array, Policy, Trials
 from ..problem import Problem
+
+LOOK_AHEAD = 0.15  # s; the guard brakes well before a stop
 
 
 def first_policy(problem: Problem) -> Policy:
@@ -48,14 +51,15 @@ def first_noise(problem: Problem, setting: Numbers | None) -> Array:
     return np.min([0.2 * robot.limits.effort, brisk[robot.motors], largest_noise(problem)], axis=0)
 
 
-def intrusion(problem: Problem, x: Array) -> Array:
-    """How deep states (..., 2n) are in the bands next to the limits: 0 outside, 1 at a limit."""
-    limits, (q, dq) = problem.robot.limits, np.split(x, 2, axis=-1)
+def intrusion(problem: Problem, x: Array, u: Array) -> Array:
+    """How deep each stage (..., N+1) is in the bands next to the limits: 0 outside, 1 at one."""
+    limits, stages = problem.robot.limits, Stages(x, u)
     ends = np.array([problem.start, problem.goal])[:, : problem.robot.n]
     room = np.minimum(ends - limits.lower, limits.upper - ends).min(axis=0)
+    q = stages.q + LOOK_AHEAD * stages.dq
     near = 1 - np.minimum(q - limits.lower, limits.upper - q) / room.clip(0.01, 0.2)
-    fast = (np.abs(dq) / limits.velocity - 0.75) / 0.25
-    return (near.clip(0) ** 2 + fast.clip(0) ** 2).sum(axis=-1)
+    shares = np.concatenate([stages.dq / limits.velocity, stages.torque / limits.effort], axis=-1)
+    return (near.clip(0) ** 2).sum(axis=-1) + ((4 * np.abs(shares) - 3).clip(0) ** 2).sum(axis=-1)
 
 
 def asked_torques(policies: Policy | Trials, x: Array) -> Array:

@@ -117,7 +117,9 @@ def _arms(canvas: Canvas, problem: Problem, states: dict[str, Array], motion: Ar
         panel.set_box_aspect((1, 1, 1), zoom=1 if motion is not None else 0.85)
         panel.view_init(elev=20, azim=-70)
         if motion is None:
-            panel.set(xlabel="x, m", ylabel="y, m", zlabel="z, m")
+            for axis, name in zip((panel.xaxis, panel.yaxis, panel.zaxis), "xyz", strict=True):
+                axis.set_label_text(f"{name}, m")
+                axis.labelpad = 12
             panel.locator_params(nbins=4)
         else:
             panel.plot(*kinematics.position(motion[:, :n]).T, color="C1", linewidth=1)

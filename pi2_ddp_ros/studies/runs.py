@@ -7,10 +7,10 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from ..config import Config
 from ..control.execution import execute
@@ -19,6 +19,7 @@ from ..policy import Array, Rollouts, Trials
 from ..problem import Problem
 from ..results.files import require_version, to_json, write_whole
 from ..session import Session
+from ..threads import one_thread
 
 FORMAT_VERSION = 1
 
@@ -31,7 +32,7 @@ class Run:
     counts: Array  # rollouts: in all, guarded, and past a limit
 
     def save(self, path: Path) -> None:
-        arrays = vars(self) | {"format_version": FORMAT_VERSION}
+        arrays: dict[str, Any] = vars(self) | {"format_version": FORMAT_VERSION}
         arrays |= {f"curve.{name}": column for name, column in arrays.pop("curve").items()}
         np.savez_compressed(content := io.BytesIO(), **arrays)
         write_whole(path, content.getvalue())
@@ -63,7 +64,7 @@ def fingerprint(config: Config) -> str:
 
 def run_together(config: Config, seeds: Sequence[int]) -> list[Run]:
     """One session a seed, each with the very result that `learn` gives for it alone."""
-    with threadpool_limits(1):
+    with one_thread():
         members = [_Member(config.override({"learner.seed": seed})) for seed in seeds]
         problem = members[0].session.problem
         simulator = Simulator(problem.robot, config)

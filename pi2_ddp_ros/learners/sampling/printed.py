@@ -67,7 +67,7 @@ class Pi2Ddp(Learner):
             self.search = self._improve(trials, rollouts)
             self.generation += 1
         else:
-            self._judge(float(rollouts.costs[0]))
+            self._judge(rollouts)
         self.checked = not self.checked
 
     def diagnostics(self) -> dict[str, float]:
@@ -99,14 +99,15 @@ class Pi2Ddp(Learner):
         sigma_tau = self._restrict((1 - alpha) * self.search.sigma_tau + alpha * moment)  # eq. 36
         k, gains, sigma_u = update.feedback_update(step, sigma_tau, self.states, settings.lambda_rg)
         x, u = rollouts.x.mean(axis=0), rollouts.u.mean(axis=0)
-        return Search(update.next_policy(x, u, k, gains, settings.lambda_ls), sigma_tau, sigma_u)
+        return Search(Policy(x, u + settings.lambda_ls * k, gains), sigma_tau, sigma_u)  # eq. 17
 
     def _restrict(self, sigma_tau: Array) -> Array:
         """The part of Σ_τ that this member of the family uses."""
         return sigma_tau
 
-    def _judge(self, cost: float) -> None:
-        """Eq. 38, given the cost of the new policy without noise."""
+    def _judge(self, check: Rollouts) -> None:
+        """Eq. 38, given the new policy's rollout without noise."""
+        cost = float(check.costs[0])
         settings, worse = self.settings, cost > self.accepted_cost
         if settings.exploration != "fixed" and self.generation:
             if worse:

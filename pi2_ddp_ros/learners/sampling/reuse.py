@@ -25,6 +25,7 @@ from .printed import Pi2Ddp, Search
 # Rollouts for each coefficient of the baseline: kept, and needed before the first update.
 KEPT, NEEDED = 4.0, 1.3
 LIMIT_PRICE = 0.02  # of the cost, for each step at a limit
+USABLE_EFFORT = 0.9  # the rest is left for feedback and exploration
 LEAST_NOISE = 0.05  # of the first
 TOLERATED_RISE = 1.5  # an update that multiplies the cost by more is taken back
 LEAST_GAIN = 1e-3  # of the cost, while the archive turns over twice; less is convergence
@@ -43,6 +44,7 @@ class Pi2DdpReuse(Pi2Ddp):
         self.archive = Archive(self.kept if self.uses("reuse") else 1)
         self.credit = Credit(problem.steps)
         self.kl_step = settings.kl_step
+        self.accepted_guarded = True
         self.best_costs: list[float] = []
         noise = first_noise(problem, settings.noise)
         if not self.uses("sized_noise"):
@@ -89,6 +91,8 @@ class Pi2DdpReuse(Pi2Ddp):
         deviations = np.concatenate([(x - x_mean)[:, :-1], u - u_mean], axis=-1)
         k, gains = np.empty(u_mean.shape), np.empty(last.policy.gains.shape)
         sigma_u, sigma_tau = np.empty(last.root.shape), np.empty(self.search.sigma_tau.shape)
+        bounds = problem.torque_bounds(x_mean[:-1, : problem.robot.n])
+        low, high = (USABLE_EFFORT * bound - u_mean for bound in bounds)
         to_go = costs[:, -1]
         for j in reversed(range(problem.steps)):
             step = Samples(deviations[:, j], weights[:, j], last.policy.gains[j], last.root[j])
@@ -97,21 +101,21 @@ class Pi2DdpReuse(Pi2Ddp):
             sigma_tau[j] = step.basis @ covariance @ step.basis.T
             moments = (step.basis @ mean)[None], sigma_tau[j : j + 1]
             (k[j],), (gains[j],), (sigma_u[j],) = update.feedback_update(*moments, states, 1e-9)
+            # The earlier steps must not count on torque that the motors lack.
+            k[j] = (self.settings.lambda_ls * k[j]).clip(low[j], high[j])
             if value is not None and self.uses("bootstrapping"):
                 # What the new policy would cost from each state, free of all later noise.
                 dx = deviations[:, j, :states]
                 to_go = value(np.c_[dx, k[j] + dx @ gains[j].T] @ step.inverse.T)
-        policy = update.next_policy(x_mean, u_mean, k, gains, self.settings.lambda_ls)
-        u_ff = policy.u_ff.clip(*problem.torque_bounds(x_mean[:-1, : problem.robot.n]))
         drawn = last.root @ last.root.swapaxes(1, 2)
         sigma_u = (1 - self.alpha) * drawn + self.alpha * sigma_u  # eq. 36
-        return Search(Policy(x_mean, u_ff, gains), sigma_tau, sigma_u)
+        return Search(Policy(x_mean, u_mean + k, gains), sigma_tau, sigma_u)
 
     def _samples(self) -> tuple[Array, Array, Array, Array]:
         """The archive's states, torques, step costs and importance weights."""
         archive = self.archive
         x, u, costs = archive["x"], archive["u"], archive["step_costs"]
-        costs = costs + LIMIT_PRICE * abs(self.accepted_cost) * intrusion(self.problem, x)
+        costs = costs + LIMIT_PRICE * abs(self.accepted_cost) * intrusion(self.problem, x, u)
         if self.problem.measured:
             costs = costs + self.credit.step_costs(x, u, archive["scores"])
         weights = np.ones(u.shape[:2])
@@ -135,17 +139,21 @@ class Pi2DdpReuse(Pi2Ddp):
             temperature = baseline.temperature(newest, self.kl_step)
         return *baseline.moments(temperature), baseline
 
-    def _judge(self, cost: float) -> None:
-        """Take back an update that did much harm. Its rollouts stay in the archive."""
+    def _judge(self, check: Rollouts) -> None:
+        """Take back an update that did much harm, or woke the guard. The archive loses nothing."""
+        cost, guarded = float(check.costs[0]), bool(check.guarded.any())
         largest, last = self.settings.kl_step, self.accepted_cost
-        if cost > last + (TOLERATED_RISE - 1) * abs(last) and self.uses("rejection"):
+        worse = cost > last + (TOLERATED_RISE - 1) * abs(last)
+        # Where not even a short step helps, refusing it would only stall.
+        may_reject = self.uses("rejection") and self.kl_step > largest / 10
+        if may_reject and (worse or guarded > self.accepted_guarded):
             calmer = self.settings.exploration_decay * self.accepted.sigma_u
             self.search = self.accepted = replace(self.accepted, sigma_u=calmer)
-            self.kl_step = max(self.kl_step / 2, largest / 30)
+            self.kl_step /= 2
         else:
-            self.accepted, self.accepted_cost = self.search, cost
+            self.accepted, self.accepted_cost, self.accepted_guarded = self.search, cost, guarded
             self.kl_step = min(1.5 * self.kl_step, largest)
-        self.best_costs.append(min([cost, *self.best_costs[-1:]]))
+        self.best_costs.append(min([self.accepted_cost, *self.best_costs[-1:]]))
         if len(self.best_costs) > (patience := max(2 * self.kept, 30)):
             gain = self.best_costs[-1 - patience] - self.best_costs[-1]
             self.converged = gain <= LEAST_GAIN * abs(self.best_costs[-1])

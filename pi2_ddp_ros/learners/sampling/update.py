@@ -5,7 +5,7 @@ A sample is τ = (x, u), with z = 2n + m numbers.
 
 import numpy as np
 
-from ...policy import Array, Policy, Rollouts
+from ...policy import Array, Rollouts
 
 # A state that varies less than this (rad², say) did not vary: what is left is rounding.
 LEAST_STATE_VARIANCE = 1e-12
@@ -57,11 +57,6 @@ def feedback_update(
 def exploration_covariance(sigma_u: Array, lambda_exp: float, effort_weights: Array) -> Array:
     """Eq. 37: Σ_u + λ_exp R⁻¹."""
     return sigma_u + np.diag(lambda_exp / effort_weights)
-
-
-def next_policy(x: Array, u: Array, feedforward: Array, gains: Array, lambda_ls: float) -> Policy:
-    """Eq. 17, as line 6 of Algorithm 2 has it, around the nominal motion x, u."""
-    return Policy(x, u + lambda_ls * feedforward, gains)
 
 
 def square_root(covariance: Array, largest: Array) -> Array:

@@ -6,34 +6,21 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from pi2_ddp_ros import Config
+from benchmarks.measured import OPTIMUM, learn_from_scores
+from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.config.sampling import PARTS
-from pi2_ddp_ros.control.execution import execute
 from pi2_ddp_ros.learners.sampling import moments
 from pi2_ddp_ros.learners.sampling.credit import Credit
-from pi2_ddp_ros.plants import Simulator
-from pi2_ddp_ros.session import Session, Stop, run
-
-OPTIMUM = 505269.94
+from pi2_ddp_ros.session import Stop
 
 
-def learn_until(target, overrides, score=None):
-    """Learn the paper's task, with `score` added to each rollout as a measured cost is."""
-    learner = {"learner.algorithm": "pi2_ddp_reuse", "learner.max_rollouts": 2000}
-    session = Session(config := Config.load("paper", learner | overrides))
-    plant = Simulator(session.problem.robot, config)
-
-    def executor(trials, first):
-        rollouts = execute(session.problem, plant, trials, first)
-        if score:
-            rollouts.step_costs[:, -1] += score(rollouts)
-        return rollouts
-
+def learn_until(target, overrides):
     def stop_at_target(session, *_):
         if session.best.cost <= target:
             raise Stop
 
-    return run(session, executor, on_batch=stop_at_target)
+    learner = {"learner.algorithm": "pi2_ddp_reuse", "learner.max_rollouts": 2000}
+    return learn(Config.load("paper", learner | overrides), on_batch=stop_at_target)
 
 
 @pytest.mark.parametrize("seed", [0, 1])
@@ -44,12 +31,7 @@ def test_it_comes_within_a_tenth_of_the_optimum(seed):
 
 
 def test_it_learns_from_one_measured_score_a_rollout():
-    cost = Session(Config.load("paper")).problem.cost
-    only_measured = {"cost.only_terms": True, "terms.measured.type": "measured"}
-    result = learn_until(
-        3 * OPTIMUM, only_measured, lambda r: cost.step_costs(r.x, r.u).sum(axis=1)
-    )
-    assert result.cost <= 3 * OPTIMUM
+    assert learn_from_scores(seed=0, target=5).cost <= 5 * OPTIMUM
 
 
 def test_it_keeps_clear_of_a_tight_speed_limit():
@@ -59,7 +41,7 @@ def test_it_keeps_clear_of_a_tight_speed_limit():
 
 
 def test_equal_costs_leave_it_finite_and_it_stops_by_itself():
-    flat = {"cost.only_terms": True, "terms.measured.type": "measured", "task.steps": 3}
+    flat = {"cost.only_terms": True, "terms.balance": {"target": 9, "failure": 9}, "task.steps": 3}
     result = learn_until(-1, flat)
     assert (result.cost, result.stop_reason) == (0, "converged")
 

@@ -104,15 +104,15 @@ def case(rate, timeout, seed):
     random = np.random.default_rng([seed, 1])
     kind = list(FAULTS)[seed % len(FAULTS)]
     phase = str(random.choice(list(PHASES), p=[0.25, 0.1, 0.1, 0.55]))
-    after = 0 if phase == "measuring" else int(random.integers(3))
+    after = 0 if phase == "measuring" else int(random.integers(2))
     mass = float(random.choice([0.4, 1, 1.6]))
     setup = {"mass": mass, "rate": rate, "watchdog": timeout}
     setup["settings"] = {"control.state_timeout": timeout}
-    with tempfile.TemporaryDirectory() as folder, Bench(folder) as bench:
-        try:
+    try:
+        with tempfile.TemporaryDirectory() as folder, Bench(folder) as bench:
             failures, braked = suffer(bench, kind, seed, phase=phase, after=after, **setup)
-        except (TimeoutError, AssertionError) as error:
-            failures, braked = [repr(error)], "unknown"
+    except (TimeoutError, AssertionError) as error:
+        failures, braked = [repr(error)], "unknown"
     outcome = "; ".join(failures) or f"ok, stopped by the {braked}"
     print(f"{seed}: {kind} while {phase}, {after} rollouts in, mass x{mass}: {outcome}", flush=True)
     return kind, not failures, braked

@@ -8,7 +8,7 @@ from rclpy.serialization import deserialize_message, serialize_message
 
 from benchmarks.standin.rig import reaching
 from pi2_ddp_ros import Config
-from pi2_ddp_ros.control.admission import admit, require_inside
+from pi2_ddp_ros.control.admission import admit
 from pi2_ddp_ros.policy import Rollouts, Trials
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.ros import messages
@@ -82,6 +82,5 @@ def test_unfit_policies(problem, name, change, words):
 
 
 def test_a_policy_that_plans_to_pass_a_limit(problem):
-    require_inside(problem, reaching(problem))
     with pytest.raises(ValueError, match="limit at step"):
-        require_inside(problem, reaching(problem, goal=[0, 0, 1]))
+        admit(problem, reaching(problem, goal=[0, 0, 1]), resettable=False)

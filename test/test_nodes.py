@@ -94,7 +94,7 @@ def test_a_node_that_never_appears_is_named(bench, missing):
 def test_ctrl_c_saves_and_leaves_no_process(bench, real_time):
     slow = {"sim.real_time": real_time, "sim.rate": 200, "control.state_timeout": 3}
     config = bench.write(Config.load("paper", PATIENT | ENDLESS | slow))
-    command = bench.command("learn", config, "--out", bench.out, start_new_session=True)
+    command = bench.command("learn", config, "--out", bench.out)
     command.says("rollout 1/")
     with open(f"/proc/{command.pid}/task/{command.pid}/children") as listing:
         children = listing.read().split()

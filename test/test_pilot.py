@@ -49,6 +49,7 @@ def test_sends_nothing_until_armed():
         {"mass": 0.4, "friction": 0, "latency": 0.004},
         {"mass": 1.6, "latency": 0.025, "rate": 250},
         {"velocities": False, "split": True},
+        {"rate": 1000, "least_period": 0.0015},
         {"sticks": True, "encoder": 5e-5},
     ],
 )
@@ -59,6 +60,7 @@ def test_homes_from_afar_and_measures_the_latency(options):
     assert rig.arm.q[:3] == pytest.approx(HOME[:3], abs=0.006)
     assert rig.arm.q[3:] == pytest.approx(0, abs=0.02)
     assert np.abs(np.diff(rig.path, axis=0)).max() / rig.arm.period < 1.2
+    assert rig.pilot.sensors.period == pytest.approx(max(rig.arm.period, 0.002))
     latency = rig.pilot.moves.latency - rig.pilot.sensors.velocity_lag
     assert latency == pytest.approx(
         rig.arm.options.latency, abs=0.004 if "encoder" in options else 0.002
@@ -68,15 +70,18 @@ def test_homes_from_afar_and_measures_the_latency(options):
 def test_an_arm_that_ignores_torque_has_no_latency():
     random = np.random.default_rng(0)
     dq, torques = 0.005 * random.standard_normal((800, 3)), random.standard_normal((800, 3))
-    assert estimate_latency(0.002 * np.arange(800), dq, torques) is None
+    assert estimate_latency(0.002 * np.arange(800), dq, torques, np.zeros(800)) is None
 
 
-def test_each_recorded_torque_acted_between_its_two_states():
+@pytest.mark.parametrize(("stalls", "error"), [(0, 2e-3), (0.01, 0.01)])
+def test_each_recorded_torque_acted_between_its_two_states(stalls, error):
     config = driver_config(KNOWN | {"control.gravity": "driver"})
-    rig = Rig(config, compensates=True, q=HOME, **EXACT)
+    rig = Rig(config, compensates=True, q=HOME, stalls=stalls, **EXACT)
     rollout = rig.execute(reaching(rig.problem))
     x, u = rollout.x[0], rollout.u[0]
-    assert Simulator(rig.problem.robot, config).advance(x[:-1], u) == pytest.approx(x[1:], abs=2e-3)
+    assert Simulator(rig.problem.robot, config).advance(x[:-1], u) == pytest.approx(
+        x[1:], abs=error
+    )
     assert rollout.latency[0] == 0.01
     assert np.abs(np.array(rig.path)[:, 3:]).max() < 0.02  # the wrist was held
 

@@ -56,7 +56,7 @@ class StandIn:
     def _now(self):
         """A real arm never stalls; when this process does, its clock stalls with it."""
         now = time.monotonic()
-        self.origin = max(self.origin, now - self.arm.time - 3 * self.arm.period)
+        self.origin = max(self.origin, now - self.arm.time - 1.5 * self.arm.period)
         return now - self.origin
 
     def _command(self, message):

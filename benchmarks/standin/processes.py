@@ -38,7 +38,9 @@ class Process(subprocess.Popen):
         self.log = tempfile.NamedTemporaryFile()  # noqa: SIM115
         environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
         options = {"stdout": self.log, "stderr": self.log, "env": environment} | options
-        super().__init__([sys.executable, *map(str, arguments)], cwd=ROOT, **options)
+        # In a session of its own, as if from another terminal.
+        command = [sys.executable, *map(str, arguments)]
+        super().__init__(command, cwd=ROOT, start_new_session=True, **options)
 
     @property
     def output(self):

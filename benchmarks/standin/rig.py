@@ -1,5 +1,6 @@
 """The real-time controller wired straight to the stand-in's arm: no ROS, and no waiting."""
 
+from collections import deque
 from concurrent.futures import Executor, Future
 
 import numpy as np
@@ -47,22 +48,30 @@ class AtOnce(Executor):
 
 
 class Rig:
-    def __init__(self, config=None, *, armed=True, **options):
+    def __init__(self, config=None, *, armed=True, least_period=0.0, stalls=0.0, **options):
+        """`stalls` is the longest time for which the controller, now and then, does not run."""
+        self.stalls, self.stalled_until, self.queue = stalls, 0.0, deque(maxlen=5)
         config = config or driver_config()
         self.arm, self.problem = Arm(Options(**options)), Problem.from_config(config)
         self.permit, self.rollouts = Permit(config.control.confirm), []
         body = whole_body(self.problem, config, self.arm.joints)
         self.order = [body.robot.joint_names.index(name) for name in self.arm.joints]
-        self.pilot = Pilot(
-            self.problem, body, config.control, self.permit, self.rollouts.append, AtOnce()
-        )
+        options = self.rollouts.append, AtOnce(), least_period
+        self.pilot = Pilot(self.problem, body, config.control, self.permit, *options)
         self.polled, self.path, self.commands = 0.0, [], []
         self.run(until=lambda: not self.pilot.objection())
         self.permit.armed = armed
 
     def tick(self):
         arm, pilot = self.arm, self.pilot
-        commands = [pilot.sense(arm.time + 1e-5 * i, *m) for i, m in enumerate(arm.step())]
+        self.queue.extend(arm.step())
+        if arm.time < self.stalled_until:
+            self.path.append(arm.q)
+            return
+        commands = [pilot.sense(arm.time + 1e-5 * i, *m) for i, m in enumerate(self.queue)]
+        self.queue.clear()
+        if self.stalls and arm.random.random() < 0.03:
+            self.stalled_until = arm.time + self.stalls * arm.random.random()
         if arm.time - self.polled >= POLL:
             self.polled = arm.time
             commands.append(pilot.poll(arm.time))

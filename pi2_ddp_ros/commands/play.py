@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..config import Config
 from ..config.loading import parse_assignment
-from ..control.admission import admit, require_inside
+from ..control.admission import admit
 from ..control.execution import execute
 from ..errors import ConfigError
 from ..plants import Simulator
@@ -42,8 +42,6 @@ def run(arguments: Namespace) -> int:
     trial = Trials.checking(policy, problem.start)
     try:
         admit(problem, trial, resettable=False)
-        if config.control.driver:
-            require_inside(problem, trial)
     except ValueError as error:
         raise ConfigError(str(error), source=str(arguments.policy)) from None
     sound = 0

@@ -2,11 +2,13 @@
 
 import numpy as np
 
-from ..policy import Trials
+from ..policy import Array, Trials
 from ..problem import Problem
+from ..robot import Limits
 
 START_SLACK = 0.1  # rad or m between the reference's first position and the arm's
 START_SPEED = 0.5  # rad/s or m/s
+SLACK = 0.02  # rad or m past a limit or a clearance, which is left to the guard
 LARGEST_NUMBER = 1e100  # products of two stay finite
 
 
@@ -35,15 +37,17 @@ def admit(problem: Problem, trial: Trials, *, resettable: bool) -> None:
             f"expected it to start at rest at task.start {problem.start[:n].round(3).tolist()}, "
             f"found positions {first[:n].round(3).tolist()} at speeds {first[n:].round(3).tolist()}"
         )
+    _require_inside(problem, trial.x_ref[0])
 
 
-def require_inside(problem: Problem, trial: Trials) -> None:
-    """Raise ValueError if the policy means to go where the guard would have to stop it."""
-    robot, x_ref = problem.robot, trial.x_ref[0]
-    if (passed := robot.limits.passed(x_ref)).any():
+def _require_inside(problem: Problem, x_ref: Array) -> None:
+    """The guard is the last resort, so a plan that plainly counts on it is not run."""
+    robot, limits = problem.robot, problem.robot.limits
+    wider = Limits(limits.lower - SLACK, limits.upper + SLACK, 1.1 * limits.velocity, limits.effort)
+    if (passed := wider.passed(x_ref)).any():
         raise ValueError(f"it passes a position or velocity limit at step {passed.argmax()}")
     for clearance in problem.clearances:
-        if (touches := (clearance.distances(x_ref[:, : robot.n]) < 0).any(axis=1)).any():
+        if (touches := (clearance.distances(x_ref[:, : robot.n]) < -SLACK).any(axis=1)).any():
             raise ValueError(f"it does not keep {clearance.name} at step {touches.argmax()}")
 
 

@@ -1,5 +1,6 @@
 """All the joints that a driver commands: those that learn, then those that are held."""
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -16,7 +17,10 @@ from ..robot.gaps import ObstacleGaps
 from ..robot.kinematics import Kinematics
 from ..robot.urdf import build_robot
 from ..task.workspace import Workspace
+from .guard import Guard
 
+OVERHEAD = 4e-4  # s a state, for all but the guard
+HEADROOM = 1.4
 LEAST_INERTIA = 1e-3  # kg·m² for each N·m of effort; a geared joint's rotor alone has more
 
 
@@ -27,6 +31,16 @@ def require_real_time(problem: Problem, config: Config) -> None:
         problems.append("robot.passive: an arm with passive joints cannot be homed in real time")
     if problems:
         raise ConfigError(*problems, source=str(config.path))
+
+
+def least_period(body: Problem) -> float:
+    """The time that this computer needs for a state. With collision geometry, the guard sets it."""
+    guard, costs = Guard(body, 0.002), []
+    for _ in range(10):
+        began = time.thread_time()
+        guard.filter(body.start[None], np.zeros((1, body.robot.n)))
+        costs.append(time.thread_time() - began)
+    return OVERHEAD + HEADROOM * min(costs)
 
 
 def whole_body(problem: Problem, config: Config, commanded: Sequence[str]) -> Problem:

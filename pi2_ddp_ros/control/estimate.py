@@ -36,6 +36,10 @@ class Arms:
         model = inertia[:, motors], mobility[..., motors], -_times(mobility, load), load[:, motors]
         return cls(motors, q, dq, *model, low, high, excess[:, motors])
 
+    def __getitem__(self, rows: Array) -> Arms:
+        motors, *arrays = vars(self).values()
+        return Arms(motors, *(array[rows] for array in arrays))
+
     def momentum(self, dq: Array) -> Array:
         return _times(self.inertia, dq)
 
@@ -73,4 +77,4 @@ class Arms:
 
 def _times(matrices: Array, vectors: Array) -> Array:
     """A product whose rounding does not depend on the size of the batch."""
-    return (matrices * vectors[..., None, :]).sum(axis=-1)
+    return np.einsum("...ij,...j->...i", matrices, vectors)

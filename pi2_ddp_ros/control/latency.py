@@ -5,6 +5,7 @@ arm's response to a faint, known torque does.
 """
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from ..policy import Array
 from ..problem import Problem
@@ -16,6 +17,7 @@ TORQUE_SHARE = 0.05  # of the effort limits
 ACCELERATION = 4.0  # rad/s², for light joints
 WINDOW = 0.016  # s
 LONGEST = 0.1  # s
+HOLD_UP = 0.2  # s
 SIGNIFICANT = 0.15  # the fall in log residual that shows a response
 
 
@@ -30,6 +32,17 @@ def probing_torques(problem: Problem) -> Array:
     return size * np.concatenate([signs, -signs], axis=1).reshape(-1, robot.n)
 
 
+def hold_ups(times: Array, ages: Array) -> Array:
+    """How much later than usual each command left, given the age of its state at that moment.
+
+    Ages compare two clocks, so only what rises and falls again within HOLD_UP is a delay of ours.
+    """
+    reach = max(1, round(HOLD_UP / np.median(np.diff(times))))
+    least = sliding_window_view(np.pad(ages, reach, "edge"), reach + 1).min(axis=1)
+    usual = np.maximum(least[:-reach], least[reach:])
+    return np.maximum.accumulate(times + ages - usual) - times
+
+
 def impulses(times: Array, torques: Array, at: Array) -> Array:
     """The integral, up to each time in `at`, of torques (T, m) that are held from `times`."""
     total = np.cumsum(torques[:-1] * np.diff(times)[:, None], axis=0)
@@ -40,7 +53,7 @@ def resampled(times: Array, values: Array, at: Array) -> Array:
     return np.stack([np.interp(at, times, column) for column in values.T], axis=-1)
 
 
-def estimate_latency(times: Array, dq: Array, torques: Array) -> float | None:
+def estimate_latency(times: Array, dq: Array, torques: Array, ages: Array) -> float | None:
     """The shift of the torques that best explains the changes of velocity; None if none does.
 
     Each joint's change over a window is regressed on all impulses and on its own friction, so no
@@ -48,7 +61,7 @@ def estimate_latency(times: Array, dq: Array, torques: Array) -> float | None:
     """
     span = max(1, round(WINDOW / np.median(np.diff(times))))
     first = np.flatnonzero(times >= times[0] + LONGEST)[:-span]
-    last = first + span
+    last, sent = first + span, times + hold_ups(times, ages)
     steps = np.diff(times, prepend=times[0])[:, None]
     rubbing = [dq, np.tanh(dq / 0.1), np.tanh(dq / 0.02), np.ones_like(dq)]
     # The trapezoid rule, as friction changes with the very response that is being timed.
@@ -56,7 +69,7 @@ def estimate_latency(times: Array, dq: Array, torques: Array) -> float | None:
     frictions, changes = (sums[:, last] - sums[:, first]).T, (dq[last] - dq[first]).T
 
     def misfit(latency: float) -> Array:
-        total = impulses(times, torques, times - latency)
+        total = impulses(sent, torques, times - latency)
         impulse = total[last] - total[first]
         residuals = []
         for friction, change in zip(frictions, changes, strict=True):

@@ -106,8 +106,9 @@ class Manoeuvres:
             for torque in self._follow(
                 motion, lambda: shake[int((sensors.time - began) / probe.FLIP) % len(shake)]
             ):
-                samples.append((sensors.time, sensors.dq[:n], torque[:n]))
+                sample = sensors.time, sensors.dq[:n], torque[:n]
                 yield torque
+                samples.append((*sample, sensors.answered))
         columns = map(np.array, zip(*samples, strict=True))
         latency = yield from self.holding_for(lambda: probe.estimate_latency(*columns))
         if latency is None:
@@ -137,6 +138,7 @@ class Manoeuvres:
         for torque in torques():
             tracking.record(sensors.time - began, self._state(n), torque[:n], self.overrode)
             yield torque
+            tracking.ages.append(sensors.answered)
 
     def brake(self, last: Array | None = None) -> Iterator[Array]:
         """Stop the arm and hold it there. Given the last torque, leave it within the rate limit."""

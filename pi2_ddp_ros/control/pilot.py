@@ -1,5 +1,6 @@
 """The real-time controller: joint states in, torques out, with no ROS and no clock of its own."""
 
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 
@@ -15,6 +16,7 @@ from .tracking import Tracking
 
 POSE_PERIOD = 0.02  # s between updates of the servo's inertia
 UNMISTAKABLE = 0.4  # of the effort limit: a change of torque that moves any arm
+LATE = 0.006  # s
 MOVING = ("homing", "measuring", "settling", "executing")
 
 
@@ -33,10 +35,11 @@ class Pilot:
         permit: Permit,
         deliver: Callable[[Rollouts], None],
         background: Executor,
+        least_period: float = 0.0,
     ) -> None:
         self.problem, self.body, self.settings = problem, body, settings
         self.permit, self.deliver, self.background = permit, deliver, background
-        self.sensors = Sensors(body.robot.joint_names, problem.robot.n)
+        self.sensors = Sensors(body.robot.joint_names, problem.robot.n, least_period)
         self.silence = Silence(POLL)
         self.gap = self.sensors.longest_gap(settings.state_timeout)
         self.phase = "waiting"
@@ -46,6 +49,7 @@ class Pilot:
         self.latency_known = settings.latency is not None
         self.posed = -np.inf
         self.watching = True
+        self.ages: deque[float] = deque(maxlen=8)
         self.torque = self.felt = np.zeros(body.robot.n)  # now, and when the state last changed
         self.unmistakable = UNMISTAKABLE * body.robot.limits.effort
         self.frozen = b""  # a state that did not respond to the torque
@@ -93,6 +97,10 @@ class Pilot:
             torque = next(self.plan)
         return self._go_blind() if sensors.last == self.frozen else self._command(torque)
 
+    def answered(self, now: float) -> None:
+        """Call when the command for a state has left, if that took any time."""
+        self.sensors.age += now - self.sensors.useful
+
     def poll(self, now: float) -> Array | None:
         """Notice that states have stopped; return a last command, if there is one."""
         silent, timeout = self.silence.poll(now), self.settings.state_timeout
@@ -134,6 +142,9 @@ class Pilot:
             self.felt = self.torque
         elif self._unmoved and (np.abs(self.torque - self.felt) > self.unmistakable).any():
             raise Blocked("the arm is blocked")
+        self.ages.append(sensors.answered)
+        if max(sensors.age, sensors.answered) - min(self.ages) > LATE:
+            monitor.forget()  # the torque that acted is not the one that was meant
         if not self.permit.may_move:
             self.watching = False
             monitor.forget()
@@ -153,10 +164,10 @@ class Pilot:
         if self._unmoved:
             self.frozen = self.sensors.last
             self.permit.end("the joint states froze, or the arm is blocked: torque changes nothing")
-        if isinstance(trouble, Fault):
-            self.permit.end(cause)
-        elif self.settings.driver or not self.tracking:
+        if isinstance(trouble, Blocked) and self.settings.driver:
             self.permit.pause(cause)
+        elif isinstance(trouble, Fault) or not self.tracking:  # a simulation has no operator
+            self.permit.end(cause)
         self.moves.monitor.recant()
         if self.phase in MOVING:
             servo.bias = servo.resting_bias.copy()  # it has wound up against the obstacle
@@ -195,6 +206,9 @@ class Pilot:
             self.phase, self.spoiled = "executing", ""
             self.tracking = Tracking(self.problem, self.trial, self.sensors.period, moves.latency)
             yield from moves.execute(self.tracking)
+            late = self.tracking.hold_ups().max()
+            if late > self.gap:
+                self.spoiled = self.spoiled or f"a command that left {late:.3g} s late"
             self._deliver()
 
     def _deliver(self) -> None:

@@ -30,14 +30,20 @@ class Source:
 class Sensors:
     """Keeps `q`, `dq` and `time`, which follows the driver's stamps but only ever moves forward."""
 
-    def __init__(self, names: Sequence[str], pacing: int) -> None:
-        """A state is complete when each of the first `pacing` joints has been heard anew."""
-        self.names, self.pacing = list(names), pacing
+    def __init__(self, names: Sequence[str], pacing: int, least_period: float = 0.0) -> None:
+        """A state is complete when each of the first `pacing` joints has been heard anew.
+
+        States that come faster than `least_period` are thinned out evenly, rather than queue up.
+        """
+        self.names, self.pacing, self.least_period = list(names), pacing, least_period
+        self.too_soon = 0.0  # s after the last state
         self.sources: dict[tuple[str, ...], Source] = {}
         self.q, self.dq, self.reported = np.full((3, len(names)), np.nan)
         self.heard = np.full(len(names), -np.inf)  # on the steady clock
         self.completed = self.useful = -math.inf  # when the last state, and usable state, came
         self.time = self.step = self.stamp = self.changed = 0.0
+        # Of this state and of the one before, when answered; but for the offset of two clocks.
+        self.age = self.answered = 0.0
         self.period = 0.0  # known after the acquaintance
         self.steps: list[float] = []
         self.past: deque[tuple[float, Array]] = deque()
@@ -125,6 +131,8 @@ class Sensors:
 
     def _complete(self, stamp: float) -> bool:
         step = stamp - self.stamp if self.past else math.nan
+        if 0 < step < self.too_soon:
+            return False
         values = self.q.tobytes() + self.reported.tobytes()
         repeated = values == self.last
         if not self.period:
@@ -134,7 +142,7 @@ class Sensors:
             return False
         self.step = step if step > 0 else self.period or 1e-3
         self.time, self.stamp, self.last, self.flaw = self.time + self.step, stamp, values, ""
-        self.useful = self.completed
+        self.useful, self.answered, self.age = self.completed, self.age, self.completed - stamp
         self.changed = self.changed if repeated else self.time
         self.past.append((self.time, self.q.copy()))
         while len(self.past) > 2 and self.past[1][0] <= self.time - DIFFERENCE_SPAN + 1e-6:
@@ -153,7 +161,9 @@ class Sensors:
         if step > 0:
             self.steps.append(step)
         if len(self.steps) == ACQUAINTANCE:
-            self.period = float(np.median(self.steps))
+            period = float(np.median(self.steps))
+            stride = max(1, math.ceil(self.least_period / period))
+            self.period, self.too_soon = stride * period, (stride - 0.5) * period * (stride > 1)
 
     def _set_velocities(self) -> None:
         known = np.isfinite(self.reported)

@@ -7,7 +7,7 @@ import numpy as np
 from ..policy import Array, Rollouts, Trials
 from ..problem import Problem
 from .execution import feedback, rate_limited, score
-from .latency import impulses, resampled
+from .latency import hold_ups, impulses, resampled
 
 
 class Tracking:
@@ -25,6 +25,7 @@ class Tracking:
         self.wanted = np.zeros(problem.robot.m)
         self.guarded = np.zeros((1, problem.steps), bool)
         self.samples: list[tuple[float, Array, Array]] = []
+        self.ages: list[float] = []  # of each sample's state, when its command had left
 
     def torque(self, time: float, x: Array) -> Array | None:
         """What the policy asks for, `time` after the start; None once it is over."""
@@ -42,13 +43,19 @@ class Tracking:
         if guarded and self.step < self.problem.steps:
             self.guarded[0, self.step] = True
 
+    def hold_ups(self) -> Array:
+        """How much later than usual each command left."""
+        times = np.array([sample[0] for sample in self.samples])
+        known = len(self.ages) == len(times) > 1
+        return hold_ups(times, np.array(self.ages)) if known else 0 * times
+
     def rollouts(self, velocity_lag: float, *, spoiled: bool) -> Rollouts:
         """The samples must go on for a latency past the last step."""
         problem, n = self.problem, self.problem.robot.n
         times, x, torques = map(np.array, zip(*self.samples, strict=True))
         felt = self.grid + self.latency
         q, dq = resampled(times, x[:, :n], felt - velocity_lag), resampled(times, x[:, n:], felt)
-        u = np.diff(impulses(times, torques, self.grid), axis=0) / problem.dt
+        u = np.diff(impulses(times + self.hold_ups(), torques, self.grid), axis=0) / problem.dt
         rollouts = score(problem, np.hstack([q, dq])[None], u[None], self.guarded)
         return replace(
             rollouts,

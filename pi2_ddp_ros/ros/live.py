@@ -10,7 +10,7 @@ import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
-from ..control.body import require_real_time, whole_body
+from ..control.body import least_period, require_real_time, whole_body
 from ..control.permit import POLL, Fault, Silence
 from ..control.pilot import Pilot
 from ..errors import ConfigError
@@ -133,7 +133,8 @@ class LiveArm(Arm):
             if self.pilot.phase == "blind":
                 self._look(now)  # these states may be the first of a restarted driver
             if self._send(self.pilot.sense(now, *reading(message))):
-                self.reactions.append(time.monotonic() - now)
+                self.pilot.answered(sent := time.monotonic())
+                self.reactions.append(sent - now)
 
     def _send(self, command: Array | None) -> bool:
         if command is None or self.order is None:
@@ -164,9 +165,8 @@ class LiveArm(Arm):
         if not self.permit.armed:
             body = whole_body(self.problem, self.config, joints)
             self.trial = self.trial or (self.pilot and self.pilot.trial) or None
-            self.pilot = Pilot(
-                self.problem, body, self.control, self.permit, self.deliver, ThreadPoolExecutor(1)
-            )
+            pacing = ThreadPoolExecutor(1), least_period(body)
+            self.pilot = Pilot(self.problem, body, self.control, self.permit, self.deliver, *pacing)
             self.found = time.monotonic()
         if self.pilot and set(joints) == set(names := self.pilot.sensors.names):
             self.order = np.array([names.index(name) for name in joints])

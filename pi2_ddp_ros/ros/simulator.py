@@ -19,7 +19,7 @@ from .messages import from_state, tag_of, to_state
 from .node import Role, every, run_node
 from .status import BEAT, Peer
 
-CATCH_UP = 4  # periods; after a longer stall of this process the arm's clock slips instead
+CATCH_UP = 2  # periods; after a longer stall of this process the arm's clock slips instead
 
 
 class SimulatedDriver(Role):

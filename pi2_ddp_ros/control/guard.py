@@ -12,7 +12,8 @@ CLEARANCE_MARGIN = 0.003  # m
 VELOCITY_SHARE = 0.995
 BRAKING_SHARE = 0.85  # of the torque that is left, which a stop may count on
 POLICY_SHARES = np.array([0.75, 0.5, 0.25, 0.0])  # tried in turn; the rest is braking
-SWAY = 0.3
+SWAY = 0.3  # the share of their torques' most effect by which joints may be swayed
+NEAR = 0.1  # rad from a stop, within which the quick test passes no arm
 
 
 def horizon(period: float, latency: float) -> float:
@@ -67,16 +68,17 @@ class Guard:
         """A quick test, free of dynamics, that passes only arms far from every limit."""
         robot, (inertia, mobility) = self.robot, self.robot.inertia_bounds
         q, dq = x[:, : robot.n], x[:, robot.n :]
-        jolt = np.abs(u - evidence.torque) @ (HEAVIEST * mobility[robot.motors])
+        change = np.abs(u - evidence.torque)
         ahead = dq + self.horizon * evidence.acceleration
-        doubt = self.horizon * (jolt + 0.5 * np.abs(evidence.acceleration))
-        fastest = np.abs(ahead) + doubt
-        stopping = (fastest @ inertia[:, robot.motors] / np.maximum(spare, 1e-9)).max(axis=1)
-        lead = self.horizon + 1.4 * self.quickest_stop + stopping[:, None] * HEAVIEST / (2 * BRAKING_SHARE)
+        drift = self.horizon * np.abs(evidence.acceleration) / 2
+        doubt = drift + self.horizon * change @ mobility[robot.motors]
+        momentum = (np.abs(ahead) + drift) @ inertia[:, robot.motors] + self.horizon * change
+        stopping = (momentum / np.maximum(spare, 1e-9)).max(axis=1, keepdims=True)
+        lead = self.horizon + self.quickest_stop + stopping * HEAVIEST / (2 * BRAKING_SHARE)
         near = (
-            (fastest > 0.9 * self.speed)
-            | (q + lead * np.maximum(ahead + doubt, dq) > self.upper - POSITION_MARGIN)
-            | (q + lead * np.minimum(ahead - doubt, dq) < self.lower + POSITION_MARGIN)
+            (np.abs(ahead) + doubt > 0.9 * self.speed)
+            | (q + lead * np.maximum(ahead + doubt, dq) > self.upper - NEAR)
+            | (q + lead * np.minimum(ahead - doubt, dq) < self.lower + NEAR)
         )
         return near.any(axis=1) | bool(self.problem.clearances)
 
@@ -85,19 +87,25 @@ class Guard:
     ) -> tuple[Array, Array]:
         """Mix as little braking into u as leaves room to stop."""
         arms = Arms.estimated(evidence, rows, x, low, high)
+        overrode = ~self._safe(evidence, arms, rows, u)
+        if not overrode.any():
+            return u, overrode
+        arms, rows = arms[overrode], rows[overrode]
         time = np.maximum(arms.stopping_time(arms.dq), self.quickest_stop)
         # Braking alone would let an arm that is pushed creep on, so draw it back as well.
         trapped = (self._room(arms.q) < self.least_room[rows]).any(axis=1, keepdims=True)
         back = trapped * (self.refuge[rows] - arms.q) / (3 * self.quickest_stop) ** 2
         brake = arms.torque(back - arms.dq / time)
-        torques = np.concatenate([u[None], brake + POLICY_SHARES[:, None, None] * (u - brake)])
-
-        ddq, change = arms.acceleration(torques), torques - evidence.torque[rows]
-        safe = self._slow_enough(arms, ddq, change, evidence.acceleration[rows])
-        safe &= self._can_stop(arms, rows, ddq, change)
+        blends = brake + POLICY_SHARES[:, None, None] * (u[overrode] - brake)
+        safe = self._safe(evidence, arms, rows, blends)
         safe[-1] = True
-        choice = safe.argmax(axis=0)
-        return torques[choice, np.arange(len(rows))], choice > 0
+        u[overrode] = blends[safe.argmax(axis=0), np.arange(len(rows))]
+        return u, overrode
+
+    def _safe(self, evidence: Evidence, arms: Arms, rows: Array, torque: Array) -> Array:
+        ddq, change = arms.acceleration(torque), torque - evidence.torque[rows]
+        slow = self._slow_enough(arms, ddq, change, evidence.acceleration[rows])
+        return slow & self._can_stop(arms, rows, ddq, change)
 
     def _slow_enough(self, arms: Arms, ddq: Array, change: Array, last_ddq: Array) -> Array:
         soon = arms.dq + self.reaction * ddq

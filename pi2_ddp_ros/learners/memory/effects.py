@@ -7,10 +7,11 @@ import numpy as np
 
 from ...policy import Array
 from ...robot import Robot
-from .rigid_body import regressor
+from .rigid_body import own_inertia, regressor
 from .signals import Signals
 
 PERTURBATION = 1e-6
+ROTOR = 0  # the first effect's one column is the rotor's inertia
 
 
 @dataclass(frozen=True)
@@ -144,12 +145,10 @@ def _motor_curve(seen: Array) -> Callable[[Array], Array]:
 def _free(robot: Robot, seen: Signals) -> Callable[[Array, Array, Array], Array]:
     """A joint with no motor has no torque to explain, so the links explain its acceleration."""
     free = 1 - robot.driven[:, None]
-    q, rest = seen["q"].mean(axis=0), np.zeros((robot.n, robot.n))
-    own = regressor(robot, rest + q, rest, np.eye(robot.n), gravity=False)
-    own_inertia = np.einsum("iik->ik", own)
+    own = own_inertia(robot, seen["q"].mean(axis=0))
 
     def features(q: Array, dq: Array, ddq: Array) -> Array:
         q, dq, ddq = np.broadcast_arrays(q, dq, ddq)
-        return free * (regressor(robot, q, dq, ddq, gravity=True) - ddq[..., None] * own_inertia)
+        return free * (regressor(robot, q, dq, ddq, gravity=True) - ddq[..., None] * own)
 
     return features

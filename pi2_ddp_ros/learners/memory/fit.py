@@ -8,8 +8,8 @@ from scipy.linalg import solve_banded
 from ...policy import Array
 from ...problem import Problem
 from ...robot import Robot
-from .effects import Effect, effects
-from .regression import Block, Posterior, regress
+from .effects import ROTOR, Effect, effects
+from .regression import Data, Posterior, Prior, regress
 from .rigid_body import Links, RigidBody
 from .signals import Record, Signals, Stepping
 
@@ -48,58 +48,57 @@ def fit(problem: Problem, records: list[Record], urdf_prior: bool) -> Fit:
     seen = {name: np.concatenate([signals[name] for signals in each]) for name in each[0]}
     size = np.sqrt(np.mean(drive(robot, seen) ** 2, axis=0)) + 1e-9
     rigid, candidates = RigidBody(robot), effects(robot, seen, 2 * stepping.middle * problem.dt)
-    link_columns = rigid.columns(seen) / size[:, None]
-    effect_columns = [effect.columns(seen) / size[:, None] for effect in candidates]
-    effect_of = np.repeat(np.arange(len(candidates)), [c.shape[-1] for c in effect_columns])
-    own_columns = np.concatenate(effect_columns, axis=-1)
+    blocks = [effect.columns(seen) for effect in candidates]
+    effect_of = np.repeat(np.arange(len(blocks)), [block.shape[-1] for block in blocks])
+    own, links = slice(0, len(effect_of)), slice(len(effect_of), -1)
+    columns = [*blocks, rigid.columns(seen), drive(robot, seen)[..., None]]
+    table = np.concatenate(columns, axis=-1) / size[:, None]
 
-    link_weights, own_weights = np.zeros(len(rigid.groups)), np.zeros(own_columns.shape[1:])
+    inertia, mean = np.zeros((2, *table.shape[1:]))
+    inertia[:, ROTOR], inertia[:, links] = 1, rigid.inertia_columns(seen["q"].mean(axis=0))
+    inertia *= (robot.driven / size)[:, None]
     if urdf_prior:
-        link_weights = rigid.urdf_weights()
-        own_weights[:, 0] = robot.model.armature[robot.from_model]
-    target = drive(robot, seen) / size - link_columns @ link_weights
-    target -= (own_columns * own_weights).sum(axis=-1)
+        mean[:, ROTOR], mean[:, links] = robot.model.armature[robot.from_model], rigid.urdf_weights()
+        table[..., -1] -= (table * mean).sum(axis=-1)
+        inertia[:, -1] -= (inertia * mean).sum(axis=-1)
 
     # Priors say only how much of the torque each group may explain, so they suit any arm.
-    link_power = np.bincount(rigid.groups, np.mean(link_columns**2, axis=0).sum(axis=0))
-    link_variance = np.repeat([0.3 if urdf_prior else 1.0, 0.03], robot.n) ** 2 / (
-        link_power + 1e-3
-    )
-    own_power = np.stack([np.mean(c**2, axis=0).sum(axis=-1) for c in effect_columns], axis=1)
-    expected = np.array([effect.expected for effect in candidates])
-    own_variance = expected**2 / (own_power + 1e-6 / size[:, None] ** 2)
-
-    lengths = [len(record.motion.u) for record in records]
-    noise = stepping.sensor_noise[robot.n :] / problem.dt
-    noisy = np.median(noise / (seen["ddq"].std(axis=0) + 1e-9)) > NOISY
-    link_rows, own_rows, target_rows = (
-        _whitened(table, lengths, noisy * np.exp(-problem.dt / NOISE_MEMORY))
-        for table in (link_columns, own_columns, target[..., None])
-    )
+    power = np.mean(table**2, axis=0)
+    expected = np.array([effect.expected for effect in candidates])[effect_of]
+    own_power = power[:, own] @ (effect_of[:, None] == effect_of) + 1e-6 / size[:, None] ** 2
+    link_power = np.bincount(rigid.groups, power[:, links].sum(axis=0))[rigid.groups] + 1e-3
+    weighty = rigid.groups >= robot.n
+    link_expected = np.where(weighty, 0.03, 0.3 if urdf_prior else 1.0)
     posterior = regress(
-        Block(link_rows, rigid.groups, link_variance[rigid.groups], rigid.groups >= robot.n),
-        Block(own_rows, effect_of, own_variance[:, effect_of], expected[effect_of] < USUAL),
-        target_rows[..., 0],
-        np.repeat([record.weight for record in records], lengths),
-        # Friction near rest is where any model is at its worst.
-        (np.abs(seen["dq"]) < NEAR_REST + problem.dt * np.abs(seen["ddq"]) / 2).T,
+        _data(table, inertia, records, seen, stepping, problem.dt),
+        Prior(expected**2 / own_power, effect_of, expected < USUAL),
+        Prior(link_expected**2 / link_power, rigid.groups, weighty),
     )
 
     parts = {}
-    for i, (effect, columns) in enumerate(zip(candidates, effect_columns, strict=True)):
-        weights = (own_weights + posterior.own)[:, effect_of == i]
-        share = np.sqrt(np.mean((columns * weights).sum(axis=-1) ** 2, axis=0)).max()
-        parts[effect.name] = Part(effect, weights, float(share))
-    return Fit(
-        stepping, rigid, rigid.links(link_weights + posterior.shared), parts, size, posterior
-    )
+    for i, (effect, block) in enumerate(zip(candidates, blocks, strict=True)):
+        weights = (mean[:, own] + posterior.own)[:, effect_of == i]
+        shares = np.sqrt(np.mean((block * weights).sum(axis=-1) ** 2, axis=0)) / size
+        parts[effect.name] = Part(effect, weights, float(shares.max()))
+    return Fit(stepping, rigid, rigid.links(mean[0, links] + posterior.shared), parts, size, posterior)
+
+
+def _data(
+    table: Array, inertia: Array, records: list[Record], seen: Signals, stepping: Stepping, dt: float
+) -> Data:
+    lengths, spread = [len(record.motion.u) for record in records], seen["ddq"].std(axis=0) + 1e-9
+    noisy = np.median(stepping.sensor_noise[len(spread) :] / dt / spread) > NOISY
+    rows = _whitened(table, lengths, noisy * np.exp(-dt / NOISE_MEMORY))
+    weight = np.repeat([record.weight for record in records], lengths)
+    # Friction near rest is where any model is at its worst.
+    near_rest = np.abs(seen["dq"]) < NEAR_REST + dt * np.abs(seen["ddq"]) / 2
+    return Data(rows, weight, near_rest.T, inertia, most_inertia=1 / spread)
 
 
 def _whitened(table: Array, lengths: list[int], keep: float) -> Array:
     """From (rows, n, k) to (n, rows, k), as leaky sums within each rollout.
 
-    Differencing noisy velocities makes errors that such a sum undoes. Left in, they would make
-    every inertia seem too small.
+    Differencing noisy velocities makes errors that such a sum undoes.
     """
     if keep:
         bands = np.array([[1.0], [-keep]]).repeat(len(table), axis=1)

@@ -36,6 +36,7 @@ class MemoryLearner(Learner):
         self.records: list[Record] = []
         self.update: Update | None = None
         self.check: Motion | None = None  # the last one that ran without the guard
+        self.fallback: Policy | None = None  # its policy, for when no plan is sound
         self.best_cost = np.inf
         self.caution = self.latency = 0.0
         self.told = self.widenings = self.idle_checks = self.idle_detours = 0
@@ -51,22 +52,21 @@ class MemoryLearner(Learner):
 
     @property
     def policy(self) -> Policy:
-        if self.update is None and (self.records or self.settings.urdf_prior):
+        if not (self.told or self.update) and (self.records or self.settings.urdf_prior):
             self._update(Motion(self.opening.x_ref, self.opening.u_ff))
-        return self.update.policy if self.update else self.opening
+        return self.update.policy if self.update else self.fallback or self.opening
 
     def ask(self, remaining: int) -> Trials:
-        problem, policy, last = self.problem, self.policy, self.update
+        policy, inertia, last = self.policy, None, self.update
         exploring = remaining > 1 and self._wants_to_explore()
         if exploring and last:
-            aim = (
-                detour(problem, last.plan, self.random) if self.settled else last.plan.motion
-            )
-            wide = self._update_near(last.model, aim, self.widenings + 2, caution=30)
-            policy = wiggled(problem, wide.policy, 0.5, self.random, wide.plan.model.inertia)
-        elif exploring:
-            policy = wiggled(problem, policy, 0.5 if problem.hardware else 1.0, self.random)
-        return replace(Trials.checking(policy, problem.start), exploring=np.array([exploring]))
+            aim = detour(self.problem, last.plan, self.random) if self.settled else last.plan.motion
+            wide = self._plan(last.model, aim, self.widenings + 2, caution=30) or last
+            policy, inertia = wide.policy, wide.plan.model.inertia
+        if exploring:
+            size = 0.5 if last or self.problem.hardware else 1.0
+            policy = wiggled(self.problem, policy, size, self.random, inertia)
+        return replace(Trials.checking(policy, self.problem.start), exploring=np.array([exploring]))
 
     def tell(self, trials: Trials, rollouts: Rollouts) -> None:
         motion, checked = Motion(rollouts.x[0], rollouts.u[0]), not trials.exploring[0]
@@ -77,10 +77,13 @@ class MemoryLearner(Learner):
         self.told, self.latency = self.told + 1, float(rollouts.latency[0])
         self.explored |= not checked
         if checked:
-            self._judge(motion, float(rollouts.costs[0]), guarded)
+            self._judge(float(rollouts.costs[0]), guarded)
+        if checked and not guarded:
+            self.check, self.fallback = motion, trials.policy(0)
 
-        plan = self._update(self.check or Motion(trials.x_ref[0], motion.u)).plan
-        self.settled = plan.cost > self.best_cost - self._tolerance() and not self._holding_back
+        self._update(self.check or Motion(trials.x_ref[0], motion.u))
+        predicted = self.update.plan.cost if self.update and not self._holding_back else -np.inf
+        self.settled = predicted > self.best_cost - self._tolerance()
         if not checked:
             self.idle_detours = self.idle_detours + 1 if self.settled else 0
         finished = self.settled and not self._wants_to_explore()
@@ -94,13 +97,13 @@ class MemoryLearner(Learner):
 
     def _wants_to_explore(self) -> bool:
         if self.update is None:
-            return self.problem.first_policy is None
+            return bool(self.told) or self.problem.first_policy is None
         if self.settled:
             # A flexible effect can match every check and still slope the wrong way across them.
             return self.update.model.irregularity > IRREGULAR and self.idle_detours < DETOURS
         return self.told > 0 and not self.explored and self.update.doubt > CONFIDENT
 
-    def _judge(self, motion: Motion, cost: float, guarded: bool) -> None:
+    def _judge(self, cost: float, guarded: bool) -> None:
         """Grow more cautious after a check that fell short of its plan, and bolder otherwise."""
         tolerance = self._tolerance()
         if self.update:
@@ -111,7 +114,7 @@ class MemoryLearner(Learner):
         gained = not guarded and cost < self.best_cost - tolerance
         self.idle_checks = 0 if gained else self.idle_checks + 1
         if not guarded:
-            self.check, self.best_cost = motion, min(self.best_cost, cost)
+            self.best_cost = min(self.best_cost, cost)
 
     def _tolerance(self) -> float:
         """The least gain worth a rollout, plus what sensor noise adds to a measured cost."""
@@ -128,17 +131,16 @@ class MemoryLearner(Learner):
         """Hardware meets its motors' full torque only from the third rollout on."""
         return self.problem.hardware and self.told < 2
 
-    def _update(self, near: Motion) -> Update:
+    def _update(self, near: Motion) -> None:
         self._forget()
         # With no data yet, a record of no weight only shows the effects where to lie.
         records = self.records or [Record(near, self.problem.dt, weight=0.0)]
         model = Model(
             self.problem, fit(self.problem, records, self.settings.urdf_prior), self.check
         )
-        self.update = self._update_near(model, near, self.widenings, self.caution)
-        return self.update
+        self.update = self._plan(model, near, self.widenings, self.caution)
 
-    def _update_near(self, model: Model, near: Motion, widenings: int, caution: float) -> Update:
+    def _plan(self, model: Model, near: Motion, widenings: int, caution: float) -> Update | None:
         margins = narrowest(self.problem, self.latency)
         for _ in range(widenings):
             margins = widened(margins)

@@ -45,7 +45,8 @@ def first_policy(problem: Problem) -> Policy:
     )
     # The task's own cost could ask for violence. Effort alone keeps to the guess, but smoothly.
     weights = robot.limits.effort**-2.0
-    gentle = replace(problem, cost=Cost({"effort": Effort(weights)}, weights))
+    # Nor need it reach the goal, so that narrows no margin.
+    gentle = replace(problem, goal=problem.start, cost=Cost({"effort": Effort(weights)}, weights))
     x = optimize(gentle, masses, guess, margins, caution=100, tolerance=1e-2, iterations=8).motion.x
     middle, ddq = (x[:-1] + x[1:]) / 2, np.diff(x[:, n:], axis=0) / problem.dt
     torque = robot.inverse_dynamics(middle[:, :n], middle[:, n:], ddq)[:, robot.motors]

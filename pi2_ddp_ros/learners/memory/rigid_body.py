@@ -18,6 +18,12 @@ def regressor(robot: Robot, q: Array, dq: Array, ddq: Array, *, gravity: bool) -
     return columns.reshape(*q.shape, -1)[..., robot.from_model, :]
 
 
+def own_inertia(robot: Robot, q: Array) -> Array:
+    """Each joint's entry on the mass matrix's diagonal, by parameter (n, 10n), at one pose."""
+    rest = np.zeros((robot.n, robot.n))
+    return np.einsum("iik->ik", regressor(robot, rest + q, rest, np.eye(robot.n), gravity=False))
+
+
 class RigidBody:
     """Ten parameters a link for its inertia, and four for weight that is not compensated."""
 
@@ -41,6 +47,11 @@ class RigidBody:
         return self.driven * np.concatenate(
             [inertial * self.units, weight[..., self.weighty]], axis=-1
         )
+
+    def inertia_columns(self, q: Array) -> Array:
+        """The mass matrix's diagonal by weight (n, 14n), at one pose."""
+        inertial = own_inertia(self.robot, q) * self.units
+        return np.hstack([inertial, np.zeros((self.robot.n, self.weighty.sum()))])
 
     def urdf_weights(self) -> Array:
         links = [inertia.toDynamicParameters() for inertia in list(self.robot.model.inertias)[1:]]

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...control.guard import CLEARANCE_MARGIN, POSITION_MARGIN
 from ...costs import Stages
 from ...policy import Array
 from ...problem import Problem
 from .dynamics import Linearization, Motion
 
+BRISK = 0.03  # s: the arm moves briskly if it needs this long to stop
 PEAK_POWER = 8  # of the norm that stands in for a maximum
 
 
@@ -23,22 +25,32 @@ class Margins:
     reaction: float = 0.0  # s before braking would begin
     braking: float = np.inf  # share of the effort limit that braking may count on
     lookahead: float = 0.0  # s for which an acceleration may last
+    sway: float = 0.0  # rad more from the stops while the arm moves briskly
 
 
 class Constraints:
     """Besides the arm itself, the place where it would stop if braked must be inside the limits."""
 
-    def __init__(self, problem: Problem, margins: Margins, inertia: Array) -> None:
-        """`inertia` is the (N, m, n) torque per acceleration along the motion."""
+    def __init__(self, problem: Problem, margins: Margins, guess: Motion, inertia: Array) -> None:
+        """`inertia` is the (N, m, n) torque per acceleration along the guess."""
         self.problem, self.margins = problem, margins
-        limits = problem.robot.limits
-        self.stopping_time = np.r_[inertia, inertia[-1:]] / (
-            margins.braking * limits.effort[:, None]
-        )
-        # Some links always sit close together, and cannot keep the whole margin.
-        start = problem.start[: problem.robot.n]
-        gaps = [clearance.distances(start) for clearance in problem.clearances]
-        self.clearance_margins = [np.minimum(margins.clearance, 0.8 * gap) for gap in gaps]
+        n, limits = problem.robot.n, problem.robot.limits
+        per_effort = np.r_[inertia, inertia[-1:]] / limits.effort[:, None]
+        self.stopping_time = per_effort / margins.braking
+        pace = np.abs(np.einsum("jmn,jn->jm", per_effort, guess.x[:, n:])).max(axis=1)
+        sway = margins.sway * np.minimum(pace / BRISK, 1)[:, None]
+
+        # At rest, no margin is to keep the arm from its goal unless the guard would.
+        start, goal = problem.start[:n], problem.goal[:n]
+        room = np.minimum(goal - limits.lower, limits.upper - goal)
+        self.position_margins = sway + np.clip(0.9 * room, 1.5 * POSITION_MARGIN, margins.position)
+        self.clearance_margins = [
+            np.minimum(
+                np.clip(0.9 * each.distances(goal), 2 * CLEARANCE_MARGIN, margins.clearance),
+                0.8 * each.distances(start),  # some links always sit close together
+            )
+            for each in problem.clearances
+        ]
         # A start within a margin is no fault of the plan, which has half its time to leave it.
         phase = np.minimum(np.linspace(0, 2 * np.pi, problem.steps + 1), np.pi)
         self.leeway = (1 + np.cos(phase[:, None])) / 2
@@ -60,7 +72,7 @@ class Constraints:
 
     def _room(self, q: Array, by_z: Array) -> list[tuple[Array, Array]]:
         """Positions (N+1, n) keep off the stops and the obstacles."""
-        limits, margin = self.problem.robot.limits, self.margins.position
+        limits, margin = self.problem.robot.limits, self.position_margins
         bounded = np.isfinite(limits.upper - limits.lower)
         rows = [
             ((q - limits.lower - margin)[:, bounded], by_z[..., bounded, :]),

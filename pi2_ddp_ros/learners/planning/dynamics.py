@@ -42,6 +42,12 @@ class Linearization:
     by_history: Array  # (N, 2n, 2m) by u_{j-1}, then by the fading mean of the older ones
     inertia: Array  # (N, m, n) torque per acceleration
 
+    @property
+    def by_held_torque(self) -> Array:
+        """The effect of a torque that has been the same for a while."""
+        previous, older = np.split(self.by_history, 2, axis=2)
+        return self.by_torque + previous + older
+
 
 class Dynamics(Protocol):
     def linearize(self, motion: Motion) -> Linearization: ...

@@ -41,7 +41,7 @@ def tracking_gains(
     x = slice(1, 1 + 2 * n)
     curvature = problem.cost.quadratic(motion.x, motion.u)[1][:, : 2 * n, : 2 * n]
     # The policy cannot see earlier torques, so their effect counts as this step's.
-    by_torque = model.by_torque + model.by_history[..., :m] + model.by_history[..., m:]
+    by_torque = model.by_held_torque
     transitions = np.zeros((steps, 1 + 2 * n, 1 + 2 * n + m))
     transitions[:, x, 1:] = np.concatenate([model.by_state, by_torque], axis=2)
     hessians = np.zeros((steps + 1, 1 + 2 * n + m, 1 + 2 * n + m))

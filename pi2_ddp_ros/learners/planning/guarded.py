@@ -9,7 +9,7 @@ from .constraints import Margins
 from .dynamics import Motion
 from .optimizer import Plan
 
-MOST_WIDENINGS = 4
+MOST_WIDENINGS = 3
 
 
 def narrowest(problem: Problem, latency: float = 0.0) -> Margins:
@@ -21,11 +21,11 @@ def narrowest(problem: Problem, latency: float = 0.0) -> Margins:
 def widened(margins: Margins) -> Margins:
     return replace(
         margins,
-        position=margins.position + 0.004,
-        velocity=min(1.6 * margins.velocity + 0.005, 0.6),
-        clearance=margins.clearance + 0.002,
-        reaction=margins.reaction + 0.008,
-        lookahead=1.2 * margins.lookahead,
+        sway=2 * margins.sway + 0.01,
+        velocity=min(2 * margins.velocity + 0.005, 0.6),
+        clearance=margins.clearance + 0.003,
+        reaction=margins.reaction + 0.012,
+        lookahead=1.25 * margins.lookahead,
         braking=0.85 * margins.braking,
     )
 

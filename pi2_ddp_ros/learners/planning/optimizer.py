@@ -1,5 +1,6 @@
 """Gauss-Newton DDP with multiple shooting: each iterate may leave gaps in the dynamics."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,8 +12,8 @@ from .dynamics import Dynamics, Linearization, Motion, fading, torque_history
 from .feedback import nearness
 from .subproblem import Subproblem
 
-STEP_SIZES = (1.0, 0.5, 0.2, 0.05)
 CLOSING_STEPS = 3
+CLOSING_DAMPING = 10.0  # so much that a step does little but close gaps
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,13 @@ class Plan:
         return np.r_[np.abs(self.model.gaps).ravel(), np.maximum(-self.slack, 0).ravel()]
 
 
+@dataclass(frozen=True)
+class Step:
+    x: Array
+    u: Array
+    multipliers: Array  # the price of each fault
+
+
 def optimize(
     problem: Problem,
     dynamics: Dynamics,
@@ -37,82 +45,107 @@ def optimize(
     *,
     near: Motion | None = None,
     caution: float = 0.0,
-    tolerance: float = 2e-4,
-    iterations: int = 15,
+    tolerance: float = 1e-4,
+    iterations: int = 20,
 ) -> Plan:
     """Find the motion of least cost. `caution` weighs a KL term that keeps it `near` a motion."""
-    n, m = problem.robot.n, problem.robot.m
-    first_model = dynamics.linearize(guess)
-    constraints = Constraints(problem, margins, first_model.inertia)
-    metric = nearness(problem, first_model.inertia, 2 * np.pi / (problem.steps * problem.dt))
-    least_cost = 1e-9 * float(problem.cost.effort @ problem.robot.limits.effort**2)
-
-    near = near or guess
-
-    def pull(motion: Motion) -> tuple[Array, Array]:
-        """The KL term's gradient by the states and by the torques."""
-        by_x = np.einsum("jst,jt->js", metric, motion.x - near.x)
-        return caution * by_x, caution * problem.cost.effort * (motion.u - near.u)
-
-    def evaluate(motion: Motion, model: Linearization) -> Plan:
-        cost = float(problem.cost.step_costs(motion.x, motion.u).sum())
-        by_x, by_u = pull(motion)
-        kl = float(np.sum(by_x * (motion.x - near.x)) + np.sum(by_u * (motion.u - near.u))) / 2
-        return Plan(motion, model, cost, cost + kl, *constraints.linearize(motion, model))
-
-    def _closed(plan: Plan) -> Plan:
-        """Give each step the torque that its velocities need, so that merit sees a true cost."""
-        model = plan.model
-        response = (model.by_torque + model.by_history[..., :m] + model.by_history[..., m:])[:, n:]
-        du = -np.linalg.solve(
-            response[:, problem.robot.motors], model.gaps[:, n + problem.robot.motors, None]
-        )[..., 0]
-        history = np.hstack(torque_history(du, problem.dt))
-        gaps = (
-            model.gaps
-            + np.einsum("jxm,jm->jx", model.by_torque, du)
-            + np.einsum("jxm,jm->jx", model.by_history, history)
-        )
-        return evaluate(Motion(plan.motion.x, plan.motion.u + du), replace(model, gaps=gaps))
-
-    def merit(plan: Plan) -> float:
-        return plan.objective + float(prices @ plan.faults())
-
-    plan = evaluate(guess, first_model)
-    forces, prices, damping = np.zeros(plan.slack.shape), np.zeros_like(plan.faults()), 1e-3
+    search = Search(problem, dynamics, guess, margins, near or guess, caution)
+    plan, damping = search.first, 1e-3
+    prices = np.zeros_like(plan.faults())
     for iteration in range(iterations + CLOSING_STEPS):
         if iteration >= iterations:
-            damping = max(10 * damping, 10.0)  # out of time: only close the gaps
-        gradient, hessian = problem.cost.quadratic(plan.motion.x, plan.motion.u)
-        by_x, by_u = pull(plan.motion)
-        gradient[:, : 2 * n] += by_x
-        gradient[:-1, -m:] += by_u
-        hessian[:, -m:, -m:] += caution * np.diag(problem.cost.effort)
-        hessian[:, : 2 * n, : 2 * n] += (caution + damping) * metric
-        scale = abs(plan.objective) + least_cost
-        solution, forces = _subproblem(plan, gradient / scale, hessian / scale, problem.dt).solve(
-            forces
-        )
-        multipliers = (
-            scale * np.r_[np.abs(solution.costates[1:, 1 : 1 + 2 * n]).ravel(), forces.ravel()]
-        )
-        prices = np.maximum(1.2 * multipliers, (prices + multipliers) / 2)
-        dx, du = solution.stages[:, 1 : 1 + 2 * n], solution.stages[:-1, -m:]
-        for size in STEP_SIZES:
-            motion = Motion(plan.motion.x + size * dx, plan.motion.u + size * du)
-            model = dynamics.linearize(motion)
-            trial = evaluate(motion, model)
-            trial = min(trial, _closed(trial), key=merit)
-            gain = merit(plan) - merit(trial)
-            if gain > -1e-2 * tolerance * scale:
+            damping = max(10 * damping, CLOSING_DAMPING)
+        step, enough = search.step(plan, damping), tolerance * search.scale(plan)
+        prices = np.maximum(1.2 * step.multipliers, (prices + step.multipliers) / 2)
+        merit = plan.objective + prices @ plan.faults()
+        for size, trial in search.trials(plan, step, prices):  # noqa: B007
+            gain = merit - trial.objective - prices @ trial.faults()
+            if gain > -enough / 100:
                 plan = trial
                 break
         damping = damping / 3 if size == 1 else max(damping, 1e-2) * 2 / size**0.5
-        settled = abs(gain) < tolerance * scale * size and plan.slack.min() > -1e-3
-        if settled and prices @ plan.faults() < 10 * tolerance * scale:
+        feasible = plan.slack.min() > -1e-3 and prices @ plan.faults() < 10 * enough
+        if feasible and (abs(gain) < enough * size or iteration >= iterations):
             break
     plan.__dict__["its"] = iteration
     return plan
+
+
+class Search:
+    """The steps of one optimisation."""
+
+    def __init__(
+        self,
+        problem: Problem,
+        dynamics: Dynamics,
+        guess: Motion,
+        margins: Margins,
+        near: Motion,
+        caution: float,
+    ) -> None:
+        self.problem, self.dynamics, self.near, self.caution = problem, dynamics, near, caution
+        model = dynamics.linearize(guess)
+        self.constraints = Constraints(problem, margins, guess, model.inertia)
+        self.metric = nearness(problem, model.inertia, 2 * np.pi / (problem.steps * problem.dt))
+        self.first = self._evaluate(guess, model)
+        self.forces = np.zeros(self.first.slack.shape)
+
+    def scale(self, plan: Plan) -> float:
+        """The unit of cost, which makes the result independent of the weights' size."""
+        problem = self.problem
+        return abs(plan.objective) + 1e-9 * float(problem.cost.effort @ problem.robot.limits.effort**2)
+
+    def step(self, plan: Plan, damping: float) -> Step:
+        problem, scale = self.problem, self.scale(plan)
+        states, m = 2 * problem.robot.n, problem.robot.m
+        gradient, hessian = problem.cost.quadratic(plan.motion.x, plan.motion.u)
+        by_x, by_u = self._pull(plan.motion)
+        gradient[:, :states] += by_x
+        gradient[:-1, -m:] += by_u
+        hessian[:, :states, :states] += (self.caution + damping) * self.metric
+        hessian[:, -m:, -m:] += self.caution * np.diag(problem.cost.effort)
+        subproblem = _subproblem(plan, gradient / scale, hessian / scale, problem.dt)
+        solution, self.forces = subproblem.solve(self.forces)
+        x = slice(1, 1 + states)
+        multipliers = np.r_[np.abs(solution.costates[1:, x]).ravel(), self.forces.ravel()]
+        return Step(solution.stages[:, x], solution.stages[:-1, -m:], scale * multipliers)
+
+    def trials(self, plan: Plan, step: Step, prices: Array) -> Iterator[tuple[float, Plan]]:
+        """Plans to try in turn, each with its share of the step."""
+        full = self._moved(plan, step, 1.0, prices)
+        yield 1.0, full
+        # A whole step leaves a curved valley, such as a tool goal's. A second leads back into it.
+        if np.isfinite(full.objective) and full.objective > 1.5 * plan.objective:
+            yield 1.0, self._moved(full, self.step(full, CLOSING_DAMPING), 1.0, prices)
+        for size in (0.5, 0.2, 0.05):
+            yield size, self._moved(plan, step, size, prices)
+
+    def _moved(self, plan: Plan, step: Step, size: float, prices: Array) -> Plan:
+        motion = Motion(plan.motion.x + size * step.x, plan.motion.u + size * step.u)
+        model = self.dynamics.linearize(motion)
+        plans = self._evaluate(motion, model), self._evaluate(*self._closed(motion, model))
+        return min(plans, key=lambda each: each.objective + prices @ each.faults())
+
+    def _closed(self, motion: Motion, model: Linearization) -> tuple[Motion, Linearization]:
+        """Give each step the torque that its velocities need, so that its true cost shows."""
+        rows = self.problem.robot.n + self.problem.robot.motors
+        du = -np.linalg.solve(model.by_held_torque[:, rows], model.gaps[:, rows, None])[..., 0]
+        changes = np.hstack([*torque_history(du, self.problem.dt), du])
+        by_torques = np.concatenate([model.by_history, model.by_torque], axis=2)
+        gaps = model.gaps + np.einsum("jxu,ju->jx", by_torques, changes)
+        return Motion(motion.x, motion.u + du), replace(model, gaps=gaps)
+
+    def _pull(self, motion: Motion) -> tuple[Array, Array]:
+        """The KL term's gradient by the states and by the torques."""
+        by_x = np.einsum("jst,jt->js", self.metric, motion.x - self.near.x)
+        by_u = self.problem.cost.effort * (motion.u - self.near.u)
+        return self.caution * by_x, self.caution * by_u
+
+    def _evaluate(self, motion: Motion, model: Linearization) -> Plan:
+        cost = float(self.problem.cost.step_costs(motion.x, motion.u).sum())
+        by_x, by_u = self._pull(motion)
+        kl = np.sum(by_x * (motion.x - self.near.x)) + np.sum(by_u * (motion.u - self.near.u))
+        return Plan(motion, model, cost, cost + kl / 2, *self.constraints.linearize(motion, model))
 
 
 def _subproblem(plan: Plan, gradient: Array, hessian: Array, dt: float) -> Subproblem:

@@ -5,7 +5,6 @@ target: 100
 set:
   learner.algorithm: reinforce
   learner.seed: 100
-  learner.max_rollouts: 2000
+  learner.max_rollouts: 1101
 grid:
-  learner.step_size: [0.3, 1.0, 3.0, 10.0]
-  learner.samples: [5, 10, 30]
+  learner.step_size: [0.3, 1.0, 3.0, 10.0, 30.0]

@@ -5,7 +5,7 @@ optimum: 505269.94
 target: 1.1
 set:
   learner.algorithm: pi2_ddp_reuse
-  learner.max_rollouts: 2000
+  learner.max_rollouts: 1000
 variants:
   - {name: pi2_ddp_reuse}
   - {name: no reuse, learner.without: [reuse]}

@@ -1,8 +1,10 @@
 """Spreading a study's runs over processes or a cluster, and keeping each as it ends."""
 
+import signal
+import threading
 import warnings
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from math import ceil
 from pathlib import Path
 
@@ -78,8 +80,23 @@ def _here(todo: list[Job], workers: int) -> Generator[tuple[int, list[Run]], Non
     with warnings.catch_warnings():
         # After Ctrl-C, joblib warns of the jobs that it cancels.
         warnings.filterwarnings("ignore", module="joblib")
-        with closing(parallel(delayed(run_together)(*job) for job in todo)) as results:
+        with _ignoring_ctrl_c():
+            results = parallel(delayed(run_together)(*job) for job in todo)
+        with closing(results):
             yield from enumerate(results)
+
+
+@contextmanager
+def _ignoring_ctrl_c() -> Generator[None, None, None]:
+    """Workers started within ignore it for good, and leave it to this process to end them."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def _on_cluster(todo: list[Job], scheduler: str) -> Generator[tuple[int, list[Run]], None, None]:

@@ -19,6 +19,7 @@ from pi2_ddp_ros.policy import Trials
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.session import Session, run
 from pi2_ddp_ros.share import share_folder
+from pi2_ddp_ros.task.paths import least_gap
 
 KNOWN = {"control.latency": 0.01}
 HOME = (0.0, 0.785398163, -3.141592654, 0.0, 0.0, 0.0)
@@ -144,6 +145,18 @@ def test_homing_goes_round_an_obstacle():
     rig.reach("executing")
     (gaps,) = rig.problem.clearances
     assert gaps.distances(middle).min() < 0 < gaps.distances(np.array(rig.path)[::5, :3]).min()
+
+
+def test_homing_keeps_the_links_apart_and_the_tool_above_its_floor():
+    config = Config.load("ur5", {"robot.tool_floor": -0.1})
+    problem = Problem.from_config(config)
+    home, (floor, links) = problem.start[:6], problem.clearances
+    starts = np.random.default_rng(0).uniform(-3, 3, (400, 6))
+    lines = np.linspace(starts, home, 15, axis=1)
+    clear = least_gap(starts[:, None], problem.clearances) > 0.01
+    for clearance in (floor, links):
+        q = starts[clear & (least_gap(lines, [clearance]) < 0)][0]
+        assert least_gap(way_home(problem, q, 0.25).path, problem.clearances) > 0
 
 
 def test_homing_says_when_there_is_no_way():

@@ -86,6 +86,22 @@ def test_a_push_or_a_blockage_pauses_until_resumed(phase, fault, joint):
     assert not rig.execute(reaching(rig.problem)).spoiled[0]
 
 
+def test_a_torque_that_is_not_finite_is_never_sent():
+    rig = midway()
+    rig.pilot.trial.u_ff[:] = np.nan
+    assert_safe(rig)
+    assert np.isfinite(rig.commands).all()
+    assert "the controller failed" in rig.permit.ended and rig.arm.braked == "watchdog"
+
+
+def test_a_push_is_seen_despite_stalls_which_alone_are_no_push():
+    rig = midway(stalls=0.02, mass=1.6)
+    assert rig.permit.may_move
+    rig.arm.inject("push", size=0.5, duration=0.2)
+    rig.run(0.2)
+    assert "pushed" in rig.permit.paused
+
+
 def test_pausing_brakes_at_once():
     rig = midway()
     rig.permit.pause("by the operator")

@@ -17,6 +17,7 @@ from ..problem import Problem
 from ..results.earlier import stored_config
 from ..results.policy_file import load_policy
 from ..results.signals import ending_as_ctrl_c
+from ..results.summary import amount, quantity
 from ..ros.network import require_rclpy
 from ..session import Stop
 from . import add_config_arguments
@@ -85,12 +86,8 @@ def _over_ros(config: Config, problem: Problem) -> Iterator[Callable[[Trials, in
 def _outcome(problem: Problem, rollout: Rollouts) -> str:
     if rollout.spoiled[0]:
         return "cut short"
-    parts = [
-        f"cost {rollout.costs[0]:,.0f}"
-        if rollout.costs[0] > 1e3
-        else f"cost {rollout.costs[0]:.4g}"
-    ]
-    parts += [f"{m.name} off by {m.error:.3g} {m.unit}" for m in problem.misses(rollout.x[0])]
+    parts = [f"cost {amount(rollout.costs[0])}"]
+    parts += [f"{m.name} off by {quantity(m.error, m.unit)}" for m in problem.misses(rollout.x[0])]
     if guarded := int(rollout.guarded.sum()):
         parts.append(f"the guard overrode {guarded} steps")
     return ", ".join([*parts, "A LIMIT WAS PASSED" if rollout.violated[0] else "no limit passed"])

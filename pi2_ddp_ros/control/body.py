@@ -25,7 +25,9 @@ LEAST_INERTIA = 1e-3  # kg·m² for each N·m of effort; a geared joint's rotor 
 
 
 def require_real_time(problem: Problem, config: Config) -> None:
-    """Refuse a config that cannot run on an arm with its own clock."""
+    """If the config's arm has its own clock, refuse what cannot run on such an arm."""
+    if not config.control.driver and not config.sim.real_time:
+        return
     problems = config.control.missing_for_driver()
     if problem.robot.m < problem.robot.n:
         problems.append("robot.passive: an arm with passive joints cannot be homed in real time")

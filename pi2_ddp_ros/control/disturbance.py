@@ -42,6 +42,8 @@ class Monitor:
         self.coulomb = np.zeros((robot.n, len(spread)))  # sums each joint's two Coulomb terms
         self.coulomb[:, -3 * robot.n : -robot.n] = np.tile(np.eye(robot.n), 2)
         self.latency = latency
+        self.late = [0.0, 0.0]  # s, in the last window and in this one
+        self.before = np.zeros((0, robot.n))  # the last window's torques
         self.under_way: deque[tuple[float, Array]] = deque()
         self.acting: Array | None = None
         self.window: list[tuple[float, Array, Array, Array]] = []
@@ -49,6 +51,10 @@ class Monitor:
     def sent(self, time: float, torque: Array) -> None:
         """`torque` is on top of the URDF's gravity."""
         self.under_way.append((time, torque))
+
+    def held_up(self, seconds: float) -> None:
+        """A command leaves this late, so the torque that acts is not quite the one meant."""
+        self.late[-1] = max(self.late[-1], seconds)
 
     def keep(self) -> None:
         """Take all that was learned so far for sound."""
@@ -67,7 +73,7 @@ class Monitor:
     def forget(self) -> None:
         """After a gap in the states or the commands."""
         self.under_way.clear()
-        self.acting, self.window = None, []
+        self.acting, self.window, self.late = None, [], [0.0, 0.0]
 
     def friction(self, dq: Array) -> Array:
         """The friction torques at these speeds, as far as the arm has shown them."""
@@ -90,6 +96,9 @@ class Monitor:
     def _judge(self, times: Array, q: Array, dq: Array, torques: Array) -> str:
         duration = times[-1] - times[0]
         weights = np.diff(times) / duration
+        swing = np.ptp(np.vstack([self.before, torques]), axis=0)
+        mistimed = 0.1 * np.ptp(torques, axis=0) + min(max(self.late) / duration, 1) * swing
+        self.late, self.before = [self.late[-1], 0.0], torques
         if duration > 2 * WINDOW:
             return ""
         speeds = (dq[1:] + dq[:-1]) / 2
@@ -100,7 +109,7 @@ class Monitor:
         coulomb_doubt = np.sqrt(np.abs(((self.coulomb @ self.covariance) * self.coulomb).sum(1)))
         coulomb = np.abs(self.coulomb @ self.mean) + coulomb_doubt
         # Static friction, and the timing of a torque that changes, are beyond the model.
-        slack = coulomb * (weights @ (np.abs(speeds) < STUCK)) + 0.1 * np.ptp(torques, axis=0)
+        slack = coulomb * (weights @ (np.abs(speeds) < STUCK)) + mistimed
         excess = np.abs(surprise) - SIGMAS * np.sqrt(np.abs(np.diag(doubt))) - slack
         if (excess > self.threshold).any():
             joint = int((excess / self.threshold).argmax())

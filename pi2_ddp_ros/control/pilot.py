@@ -16,7 +16,6 @@ from .tracking import Tracking
 
 POSE_PERIOD = 0.02  # s between updates of the servo's inertia
 UNMISTAKABLE = 0.4  # of the effort limit: a change of torque that moves any arm
-LATE = 0.006  # s
 MOVING = ("homing", "measuring", "settling", "executing")
 
 
@@ -48,7 +47,7 @@ class Pilot:
         self.spoiled = ""  # why the rollout under way, or the last one, was spoiled
         self.latency_known = settings.latency is not None
         self.posed = -np.inf
-        self.watching = True
+        self.watching, self.broken = True, False
         self.ages: deque[float] = deque(maxlen=8)
         self.torque = self.felt = np.zeros(body.robot.n)  # now, and when the state last changed
         self.unmistakable = UNMISTAKABLE * body.robot.limits.effort
@@ -75,26 +74,21 @@ class Pilot:
         except Fault as fault:
             permit.end(str(fault))
             return self._go_blind() if sensors.flaw else None
-        if sensors.last == self.frozen:
+        if sensors.last == self.frozen or self.broken:
             return None
         self.silence.hear()
         if not permit.armed:
             return None
         if self.phase in ("waiting", "blind"):
             self._engage()
-        if sensors.time - self.posed >= POSE_PERIOD:
-            self.posed = sensors.time
-            self.moves.servo.pose(sensors.q)
-        if sensors.step > self.gap and self.tracking:
-            self._interrupt(f"a gap of {sensors.step:.3g} s in the joint states")
         try:
-            self._watch()
-            if self.phase in MOVING and not permit.may_move:
-                self._interrupt(permit.ended or permit.paused)
-            torque = next(self.plan)
-        except (Blocked, Fault) as trouble:
-            self._suffer(trouble)
-            torque = next(self.plan)
+            torque = self._next_torque()
+            if not np.isfinite(torque).all():
+                raise ArithmeticError("a torque is not finite")
+        except Exception as error:  # whatever it is, the arm must still be handed over
+            permit.end(f"the controller failed: {error!r}")
+            self.broken = True
+            return self._go_blind()
         return self._go_blind() if sensors.last == self.frozen else self._command(torque)
 
     def answered(self, now: float) -> None:
@@ -128,11 +122,28 @@ class Pilot:
         """The driver repeats the last command, so make it the one that held the arm at rest."""
         if self.phase in ("waiting", "blind"):
             return None
+        servo, still = self.moves.servo, self.phase in ("holding", "confirming") and not self.broken
         self.phase, self.moves.guard = "blind", None
-        command = self._command(self.moves.servo.resting_bias)
+        command = self._command(servo.bias if still else servo.resting_bias)
         self.moves.monitor.forget()
         self.abandon()
         return command
+
+    def _next_torque(self) -> Array:
+        sensors, permit = self.sensors, self.permit
+        if sensors.time - self.posed >= POSE_PERIOD:
+            self.posed = sensors.time
+            self.moves.servo.pose(sensors.q)
+        if sensors.step > self.gap and self.tracking:
+            self._interrupt(f"a gap of {sensors.step:.3g} s in the joint states")
+        try:
+            self._watch()
+            if self.phase in MOVING and not permit.may_move:
+                self._interrupt(permit.ended or permit.paused)
+            return next(self.plan)
+        except (Blocked, Fault) as trouble:
+            self._suffer(trouble)
+            return next(self.plan)
 
     def _watch(self) -> None:
         sensors, monitor = self.sensors, self.moves.monitor
@@ -143,8 +154,7 @@ class Pilot:
         elif self._unmoved and (np.abs(self.torque - self.felt) > self.unmistakable).any():
             raise Blocked("the arm is blocked")
         self.ages.append(sensors.answered)
-        if max(sensors.age, sensors.answered) - min(self.ages) > LATE:
-            monitor.forget()  # the torque that acted is not the one that was meant
+        monitor.held_up(max(sensors.age, sensors.answered) - min(self.ages))
         if not self.permit.may_move:
             self.watching = False
             monitor.forget()

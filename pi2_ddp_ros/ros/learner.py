@@ -10,6 +10,7 @@ from std_msgs.msg import Float64
 
 from ..commands.learn import narrate
 from ..config import Config
+from ..control.body import require_real_time
 from ..policy import Rollouts, Trials
 from ..results.folder import Output
 from ..results.progress import status
@@ -22,6 +23,7 @@ from .remote import RemoteArms
 
 class Learner:
     def __init__(self, runtime: Runtime, node: Node, session: Session) -> None:
+        require_real_time(session.problem, session.config)
         self.session = session
         self.arms = RemoteArms(runtime, node, session.config, session.problem)
         self.generation = topics.GENERATION.publisher(node)

@@ -55,9 +55,7 @@ def learn(
 def nodes(config: Config, problem: Problem) -> Iterator[tuple[Runtime, Node]]:
     """Start each arm's nodes, and yield the learner's node in a runtime that does not yet spin."""
     control, namespace = config.control, "/"
-    real_time = control.driver or config.sim.real_time
-    if real_time:
-        require_real_time(problem, config)
+    require_real_time(problem, config)
     if not control.driver:
         stay_local()
         namespace = fresh_namespace()
@@ -65,7 +63,7 @@ def nodes(config: Config, problem: Problem) -> Iterator[tuple[Runtime, Node]]:
     with ExitStack() as children, Runtime() as runtime:
         for arm in topics.arms(control):
             place = join(namespace, arm).rstrip("/") or "/"
-            if not real_time:
+            if not (control.driver or config.sim.real_time):
                 make_simulator(runtime.node("simulator", place), config, problem)
                 Controller(runtime.node("controller", place), config, problem)
                 continue

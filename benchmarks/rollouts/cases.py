@@ -11,11 +11,11 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from pi2_ddp_ros import Config, ConfigError, learn
-from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.config.loading import flatten
 from pi2_ddp_ros.learners.ddp import Ddp
 from pi2_ddp_ros.learners.planning import Margins, Motion
 from pi2_ddp_ros.plants import Simulator
+from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.robot import load_robot
 
 from .plants import EFFECTS, Arm, with_wrong_inertias
@@ -28,7 +28,10 @@ ARMS = {
     "panda": ("panda_description/urdf/panda.urdf", [f"panda_joint{i}" for i in range(1, 8)]),
     "xarm7": ("xarm_description/urdf/xarm7.urdf", [f"joint{i}" for i in range(1, 8)]),
     "z1": ("z1_description/urdf/z1.urdf", [f"joint{i}" for i in range(1, 7)]),
-    "kinova": ("kinova_description/robots/kinova.urdf", [f"j2s6s200_joint_{i}" for i in range(1, 7)]),
+    "kinova": (
+        "kinova_description/robots/kinova.urdf",
+        [f"j2s6s200_joint_{i}" for i in range(1, 7)],
+    ),
 }
 
 
@@ -56,7 +59,11 @@ class Case:
         if self.effect:
             return shoot(arm, learn(self.config.override({"learner.seed": 99}), plant=arm).policy)
         true_model = Simulator(arm.problem.robot, self.config).advance
-        return Ddp(arm.problem, self.config.learner, true_model).solve(Motion.first_guess(arm.problem), Margins()).cost
+        return (
+            Ddp(arm.problem, self.config.learner, true_model)
+            .solve(Motion.first_guess(arm.problem), Margins())
+            .cost
+        )
 
     def judge(self, policy):
         return Arm(self.config, self.effect, noisy=False).cost(policy) / self.optimum

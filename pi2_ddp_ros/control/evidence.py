@@ -58,7 +58,9 @@ class Evidence:
         moments, count = self.moments[rows], self.count[rows]
         # Take friction out, then regress what is left of the torque on the URDF's.
         friction = moments[..., 1]
-        moments = moments - friction[..., None] * friction[..., None, :] / (friction[..., 1, None, None] + 1e-3)
+        moments = moments - friction[..., None] * friction[..., None, :] / (
+            friction[..., 1, None, None] + 1e-3
+        )
         model, cross, torque = moments[..., 0, 0] + 1e-12, moments[..., 0, 2], moments[..., 2, 2]
         fit = cross / model
         variance = np.maximum(torque - fit * cross, 0) / (model * np.maximum(count - 2, 1))

@@ -123,6 +123,8 @@ class Guard:
         room = self._room(np.stack([q, q + travel / 2, q + travel]))
         # Wrong inertias let the torques at all joints sway each one, now and while braking.
         braking = arms.momentum(dq) / np.maximum(time, self.quickest_stop)
-        sway = SWAY * self.horizon**2 * arms.most_acceleration(np.stack([change, braking])).sum(axis=0)
+        sway = (
+            SWAY * self.horizon**2 * arms.most_acceleration(np.stack([change, braking])).sum(axis=0)
+        )
         room[..., : 2 * self.robot.n] -= np.tile(sway, 2) * self.room_to_sway[rows]
         return (room >= self.least_room[rows]).all(axis=(0, -1))

@@ -56,7 +56,9 @@ class Ddp(Learner):
         problem, margins = self.problem, narrowest(self.problem)
         plan = self.solve(Motion.first_guess(problem), margins)
         plan = plan_within_guard(problem, plan, self.solve, margins)
-        return Policy(plan.motion.x, plan.motion.u, tracking_gains(problem, plan.motion, plan.model))
+        return Policy(
+            plan.motion.x, plan.motion.u, tracking_gains(problem, plan.motion, plan.model)
+        )
 
     def ask(self, remaining: int) -> Trials:
         return Trials.checking(self.policy, self.problem.start)

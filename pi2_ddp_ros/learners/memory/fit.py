@@ -58,7 +58,10 @@ def fit(problem: Problem, records: list[Record], urdf_prior: bool) -> Fit:
     inertia[:, ROTOR], inertia[:, links] = 1, rigid.inertia_columns(seen["q"].mean(axis=0))
     inertia *= (robot.driven / size)[:, None]
     if urdf_prior:
-        mean[:, ROTOR], mean[:, links] = robot.model.armature[robot.from_model], rigid.urdf_weights()
+        mean[:, ROTOR], mean[:, links] = (
+            robot.model.armature[robot.from_model],
+            rigid.urdf_weights(),
+        )
         table[..., -1] -= (table * mean).sum(axis=-1)
         inertia[:, -1] -= (inertia * mean).sum(axis=-1)
 
@@ -80,11 +83,18 @@ def fit(problem: Problem, records: list[Record], urdf_prior: bool) -> Fit:
         weights = (mean[:, own] + posterior.own)[:, effect_of == i]
         shares = np.sqrt(np.mean((block * weights).sum(axis=-1) ** 2, axis=0)) / size
         parts[effect.name] = Part(effect, weights, float(shares.max()))
-    return Fit(stepping, rigid, rigid.links(mean[0, links] + posterior.shared), parts, size, posterior)
+    return Fit(
+        stepping, rigid, rigid.links(mean[0, links] + posterior.shared), parts, size, posterior
+    )
 
 
 def _data(
-    table: Array, inertia: Array, records: list[Record], seen: Signals, stepping: Stepping, dt: float
+    table: Array,
+    inertia: Array,
+    records: list[Record],
+    seen: Signals,
+    stepping: Stepping,
+    dt: float,
 ) -> Data:
     lengths, spread = [len(record.motion.u) for record in records], seen["ddq"].std(axis=0) + 1e-9
     noisy = np.median(stepping.sensor_noise[len(spread) :] / dt / spread) > NOISY

@@ -9,7 +9,15 @@ from ..planning.dynamics import TORQUE_MEMORY
 from .fit import Fit, drive
 from .signals import Signals
 
-PLAIN = ("rotor", "viscous", "coulomb", "stiff coulomb", "coupled inertia", "coupled motors", "free joint")
+PLAIN = (
+    "rotor",
+    "viscous",
+    "coulomb",
+    "stiff coulomb",
+    "coupled inertia",
+    "coupled motors",
+    "free joint",
+)
 NEGLIGIBLE = 2e-4  # an effect with a smaller share of the torque is left out of plans
 
 

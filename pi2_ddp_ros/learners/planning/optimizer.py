@@ -93,7 +93,9 @@ class Search:
     def scale(self, plan: Plan) -> float:
         """The unit of cost, which makes the result independent of the weights' size."""
         problem = self.problem
-        return abs(plan.objective) + 1e-9 * float(problem.cost.effort @ problem.robot.limits.effort**2)
+        return abs(plan.objective) + 1e-9 * float(
+            problem.cost.effort @ problem.robot.limits.effort**2
+        )
 
     def step(self, plan: Plan, damping: float) -> Step:
         problem, scale = self.problem, self.scale(plan)

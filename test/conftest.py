@@ -1,0 +1,3 @@
+from pi2_ddp_ros.ros.network import stay_local
+
+stay_local()

@@ -1,0 +1,58 @@
+"""Seeded attempts to drive arms through their limits, with inertias that the guard has wrong."""
+
+import numpy as np
+import pytest
+
+from benchmarks.rollouts.plants import Arm, with_scaled_links
+from pi2_ddp_ros import Config
+from pi2_ddp_ros.control.guard import Guard
+from pi2_ddp_ros.problem import Problem
+
+# Steps for which a torque is held, and its share of the effort limit.
+HOLDS = np.repeat([1000, 15, 4, 1], 4)[:, None]
+SHARES = np.tile([2.0, 0.5, 0.2, 0.05], 4)[:, None]
+
+
+def assault(problem, arm, rows=slice(None), steps=80):
+    guard, random = Guard(problem, problem.dt), np.random.default_rng(0)
+    x, u, applied = arm.reset(np.tile(problem.start, (len(HOLDS[rows]), 1))), 0, []
+    for step in range(steps):
+        signs = random.choice([-1, 1], (len(HOLDS), problem.robot.m))
+        u = np.where(step % HOLDS == 0, SHARES * arm.limits.effort * signs, u)
+        applied.append(guard.filter(x, u[rows])[0])
+        x = arm.step(applied[-1])
+    return np.array(applied)
+
+
+@pytest.mark.parametrize("factor", [0.6, 1.6])
+@pytest.mark.parametrize(
+    ("task", "effect"),
+    [("paper", None), ("noisy", None), ("friction", "worn"), ("puma6", None), ("panda", None)],
+)
+def test_no_limit_is_passed_whatever_the_torques(tmp_path, task, effect, factor):
+    config = Config.load(task, {"robot.self_collision": False})
+    arm = Arm(config, effect)
+    assault(Problem.from_config(with_scaled_links(config, tmp_path, lambda: factor)), arm)
+    assert arm.violations == 0
+
+
+def test_the_same_torques_pass_limits_without_it():
+    arm = Arm(Config.load("paper"))
+    arm.replay(np.ones((1, 25, 3)) * arm.limits.effort)
+    assert arm.violations == 1
+
+
+def test_an_arms_torques_do_not_depend_on_the_batch():
+    arm = Arm(Config.load("paper"))
+    alone, together = assault(arm.problem, arm, slice(5, 6)), assault(arm.problem, arm)
+    assert np.array_equal(alone[:, 0], together[:, 5])
+
+
+def test_an_arm_may_leave_a_stop_but_not_pass_it():
+    config = Config.load("paper", {"robot.lower_limit": [-0.002, -0.7, -3.9]})
+    for push, moves in ((20.0, True), (-20.0, False)):
+        arm = Arm(config)
+        guard, x = Guard(arm.problem, 0.02), arm.reset(arm.problem.start[None])
+        for _ in range(15):
+            x = arm.step(guard.filter(x, np.array([[push, 0, 0]]))[0])
+        assert (x[0, 0] > 0.1, arm.violations) == (moves, 0)

@@ -102,6 +102,15 @@ def test_a_push_is_seen_despite_stalls_which_alone_are_no_push():
     assert "pushed" in rig.permit.paused
 
 
+def test_a_long_hard_push_is_resisted():
+    rig = midway(seconds=0.15, mass=0.4, rate=250)
+    before = rig.arm.q[2]
+    rig.arm.inject("push", joint=2, size=-0.65, duration=0.5)
+    rig.run(1.5)
+    assert_safe(rig)
+    assert before - np.array(rig.path)[:, 2].min() < 0.7
+
+
 def test_pausing_brakes_at_once():
     rig = midway()
     rig.permit.pause("by the operator")

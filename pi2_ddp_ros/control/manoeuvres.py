@@ -142,22 +142,28 @@ class Manoeuvres:
 
     def brake(self, last: Array | None = None) -> Iterator[Array]:
         """Stop the arm and hold it there. Given the last torque, leave it within the rate limit."""
-        sensors, n, rate = self.sensors, self.n, self.problem.torque_rate
+        sensors, limits = self.sensors, self.body.robot.limits
         self.guard = self.guard or Guard(self.body, sensors.period, self.latency)
-        span = self.servo.stopping_time(sensors.dq) + self.latency
-        began = limited = sensors.time
-        while sensors.time <= limited + span:
-            self.target = sensors.q.copy()  # which leaves only the damping
-            torque = self.hold()
-            if last is not None and rate is not None and sensors.time < began + LONGEST_EASING:
-                change, most = torque[:n] - last[:n], rate * sensors.step
-                torque[:n] = last[:n] + np.clip(change, -most, most)
-                limited = sensors.time if (np.abs(change) > 5 * most).any() else limited
-                yield (last := self._guarded(torque))
-            else:
-                yield self._guarded(torque)
+        if last is not None and self.problem.torque_rate is not None:
+            yield from self._ease_off(last, self.problem.torque_rate)
+        # A fixed target resists a push from the first moment, which damping alone would not.
+        q, ahead = sensors.q, sensors.dq * self.servo.stopping_time(sensors.dq) / 2
+        self.target = np.clip(q + ahead, np.minimum(limits.lower, q), np.maximum(limits.upper, q))
         yield from self._until_still(lambda: self._guarded(self.hold()), LONGEST_BRAKING, np.inf)
         self.guard = None
+
+    def _ease_off(self, last: Array, rate: Array) -> Iterator[Array]:
+        """Damp the motion that a rollout leaves, within the rate limit."""
+        sensors, n = self.sensors, self.n
+        span = self.servo.stopping_time(sensors.dq) + self.latency
+        began = limited = sensors.time
+        while sensors.time <= min(limited + span, began + LONGEST_EASING):
+            self.target = sensors.q.copy()  # which leaves only the damping
+            torque = self.hold()
+            change, most = torque[:n] - last[:n], rate * sensors.step
+            torque[:n] = last[:n] + np.clip(change, -most, most)
+            limited = sensors.time if (np.abs(change) > 5 * most).any() else limited
+            yield (last := self._guarded(torque))
 
     def _follow(self, motion: Motion, extra: Callable[[], Array] | None = None) -> Iterator[Array]:
         sensors, began = self.sensors, self.sensors.time

@@ -36,6 +36,6 @@ def learn_from_scores(seed, target):
 
 
 if __name__ == "__main__":
-    for seed in range(10):
+    for seed in range(5):
         result = learn_from_scores(seed, 1.1)
         print(f"seed {seed}: {result.cost / OPTIMUM:.3f} J* after {result.rollouts}", flush=True)

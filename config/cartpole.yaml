@@ -26,7 +26,7 @@
     learner:
       algorithm: importance_pg
       policy: linear
-      first_gains: [0.0, 15.0, 0.0, 1.0] # the pole stays up, swinging, while the cart drifts
+      first_gains: [0.0, 15.0, 0.0, 1.0] # the pole stays up while the cart drifts
       noise: 1.0
       samples: 10
       max_rollouts: 661

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure as Canvas
 from ..costs.balance import Region
 from ..policy import Array
 from ..problem import Problem
-from ..results.files import write_whole
+from ..storage import write_whole
 from .plan import Figure, Study
 from .running import Runs
 from .runs import Run

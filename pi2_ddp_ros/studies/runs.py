@@ -17,8 +17,8 @@ from ..control.execution import execute
 from ..plants import Simulator
 from ..policy import Array, Rollouts, Trials
 from ..problem import Problem
-from ..results.files import require_version, to_json, write_whole
 from ..session import Session
+from ..storage import require_version, to_json, write_whole
 from ..threads import one_thread
 
 FORMAT_VERSION = 1

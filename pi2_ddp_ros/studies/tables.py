@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import bdtr
 
 from ..policy import Array
-from ..results.files import to_json, write_whole
+from ..storage import to_json, write_whole
 from .plan import Study
 from .running import Runs
 from .runs import Run

@@ -30,7 +30,7 @@ class Evidence:
         self.acceleration = np.zeros((len(x), robot.n))
         self.windows: deque[tuple[Array, Array, Array]] = deque(maxlen=MOST_PENDING)
         self.pending = np.zeros(len(x), int)
-        # Sums of products of (the URDF's torque, the sign of velocity, the torque), and their count.
+        # Sums of products of (the URDF's torque, the sign of velocity, the torque), and a count.
         self.moments = np.zeros((len(x), robot.n, 3, 3))
         self.count = np.zeros((len(x), 1))
         self.recent = np.zeros((len(x), robot.n, 3))

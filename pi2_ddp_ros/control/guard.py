@@ -34,6 +34,7 @@ class Guard:
         self.reaction, self.horizon = period + latency, horizon(period, latency)
         self.quickest_stop = max(0.75 * self.horizon, 1.5 * self.reaction)  # or it could oscillate
         self.evidence: Evidence | None = None
+        self.saw_speeding = False
         limits, driven = self.robot.limits, self.robot.driven
         self.lower = np.where(driven, limits.lower, -np.inf) + POSITION_MARGIN
         self.upper = np.where(driven, limits.upper, np.inf) - POSITION_MARGIN
@@ -105,6 +106,7 @@ class Guard:
     def _safe(self, evidence: Evidence, arms: Arms, rows: Array, torque: Array) -> Array:
         ddq, change = arms.acceleration(torque), torque - evidence.torque[rows]
         slow = self._slow_enough(arms, ddq, change, evidence.acceleration[rows])
+        self.saw_speeding |= not slow.all()
         return slow & self._can_stop(arms, rows, ddq, change)
 
     def _slow_enough(self, arms: Arms, ddq: Array, change: Array, last_ddq: Array) -> Array:
@@ -113,7 +115,7 @@ class Guard:
         lasting = np.clip(last_ddq, np.minimum(ddq, 0), np.maximum(ddq, 0))
         later = soon + (self.horizon - self.reaction) * lasting
         error = self.reaction * arms.acceleration_error(change)
-        return (np.maximum(np.abs(later), np.abs(soon) + error) <= self.speed).all(axis=-1)
+        return np.all(np.maximum(np.abs(later), np.abs(soon) + error) <= self.speed, axis=-1)
 
     def _can_stop(self, arms: Arms, rows: Array, ddq: Array, change: Array) -> Array:
         dq = arms.dq + self.horizon * ddq

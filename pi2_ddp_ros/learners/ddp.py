@@ -49,7 +49,7 @@ class Ddp(Learner):
         self.dynamics = TrueDynamics(problem, advance)
 
     def solve(self, guess: Motion, margins: Margins) -> Plan:
-        return optimize(self.problem, self.dynamics, guess, margins, tolerance=1e-6, iterations=100)
+        return optimize(self.problem, self.dynamics, guess, margins, tolerance=1e-6, iterations=150)
 
     @cached_property
     def policy(self) -> Policy:

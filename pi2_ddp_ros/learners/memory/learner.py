@@ -10,7 +10,7 @@ from ...policy import Array, Policy, Rollouts, Trials
 from ...problem import Problem
 from ..learner import Learner
 from ..planning import Motion
-from ..planning.guarded import narrowest, widened
+from ..planning.guarded import narrowest, roomier, slower
 from .fit import fit
 from .model import Model
 from .probe import detour, first_policy, wiggled
@@ -61,7 +61,7 @@ class MemoryLearner(Learner):
         exploring = remaining > 1 and self._wants_to_explore()
         if exploring and last:
             aim = detour(self.problem, last.plan, self.random) if self.settled else last.plan.motion
-            wide = self._plan(last.model, aim, self.widenings + 2, caution=30) or last
+            wide = self._plan(last.model, aim, self.widenings + 1, caution=30) or last
             policy, inertia = wide.policy, wide.plan.model.inertia
         if exploring:
             size = 0.5 if last or self.problem.hardware else 1.0
@@ -110,7 +110,7 @@ class MemoryLearner(Learner):
             predicted = self.update.plan.cost
             short = cost - predicted > max(self.best_cost - predicted, 0) / 2 + tolerance
             self.caution = min(max(4 * self.caution, 0.05), 3.0) if short else self.caution / 8
-            self.widenings += guarded and self.update.doubt < CONFIDENT
+            self.widenings += guarded and self.update.doubt < CONFIDENT and self.widenings < 2
         gained = not guarded and cost < self.best_cost - tolerance
         self.idle_checks = 0 if gained else self.idle_checks + 1
         if not guarded:
@@ -143,7 +143,7 @@ class MemoryLearner(Learner):
     def _plan(self, model: Model, near: Motion, widenings: int, caution: float) -> Update | None:
         margins = narrowest(self.problem, self.latency)
         for _ in range(widenings):
-            margins = widened(margins)
+            margins = slower(roomier(margins))
         if self._holding_back:
             margins = replace(margins, effort=0.3, velocity=max(margins.velocity, 0.15))
         return update(self.problem, model, near, margins, caution, self.latency)

@@ -34,6 +34,7 @@ class Constraints:
     def __init__(self, problem: Problem, margins: Margins, guess: Motion, inertia: Array) -> None:
         """`inertia` is the (N, m, n) torque per acceleration along the guess."""
         self.problem, self.margins = problem, margins
+        self._states: Array | None = None
         n, limits = problem.robot.n, problem.robot.limits
         per_effort = np.r_[inertia, inertia[-1:]] / limits.effort[:, None]
         self.stopping_time = per_effort / margins.braking
@@ -60,10 +61,13 @@ class Constraints:
         stages, n = Stages(motion.x, motion.u), self.problem.robot.n
         axes = np.eye(stages.size)
         by_q, by_dq = axes[:n], axes[n : 2 * n]
-        on_state = self._room(stages.q, by_q)
-        if np.isfinite(self.margins.braking):
-            on_state += self._room(*self._stop(stages, by_q, by_dq))
-        slack, jacobian = _stack(on_state)
+        # Distances are costly, and plans that differ only in torque share them.
+        if motion.x is not self._states:
+            on_state = self._room(stages.q, by_q)
+            if np.isfinite(self.margins.braking):
+                on_state += self._room(*self._stop(stages, by_q, by_dq))
+            self._states, self._on_state = motion.x, _stack(on_state)
+        slack, jacobian = self._on_state
         slack[0], jacobian[0] = 1, 0
         on_step = self._torques(stages, axes[2 * n :]) + self._velocities(stages, model, by_dq)
         step_slack, step_jacobian = _stack(on_step)
@@ -96,7 +100,7 @@ class Constraints:
     def _velocities(
         self, stages: Stages, model: Linearization, by_dq: Array
     ) -> list[tuple[Array, Array]]:
-        """The velocity stays within its limit even if a step's acceleration lasts a while longer."""
+        """The velocity stays in its limit even if a step's acceleration lasts a while longer."""
         robot, steps = self.problem.robot, max(self.margins.lookahead / self.problem.dt, 1)
         parts = model.by_state, model.by_history[..., : robot.m], model.by_torque
         change = np.diff(stages.dq, axis=0) + model.gaps[:, robot.n :]

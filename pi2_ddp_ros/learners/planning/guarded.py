@@ -18,14 +18,17 @@ def narrowest(problem: Problem, latency: float = 0.0) -> Margins:
     return Margins(2 * POSITION_MARGIN, 0.01, 0.0, 2 * CLEARANCE_MARGIN, latency, 0.8, lookahead)
 
 
-def widened(margins: Margins) -> Margins:
+def slower(margins: Margins) -> Margins:
+    velocity = min(2 * margins.velocity + 0.005, 0.6)
+    return replace(margins, velocity=velocity, lookahead=1.15 * margins.lookahead)
+
+
+def roomier(margins: Margins) -> Margins:
     return replace(
         margins,
-        sway=2 * margins.sway + 0.01,
-        velocity=min(2 * margins.velocity + 0.005, 0.6),
+        sway=2 * margins.sway + 0.015,
         clearance=margins.clearance + 0.003,
-        reaction=margins.reaction + 0.012,
-        lookahead=1.25 * margins.lookahead,
+        reaction=margins.reaction + 0.015,
         braking=0.85 * margins.braking,
     )
 
@@ -37,18 +40,14 @@ def plan_within_guard(
     margins: Margins,
     latency: float = 0.0,
 ) -> Plan:
-    """Widen the margins of a plan until the guard would let all of it through."""
-    for i in range(MOST_WIDENINGS):
-        if not _would_fire(problem, plan.motion, latency):
+    """Widen the margins that are at fault until the guard would let the whole plan through."""
+    for _ in range(MOST_WIDENINGS):
+        guard, steps = (
+            Guard(problem, problem.dt, latency),
+            zip(plan.motion.x, plan.motion.u, strict=False),
+        )
+        if not any(guard.filter(x[None], u[None])[1][0] for x, u in steps):
             break
-        margins = widened(margins)
+        margins = slower(margins) if guard.saw_speeding else roomier(margins)
         plan = replan(plan.motion, margins)
-        plan.__dict__["wid"] = i + 1
     return plan
-
-
-def _would_fire(problem: Problem, motion: Motion, latency: float) -> bool:
-    guard = Guard(problem, problem.dt, latency)
-    return any(
-        guard.filter(x[None], u[None])[1][0] for x, u in zip(motion.x, motion.u, strict=False)
-    )

@@ -12,6 +12,7 @@ from .dynamics import Dynamics, Linearization, Motion, fading, torque_history
 from .feedback import nearness
 from .subproblem import Subproblem
 
+PASSES_A_STEP = 10
 CLOSING_STEPS = 3
 CLOSING_DAMPING = 10.0  # so much that a step does little but close gaps
 
@@ -52,9 +53,10 @@ def optimize(
     search = Search(problem, dynamics, guess, margins, near or guess, caution)
     plan, damping = search.first, 1e-3
     prices = np.zeros_like(plan.faults())
-    for iteration in range(iterations + CLOSING_STEPS):
-        if iteration >= iterations:
-            damping = max(10 * damping, CLOSING_DAMPING)
+    closing = 0
+    while closing < CLOSING_STEPS:
+        if search.work >= iterations:
+            closing, damping = closing + 1, max(10 * damping, CLOSING_DAMPING)
         step, enough = search.step(plan, damping), tolerance * search.scale(plan)
         prices = np.maximum(1.2 * step.multipliers, (prices + step.multipliers) / 2)
         merit = plan.objective + prices @ plan.faults()
@@ -65,9 +67,8 @@ def optimize(
                 break
         damping = damping / 3 if size == 1 else max(damping, 1e-2) * 2 / size**0.5
         feasible = plan.slack.min() > -1e-3 and prices @ plan.faults() < 10 * enough
-        if feasible and (abs(gain) < enough * size or iteration >= iterations):
+        if feasible and (abs(gain) < enough * size or closing):
             break
-    plan.__dict__["its"] = iteration
     return plan
 
 
@@ -88,6 +89,7 @@ class Search:
         self.constraints = Constraints(problem, margins, guess, model.inertia)
         self.metric = nearness(problem, model.inertia, 2 * np.pi / (problem.steps * problem.dt))
         self.first = self._evaluate(guess, model)
+        self.work = 0.0  # in steps; one that had to search for its binding limits counts for more
         self.forces = np.zeros(self.first.slack.shape)
 
     def scale(self, plan: Plan) -> float:
@@ -108,6 +110,7 @@ class Search:
         hessian[:, -m:, -m:] += self.caution * np.diag(problem.cost.effort)
         subproblem = _subproblem(plan, gradient / scale, hessian / scale, problem.dt)
         solution, self.forces = subproblem.solve(self.forces)
+        self.work += max(subproblem.passes / PASSES_A_STEP, 1)
         x = slice(1, 1 + states)
         multipliers = np.r_[np.abs(solution.costates[1:, x]).ravel(), self.forces.ravel()]
         return Step(solution.stages[:, x], solution.stages[:-1, -m:], scale * multipliers)

@@ -11,7 +11,7 @@ ACTIVE_SET_TRIES = 8
 INTERIOR_ITERATIONS = 40
 
 
-@dataclass(frozen=True)
+@dataclass
 class Subproblem:
     """Riccati's problem, scaled to a cost near 1, with rows @ z_j >= 0 at each stage.
 
@@ -22,6 +22,7 @@ class Subproblem:
     transitions: Array  # (N, 1 + s, z)
     rows: Array  # (N+1, k, z)
     stiffness: float = 1e7
+    passes: int = 0
 
     def solve(self, forces: Array) -> tuple[Solution, Array]:
         """Return the solution and the rows' multipliers, given a guess of the multipliers."""
@@ -39,6 +40,7 @@ class Subproblem:
 
     def _pass(self, weights: Array, forces: Array) -> Solution:
         """Solve with weights * slack² / 2 - forces * slack added for each row."""
+        self.passes += 1
         used = np.flatnonzero(weights.any(axis=0))
         rows = self.rows[:, used]
         hessians = self.hessians + rows.transpose(0, 2, 1) @ (weights[:, used, None] * rows)
@@ -51,7 +53,7 @@ class Subproblem:
         """Primal-dual path following: slower than a good guess, but it needs none."""
         slack = np.maximum(self.rows[:, :, 0], 0.02)
         force = np.maximum(1e-4 / slack, guess)
-        stages, unconverged, centring = 0.0, 1.0, 0.1
+        stages, unconverged, centring = np.zeros(self.rows.shape[::2]), 1.0, 0.1
         for _ in range(INTERIOR_ITERATIONS):
             barrier = centring * np.mean(slack * force)
             softened = slack + force / self.stiffness
@@ -69,4 +71,4 @@ class Subproblem:
             centring = max(0.02, (1 - step) ** 2)
             if unconverged < 1e-4 and np.sum(slack * force) < 1e-5:
                 break
-        return replace(solution, stages=np.asarray(stages)), force * (force > slack)
+        return replace(solution, stages=stages), force * (force > slack)

@@ -78,6 +78,9 @@ def suffer(bench, kind, seed, *, phase, after=0, settings=None, **options):
     time.sleep(random.uniform(0, PHASES[phase]))
     if halted():
         return [f"halted before the fault: {operator.status['text']}"], "unknown"
+    if kind == "controller killed" or kind.startswith("states"):
+        # Slack for a loaded machine has served its purpose; no real watchdog is slower than this.
+        driver.order(fault="watchdog", seconds=min(options.get("watchdog", 0.1), 0.2))
     strike(kind, random, driver, learner, controller)
     if kind in ("arm pushed", "arm blocked"):
         wait_for(halted, "a pause")

@@ -7,7 +7,7 @@ import time
 
 import numpy as np
 
-from pi2_ddp_ros.results.policy_file import load_policy
+from pi2_ddp_ros.policy_file import load_policy
 
 from .standin.processes import Bench
 

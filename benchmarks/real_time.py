@@ -11,8 +11,8 @@ from pi2_ddp_ros import Policy, learn
 from pi2_ddp_ros.control.execution import execute
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.policy import Trials
+from pi2_ddp_ros.policy_file import load_policy
 from pi2_ddp_ros.problem import Problem
-from pi2_ddp_ros.results.policy_file import load_policy
 
 from .standin.processes import Bench, wait_for
 from .standin.rig import driver_config

@@ -12,9 +12,9 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from benchmarks.standin.processes import Bench, Driver, wait_for
 from benchmarks.standin.rig import reaching
 from pi2_ddp_ros import Config, learn
+from pi2_ddp_ros.policy_file import load_policy
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.results.journal import Journal
-from pi2_ddp_ros.results.policy_file import load_policy
 from pi2_ddp_ros.ros import local, messages, topics
 from pi2_ddp_ros.ros.network import local_discovery
 from pi2_ddp_ros.ros.node import every

@@ -93,6 +93,8 @@ class StandIn:
         elif fault == "rival":
             topic = "effort_controller/commands"
             self.rival = self._node("teleop").create_publisher(Float64MultiArray, topic, 1)
+        elif fault == "watchdog":
+            self.arm.options.watchdog = details["seconds"]
         elif fault == "brake":
             self.brake_works = details["works"]
         elif fault:

@@ -13,9 +13,9 @@ from ..control.execution import execute
 from ..errors import ConfigError
 from ..plants import Simulator
 from ..policy import Rollouts, Trials
+from ..policy_file import load_policy
 from ..problem import Problem
 from ..results.earlier import stored_config
-from ..results.policy_file import load_policy
 from ..results.signals import ending_as_ctrl_c
 from ..results.summary import amount, quantity
 from ..ros.network import require_rclpy

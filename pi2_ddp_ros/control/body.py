@@ -87,12 +87,13 @@ def whole_body(problem: Problem, config: Config, commanded: Sequence[str]) -> Pr
     kinematics = Kinematics(whole, tool, settings.tool_offset)
     covers = Covers(problem.description, kinematics)
     workspace = Workspace(settings, covers, problems)
-    workspace.admit(home[None])
-    obstacles = [ObstacleGaps(kinematics, covers.whole, shape) for shape in problem.obstacles]
+    workspace.clearances += [ObstacleGaps(kinematics, covers.whole, s) for s in problem.obstacles]
+    for x in (problem.start, problem.goal):
+        workspace.make_room(np.r_[x[: robot.n], home[robot.n :]])
     return replace(
         problem,
         robot=whole,
         kinematics=kinematics,
         start=np.r_[home, 0 * home],
-        clearances=(*workspace.clearances, *obstacles),
+        clearances=tuple(workspace.clearances),
     )

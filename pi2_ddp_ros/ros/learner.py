@@ -8,13 +8,12 @@ from typing import Any
 from rclpy.node import Node
 from std_msgs.msg import Float64
 
-from ..commands.learn import narrate
 from ..config import Config
 from ..control.body import require_real_time
 from ..policy import Rollouts, Trials
 from ..results.folder import Output
 from ..results.progress import status
-from ..session import OnBatch, Result, Session, run
+from ..session import OnBatch, Result, Session, narrate, run
 from . import topics
 from .messages import to_generation, to_trajectory
 from .node import FAREWELL, Runtime, exit_code, own_node

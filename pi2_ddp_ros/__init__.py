@@ -3,9 +3,9 @@
 from .config import Config
 from .errors import ConfigError, Pi2DdpError, SessionError
 from .policy import Policy
+from .policy_file import load_policy
 from .results.folder import Output
 from .results.journal import Journal
-from .results.policy_file import load_policy
 from .session import Result, Session, Stop, learn
 
 __all__ = [

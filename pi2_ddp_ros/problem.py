@@ -48,6 +48,7 @@ class Problem:
     description: Description = field(kw_only=True)
     held: dict[str, float] = field(kw_only=True)  # where the joints that do not learn are
     obstacles: tuple[Shape, ...] = field(kw_only=True)
+    cautions: tuple[str, ...] = field(kw_only=True, default=())  # to tell before the arm moves
 
     @classmethod
     def from_config(cls, config: Config) -> Problem:
@@ -79,6 +80,7 @@ class Problem:
             description=description,
             held=held_positions(description, config.robot),
             obstacles=tuple(gaps.shape for gaps in task.obstacles),
+            cautions=tuple(task.route.cautions),
         )
 
     @property

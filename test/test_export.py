@@ -10,8 +10,8 @@ from test_session import Arm, sampling
 from pi2_ddp_ros import Config, ConfigError, Journal, learn, load_policy
 from pi2_ddp_ros.cli import main
 from pi2_ddp_ros.policy import Policy, Rollouts
+from pi2_ddp_ros.policy_file import SavedPolicy
 from pi2_ddp_ros.results.exports.trajectory import write_trajectory
-from pi2_ddp_ros.results.policy_file import SavedPolicy
 
 
 @pytest.fixture(scope="module")

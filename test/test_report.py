@@ -11,9 +11,9 @@ from test_session import SAMPLING, sampling, simulated
 from pi2_ddp_ros import Config, Journal, SessionError, learn
 from pi2_ddp_ros.cli import main
 from pi2_ddp_ros.problem import Problem
-from pi2_ddp_ros.results.files import to_json
 from pi2_ddp_ros.results.report import data
 from pi2_ddp_ros.session import Session, run
+from pi2_ddp_ros.storage import to_json
 
 ODD = "</script><img src=x onerror=alert(1)><b>&amp;$style"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]

@@ -229,3 +229,19 @@ def test_memory_hands_over_earlier_rollouts_of_the_same_joints(tmp_path, monkeyp
     ]:
         with pytest.raises(ConfigError, match=f"learner.memory: .*{cause}"):
             Session(config.override(changes))
+
+
+@pytest.mark.parametrize("plant", [object(), Arm])
+def test_what_is_not_a_plant_is_refused(plant):
+    with pytest.raises(ConfigError, match="plant: expected an object with reset"):
+        learn(sampling(), plant=plant)
+
+
+@pytest.mark.parametrize("out", ["file", "file/below"])
+def test_a_file_in_place_of_the_folder_is_refused_before_the_session_is_announced(
+    out, tmp_path, capsys
+):
+    (tmp_path / "file").write_text("mine")
+    assert main(["learn", "--no-ros", "--out", str(tmp_path / out)]) == 2
+    said = capsys.readouterr()
+    assert not said.out and "cannot keep results here" in said.err

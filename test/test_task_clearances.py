@@ -17,6 +17,7 @@ from task_helpers import (
 
 from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.problem import Problem
+from pi2_ddp_ros.results.scene import obstacle_solids
 from pi2_ddp_ros.robot.cover import Covers
 from pi2_ddp_ros.robot.self_collision import Shapes
 from pi2_ddp_ros.robot.urdf import random_positions
@@ -132,3 +133,52 @@ def test_a_detour_keeps_its_ends_and_gives_up_when_there_is_no_way(tmp_path):
     assert least_gap(problem.first_path, problem.clearances) > 0
     blocked = settings | {"terms.sphere": {"center": [0.55, 0, 0], "radius": 0.05}}
     assert "found no way round sphere" in refusal(problem_on, tmp_path, RODS, blocked)
+
+
+def test_a_goal_where_only_the_spheres_touch_an_obstacle_is_learned():
+    free = problem_of("paper")
+    covers, kinematics = Covers(free.description, free.kinematics), free.kinematics
+
+    def surface(q):
+        poses = kinematics.bodies(q)
+        return np.concatenate(
+            [covers.surface(i, 9000) @ poses[i, :3, :3].T + poses[i, :3, 3] for i in range(3)]
+        )
+
+    wall = surface(free.goal[:3])[:, 1].max() + 0.012
+    config = Config.load("paper", {"terms.plane": {"point": [0, wall, 0], "normal": [0, -1, 0]}})
+    coarse = covers.whole.placed(kinematics.bodies(free.goal[None, :3]))[0, :, 1]
+    assert (coarse + covers.whole.radii).max() > wall
+    result, q = every_position(config)
+    assert result.goal_reached and not result.limit_violations
+    (gaps,) = Problem.from_config(config).clearances
+    for posture in [*q[-8:], *random_positions(free.robot.limits, 10)]:
+        assert gaps.distances(posture).min() < wall - surface(posture)[:, 1].max()
+
+
+def test_a_tolerance_that_the_margins_rule_out_is_told_before_anything_moves(tmp_path, caplog):
+    at_stop = {"task.goal": [0.7, -0.785, -2.4], "task.steps": 40, "task.tolerance": 0.002}
+    message = refusal(problem_of, "paper", at_stop | {"cost.terminal": None})
+    assert "task.goal: the arm is kept 0.0075 rad or m from the stops of joint2, so" in message
+    assert "the final position is 0.0071 rad off, where 0.002 is allowed" in message
+    assert not problem_of("paper", at_stop | {"task.tolerance": 0.01}).cautions
+    compromise = learn(Config.load("paper", at_stop))  # raw weights
+    assert "is 0.0071 rad off" in caplog.text
+    assert 0.007 < compromise.misses[0].error < 0.012
+
+    low = {"task.tool_goal": [0.7, 0, -0.2], "robot.tool_floor": -0.202}
+    message = refusal(problem_on, tmp_path, chain(), low)
+    assert "task.tool_goal: the arm is kept 6 mm from robot.tool_floor" in message
+    assert "is 0.004 m off, where 0.001 is allowed" in message
+    assert learn(config_on(tmp_path, chain(), low | {"task.tolerance": 0.005})).goal_reached
+
+
+def test_the_floor_and_the_walls_within_reach_are_drawn(tmp_path):
+    def bars(settings):
+        solids = obstacle_solids(problem_on(tmp_path, chain(), settings))
+        return np.array([solid.placement[:3, 3] for solid in solids])
+
+    assert bars({"robot.tool_floor": -0.5})[:, 2].tolist() == [-0.5] * 4
+    assert bars({"robot.tool_box": [-50, -50, -50, 0.92, 50, 50]})[:, 0].tolist() == [0.92] * 4
+    box = bars({"robot.tool_box": [0.2, -0.05, -0.5, 0.92, 0.05, 0.1]})
+    assert len(box) == 12 and box.mean(axis=0) == pytest.approx([0.56, 0, -0.2])

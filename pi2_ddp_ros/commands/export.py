@@ -7,10 +7,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..errors import ConfigError
+from ..policy_file import load_policy
 from ..results.exports import tables, trajectory
 from ..results.folder import FILES
 from ..results.history import History
-from ..results.policy_file import load_policy
 
 FORMATS = {
     "csv": "policy.csv",

@@ -1,19 +1,14 @@
 """`pi2-ddp learn`: one learning session, over ROS or without."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
-from contextlib import closing
 from pathlib import Path
 
 from ..config import Config
 from ..config.loading import parse_assignment
 from ..results.earlier import stored_config
 from ..results.folder import Output
-from ..results.progress import Progress, closing_words, say
-from ..results.signals import ending_as_ctrl_c
-from ..results.summary import SUMMARY
 from ..ros.network import require_rclpy
-from ..session import OnBatch, Result, learn
+from ..session import OnBatch, Result, learn, narrate
 from . import add_config_arguments
 
 
@@ -35,20 +30,6 @@ def run(arguments: Namespace) -> None:
     narrate(config, output, learn if arguments.no_ros else _learn_over_ros)
 
 
-def narrate(config: Config, output: Output, start: Callable[..., Result]) -> Result:
-    """Call start(config, out=, on_batch=), and print its progress and its outcome."""
-    output.check()
-    verb = "Resuming" if output.resume else "Learning"
-    say(f"{verb} {config.path.name} with {config.learner.algorithm}")
-    before = _summary_stamp(output)
-    try:
-        with ending_as_ctrl_c(), closing(Progress()) as progress:
-            return start(config, out=output, on_batch=progress)
-    finally:
-        if _summary_stamp(output) not in (None, before):
-            say(closing_words(output.folder, "pi2-ddp learn" + " --no-ros" * (start is learn)))
-
-
 def _config(arguments: Namespace) -> Config:
     overrides = dict(map(parse_assignment, arguments.set))
     if arguments.resume and arguments.config is None:
@@ -61,8 +42,3 @@ def _learn_over_ros(config: Config, out: Output, on_batch: OnBatch) -> Result:
     from ..ros import local
 
     return local.learn(config, out, on_batch=on_batch)
-
-
-def _summary_stamp(output: Output) -> int | None:
-    path = output.folder / SUMMARY
-    return path.stat().st_mtime_ns if path.is_file() else None

@@ -11,7 +11,7 @@ from ..errors import ConfigError
 from ..policy import Array, Rollouts
 from ..problem import Problem
 from ..robot import Robot
-from .files import plain, to_json
+from ..storage import plain, to_json
 from .journal import Journal, file_settings
 
 # These leave the task and the arm as they were, so they may change when a session is resumed.

@@ -15,10 +15,10 @@ from typing import Any
 from ..config import Config
 from ..errors import ConfigError, SessionError
 from ..policy import Trials
+from ..policy_file import POLICY, SavedPolicy
 from ..problem import Miss
-from .files import to_json, write_whole
+from ..storage import to_json, write_whole
 from .journal import JOURNAL, RESUMED, Journal, holds_session
-from .policy_file import POLICY, SavedPolicy
 from .records import Record, RecordWriter
 from .report import write_report
 from .summary import SUMMARY, summarize
@@ -56,6 +56,8 @@ class Output:
     def check(self) -> None:
         """Refuse to disturb a running session, or to lose results."""
         try:
+            with suppress(FileNotFoundError):
+                next(self.folder.iterdir(), None)  # fails on a file, or below one
             if (self.folder / JOURNAL).is_file():
                 RecordWriter(self.folder / JOURNAL).close()
             self.check_contents()

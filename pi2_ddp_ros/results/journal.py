@@ -25,7 +25,7 @@ from ..config.loading import read_settings
 from ..errors import ConfigError
 from ..policy import Array, Rollouts, Trials
 from ..problem import Miss, Problem
-from .files import plain
+from ..storage import plain
 from .records import Record, read_records
 from .scene import scene
 from .tally import representative

@@ -20,7 +20,7 @@ import numpy as np
 
 from ..errors import ConfigError
 from ..policy import Array
-from .files import require_version, to_json
+from ..storage import require_version, to_json
 
 FORMAT_VERSION = 1
 TITLE = b"pi2_ddp_ros journal "

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import asdict, dataclass
+from itertools import product
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -15,10 +16,13 @@ from ..errors import ConfigError
 from ..policy import Array
 from ..problem import Problem
 from ..robot.description import read_numbers
+from ..robot.gaps import ToolBounds
 from ..robot.kinematics import Kinematics, rotation
 from ..robot.shapes import Box, Sphere
+from ..robot.urdf import random_positions
 
 GREY, DARK, OBSTACLE = (0.78, 0.8, 0.83), (0.3, 0.35, 0.42), (0.85, 0.35, 0.25)
+BOUND = (0.95, 0.6, 0.1)
 SLAB = (1.2, 1.2, 0.005)  # m, the part of a plane that is drawn
 
 
@@ -116,7 +120,23 @@ def obstacle_solids(problem: Problem) -> list[Solid]:
             center = shape.normal * (shape.point @ shape.normal - SLAB[2] / 2)
             kind, size, placement = "box", SLAB, pose(center, along(shape.normal))
         solids.append(Solid(kind, size, placement, base, GREY if size is SLAB else OBSTACLE))
-    return solids
+    bounds = (each for each in problem.clearances if isinstance(each, ToolBounds))
+    return solids + [bar for each in bounds for bar in _outline(each, problem)]
+
+
+def _outline(bounds: ToolBounds, problem: Problem) -> Iterator[Solid]:
+    """Bars round each wall of the tool's floor or box, as far as the tool can reach."""
+    n = problem.robot.n
+    q = np.r_[random_positions(problem.robot.limits, 500), [problem.start[:n], problem.goal[:n]]]
+    reached, walls = problem.kinematics.position(q), np.array([bounds.lower, bounds.upper])
+    span = np.ptp(reached, axis=0).max()
+    corners = np.clip(walls, reached.min(axis=0) - span / 10, reached.max(axis=0) + span / 10)
+    for axis, *sides in product(range(3), (0, 1), (0, 1)):
+        across = [other for other in range(3) if other != axis]
+        if (corners == walls)[sides, across].any():
+            center, size = corners.mean(axis=0), np.full(3, span / 150)
+            center[across], size[axis] = corners[sides, across], np.ptp(corners[:, axis])
+            yield Solid("box", tuple(size), pose(center, np.eye(3)), n, BOUND)
 
 
 def pose(position: Array, orientation: Array) -> Array:

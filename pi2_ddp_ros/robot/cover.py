@@ -1,11 +1,10 @@
-"""An arm's links, covered with spheres, whose distances are cheap for whole batches."""
+"""An arm's links: their shapes as the URDF gives them, and the spheres that cover them."""
 
 from __future__ import annotations
 
 import logging
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
 from importlib.util import find_spec
@@ -22,36 +21,10 @@ from ..policy import Array
 from .description import Description, read_numbers
 from .kinematics import Kinematics, rotation
 from .shapes import length
+from .spheres import Cover, balls
 
-SPHERES_PER_BODY = 14
 SURFACE_POINTS = 1500  # of each body
 BARE_RADIUS = 0.05  # m, of a body whose shape the URDF does not tell
-
-
-@dataclass(frozen=True)
-class Cover:
-    """Spheres, sorted by the body that carries them."""
-
-    body: Array  # (S,)
-    centers: Array  # (S, 3) in the body's frame
-    radii: Array  # (S,)
-
-    def __getitem__(self, rows: Array) -> Cover:
-        return Cover(self.body[rows], self.centers[rows], self.radii[rows])
-
-    def placed(self, bodies: Array) -> Array:
-        """The centres (B, S, 3), given the bodies' poses (B, n + 1, 4, 4)."""
-        rows = bodies[:, : self.body.max(initial=0) + 1, :3].swapaxes(1, 2)
-        flat = rows.reshape(3 * len(bodies), -1) @ self._placing
-        return flat.reshape(len(bodies), 3, -1).swapaxes(1, 2)
-
-    @cached_property
-    def _placing(self) -> Array:
-        """One product with this moves every centre by its own body's pose."""
-        matrix = np.zeros((self.body.max(initial=0) + 1, 4, len(self.body)))
-        homogeneous = np.c_[self.centers, np.ones(len(self.body))]
-        matrix[self.body, :, np.arange(len(self.body))] = homogeneous
-        return matrix.reshape(4 * len(matrix), -1)
 
 
 class Covers:
@@ -79,19 +52,16 @@ class Covers:
     @cached_property
     def whole(self) -> Cover:
         """Every body that moves. One whose shape is unknown is taken for a tube."""
-        kinematics = self.kinematics
-        surfaces = {body: _scatter(faces) for body, faces in self.faces.items()}
-        for body in range(kinematics.n):
-            if body not in surfaces:
-                surfaces[body] = self._tubes(body)
+        return _cover({body: self.surface(body) for body in range(self.kinematics.n)})
+
+    def surface(self, body: int, count: int = SURFACE_POINTS) -> Array:
+        """Points on a body, in its frame."""
+        points = _scatter(self.faces[body], count) if body in self.faces else self._tubes(body)
+        if body != self.kinematics.tool.body:
+            return points
         # The tool's tip may lie beyond all that the URDF draws.
-        tool = kinematics.tool
-        points = surfaces[tool.body]
-        tip = tool.placement[:3, 3]
-        stem = np.linspace(points[length(points - tip).argmin()], tip, 50)
-        surfaces[tool.body] = np.r_[points, stem]
-        surfaces.pop(kinematics.n, None)
-        return _cover(surfaces)
+        tip = self.kinematics.tool.placement[:3, 3]
+        return np.r_[points, np.linspace(points[length(points - tip).argmin()], tip, count // 30)]
 
     @cached_property
     def _collision_faces(self) -> dict[int, Array]:
@@ -187,52 +157,16 @@ def _triangles(shape: Any) -> Array:
     )
 
 
-def _scatter(triangles: Array) -> Array:
+def _scatter(triangles: Array, count: int = SURFACE_POINTS) -> Array:
     """Points spread over triangles, with a corner for each place that has corners."""
     random = np.random.default_rng(0)
     areas = length(np.cross(*(triangles[:, 1:] - triangles[:, :1]).swapaxes(0, 1))) + 1e-15
-    chosen = triangles[random.choice(len(areas), SURFACE_POINTS, p=areas / areas.sum())]
-    inner = (random.dirichlet(np.ones(3), SURFACE_POINTS)[:, None] @ chosen)[:, 0]
+    chosen = triangles[random.choice(len(areas), count, p=areas / areas.sum())]
+    inner = (random.dirichlet(np.ones(3), count)[:, None] @ chosen)[:, 0]
     corners = triangles.reshape(-1, 3)
     cells = np.round(corners / (np.ptp(corners, axis=0).max() / 100 + 1e-9)) @ [1, 1e3, 1e6]
     return np.r_[inner, corners[np.unique(cells, return_index=True)[1]]]
 
 
 def _cover(surfaces: dict[int, Array]) -> Cover:
-    rows = [(body, *ball) for body in sorted(surfaces) for ball in _balls(surfaces[body])]
-    table = np.array(rows).reshape(-1, 5)
-    return Cover(table[:, 0].astype(int), table[:, 1:4], table[:, 4])
-
-
-def _balls(points: Array) -> list[Array]:
-    """Spheres (x, y, z, radius) that contain the points: halve whichever part gains the most."""
-    _, axes = np.linalg.eigh(np.cov(points.T))
-    upright = min(np.eye(3), axes, key=lambda turn: np.ptp(points @ turn, axis=0).prod())
-    parts = [_Part(np.ascontiguousarray((points @ upright).T))]
-    while len(parts) < SPHERES_PER_BODY:
-        part = max(parts, key=lambda part: part.gain)
-        if part.gain < max(0.002, 0.06 * part.radius):
-            break
-        parts.remove(part)
-        parts += part.halves
-    # The sampled points may just miss the surface's furthest ones.
-    return [np.r_[upright @ part.center, 1.02 * part.radius + 0.001] for part in parts]
-
-
-class _Part:
-    def __init__(self, points: Array) -> None:
-        self.points = points  # (3, P)
-        self.center = (points.min(axis=1) + points.max(axis=1)) / 2
-        self.radius = float(length(points.T - self.center).max())
-
-    @cached_property
-    def halves(self) -> list[_Part]:
-        axis = np.ptp(self.points, axis=1).argmax()
-        below = self.points[axis] < self.center[axis]
-        if below.all() or not below.any():
-            return [self]
-        return [_Part(self.points.compress(side, axis=1)) for side in (below, ~below)]
-
-    @cached_property
-    def gain(self) -> float:
-        return self.radius - float(np.mean([half.radius for half in self.halves]))
+    return Cover.of({body: balls(points) for body, points in surfaces.items()})

@@ -6,12 +6,14 @@ import numpy as np
 
 from ..errors import ConfigError
 from ..policy import Array
-from .cover import Cover
+from .cover import Covers
 from .kinematics import Kinematics, cross
 from .shapes import Shape
+from .spheres import Cover, balls
 from .urdf import random_positions
 
-SOFTNESS = 0.002  # m; a link's distance blends those of the spheres about this near the least
+ROOM = 0.015  # m that the spheres are to show at postures known to be free
+DENSE_POINTS = 40_000  # on a body whose cover is refined
 CHUNK = 128  # positions at a time, which bounds the memory
 
 
@@ -37,6 +39,7 @@ class Gaps(ABC):
 
     name: str
     labels: list[str]  # what a negative distance means, one a group
+    softness = 0.002  # m; a distance blends those of the spheres about this near the least
 
     def __init__(self, kinematics: Kinematics, cover: Cover, groups: Array) -> None:
         """`groups` (G,) has equal numbers, side by side, for the gaps of one group."""
@@ -74,12 +77,12 @@ class Gaps(ABC):
         gaps = self.gaps(centers)
         least = np.minimum.reduceat(gaps, self.firsts, axis=1)
         # Only the few gaps near the least of their group count.
-        near = gaps < (least + 12 * SOFTNESS).take(self.group, axis=1)
+        near = gaps < (least + 12 * self.softness).take(self.group, axis=1)
         rows, columns = np.divmod(np.flatnonzero(near), gaps.shape[1])
         cells = rows * least.shape[1] + self.group[columns]
-        shares = np.exp((least.take(cells) - gaps[rows, columns]) / SOFTNESS)
+        shares = np.exp((least.take(cells) - gaps[rows, columns]) / self.softness)
         totals = np.maximum(np.bincount(cells, shares, least.size), 1)
-        distances = least - SOFTNESS * np.log(totals).reshape(least.shape)
+        distances = least - self.softness * np.log(totals).reshape(least.shape)
         if not linearize:
             return (distances,)
         points, ways = self.widening(centers, rows, columns)
@@ -94,18 +97,44 @@ class ObstacleGaps(Gaps):
 
     def __init__(self, kinematics: Kinematics, cover: Cover, shape: Shape) -> None:
         self.name, self.shape = shape.name, shape
+        self.visits: dict[int, list[Array]] = {}  # the poses at which each body comes close
+        self._take(kinematics, cover)
+
+    def _take(self, kinematics: Kinematics, cover: Cover) -> None:
         poses = kinematics.bodies(random_positions(kinematics.robot.limits, 200))
-        gaps = shape.distance(cover.placed(poses)) - cover.radii
+        gaps = self.shape.distance(cover.placed(poses)) - cover.radii
         # Spheres that can never get clear are where the arm is mounted.
         free = gaps.max(axis=0) > 0.01
         if not free[cover.body == kinematics.tool.body].all():
             raise ConfigError("type: expected an obstacle that the arm can be outside of")
         super().__init__(kinematics, cover[free], cover.body[free])
-        bodies = self.cover.body[self.firsts]
-        self.moves = kinematics.moves[bodies]
+        self.bodies = self.cover.body[self.firsts]
+        self.moves = kinematics.moves[self.bodies]
         self.labels = [
-            f"{kinematics.body_name(body)} in the obstacle {self.name}" for body in bodies
+            f"{kinematics.body_name(body)} in the obstacle {self.name}" for body in self.bodies
         ]
+
+    def refine(self, covers: Covers, q: Array) -> None:
+        """Use more and smaller spheres where these hide the room that there is at q (n,)."""
+        poses = self.kinematics.bodies(q)
+        for body in self.bodies[self.distances(q) < ROOM].tolist():
+            if body not in covers.faces:
+                continue
+            points = covers.surface(body, DENSE_POINTS)
+            if self._distances(points, poses[body]).min() > 0:
+                self.visits.setdefault(body, []).append(poses[body])
+                self.softness = Gaps.softness / 8  # or blending so many would use up the room
+                self._take(self.kinematics, self.cover.replacing(body, self._balls(body, points)))
+
+    def _balls(self, body: int, points: Array) -> Array:
+        poses = np.array(self.visits[body])
+        least = np.array([self._distances(points, pose).min() for pose in poses])
+        wanted = np.minimum(0.85 * least, 1.2 * ROOM)
+        return balls(points, lambda at, radius: radius + max(wanted - self._distances(at, poses)))
+
+    def _distances(self, points: Array, pose: Array) -> Array:
+        """Of points (P, 3) in a body at one pose, or of one point at several poses."""
+        return self.shape.distance(points @ pose[..., :3, :3].swapaxes(-1, -2) + pose[..., :3, 3])
 
     def gaps(self, centers: Array) -> Array:
         return self.shape.distance(centers) - self.cover.radii

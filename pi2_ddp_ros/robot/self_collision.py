@@ -10,12 +10,11 @@ import pinocchio as pin
 
 from ..policy import Array
 from .cover import Covers
-from .gaps import Gaps
+from .gaps import ROOM, Gaps
 from .shapes import length, unit
 from .urdf import middle, random_positions
 
 SAMPLES = 400  # postures at which the spheres are compared with the URDF's own shapes
-ROOM = 0.015  # m that the spheres are to show at postures known to be free
 USUAL = 0.03  # the share of free postures at which two spheres may show less
 
 

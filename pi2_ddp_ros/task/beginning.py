@@ -10,7 +10,7 @@ from ..config.problems import Problems
 from ..config.task import MAX_STEPS
 from ..errors import ConfigError
 from ..policy import Array, Policy
-from ..results.policy_file import load_policy
+from ..policy_file import load_policy
 from ..robot.kinematics import Kinematics
 from .demonstration import Demonstration
 

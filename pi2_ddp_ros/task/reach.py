@@ -24,19 +24,20 @@ def reach(
     clearances: Sequence[Clearance] = (),
     *,
     search: bool = True,
+    inset: float = INSET,
 ) -> tuple[Array, list[Miss]]:
     """Return a state (2n,) inside the limits, and what it misses. It prefers to stay clear, and
     close to the positions `near`. Without `search`, it only descends from there.
     """
     asked = [(t, t.values[t.steps == step][0]) for t in targets]
-    n, rounds = len(near), [(INSET, near[None]), (0.0, near[None])]
+    n, rounds = len(near), [(inset, near[None]), (0.0, near[None])]
     if search:
         wide = random_positions(limits, 3 * SEEDS)
         close = near + np.linspace(0, 1, SEEDS)[:, None] * (wide[:SEEDS] - near)
-        rounds = [(INSET, close), (0.0, np.r_[close[:8], wide[SEEDS:]])]
-    for inset, seeds in rounds:
-        margin = inset * np.minimum(limits.upper - limits.lower, 2 * np.pi)
-        speed = (1 - inset) * limits.velocity
+        rounds = [(inset, close), (0.0, np.r_[close[:8], wide[SEEDS:]])]
+    for share, seeds in rounds:
+        margin = share * np.minimum(limits.upper - limits.lower, 2 * np.pi)
+        speed = (1 - share) * limits.velocity
         box = np.r_[limits.lower + margin, -speed], np.r_[limits.upper - margin, speed]
         x = _descend(asked, np.c_[seeds, 0 * seeds], *box)
         sizes = np.array([t.quantity.size(t.quantity.value(x) - value) for t, value in asked])

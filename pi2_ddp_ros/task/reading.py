@@ -64,6 +64,9 @@ class Task:
         self.terms |= self._listed_terms(obstacles=False)
         self.route = self._route(start_known=start_known)
         self.start, self.goal = self.route.states[0], self.route.states[self.scene.steps]
+        if not problems and config.learner.algorithm in NEED_DERIVATIVES:
+            goal = dict.fromkeys(self.goal_targets, "task.goal")
+            self.route.require_margins(goal | self.route.targets)
         self.path, self.is_straight = self._first_path()
         if not config.control.driver:
             check_simulation(config, robot, self.path[[0, len(self.path) // 2, -1]], problems)

@@ -7,6 +7,7 @@ from ..costs import Miss, Scene
 from ..costs.quantities import Directions
 from ..costs.target import Target
 from ..policy import Array
+from .margins import forced_misses
 from .paths import through
 from .reach import reach
 from .workspace import Workspace
@@ -29,6 +30,7 @@ class Route:
     ) -> None:
         self.scene, self.targets = scene, targets
         self.workspace, self.problems = workspace, problems
+        self.cautions: list[str] = []  # worth telling, but no reason to refuse the task
         self._noted: set[str] = set()
         self.states = {0: np.r_[scene.start, np.zeros(scene.robot.n)]}
 
@@ -76,6 +78,23 @@ class Route:
         for target in self.targets:
             for miss in target.misses_at(step, self.states[step]):
                 self._note(self.targets[target], f"{when}, {described(miss)}")
+
+    def require_margins(self, targets: dict[Target, str]) -> None:
+        """Note each target that a plan's margins keep out of its tolerance."""
+        scene, clearances = self.scene, self.workspace.clearances
+        for step in sorted(set(self.states) - {0}):
+            asked, q = [t for t in targets if step in t.steps], self.states[step][: scene.robot.n]
+            misses, kept = forced_misses(asked, step, q, scene.robot, clearances, scene.start)
+            for miss in misses:
+                target = next(target for target in asked if target.name == miss.name)
+                text = (
+                    f"the arm is kept {kept}, so {described(miss)}; "
+                    "ask for a place further from there, or for a wider tolerance"
+                )
+                if target.relative:
+                    self._note(targets[target], text)
+                else:  # a raw weight asks for a compromise
+                    self.cautions.append(f"{targets[target]}: {text}")
 
     def path(self) -> Array:
         steps, limits = sorted(self.states), self.scene.robot.limits

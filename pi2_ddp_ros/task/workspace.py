@@ -6,14 +6,14 @@ from ..config.problems import Problems
 from ..config.robot import RobotSettings
 from ..policy import Array
 from ..robot.cover import Covers
-from ..robot.gaps import Gaps, ToolBounds
+from ..robot.gaps import Gaps, ObstacleGaps, ToolBounds
 from ..robot.self_collision import SelfGaps
 
 
 class Workspace:
     def __init__(self, settings: RobotSettings, covers: Covers, problems: Problems) -> None:
         kinematics = covers.kinematics
-        self.problems = problems
+        self.covers, self.problems = covers, problems
         self.clearances: list[Gaps | ToolBounds] = []
         if settings.tool_floor is not None:
             lower, upper = np.array([-np.inf, -np.inf, settings.tool_floor]), np.full(3, np.inf)
@@ -46,9 +46,16 @@ class Workspace:
                 for q in postures:
                     clearance.admit(q)
 
+    def make_room(self, q: Array) -> None:
+        """The same for a posture (n,) that the task asks for, and for the obstacles too."""
+        self.admit(q[None])
+        for clearance in self.clearances:
+            if isinstance(clearance, ObstacleGaps):
+                clearance.refine(self.covers, q)
+
     def require_clear(self, setting: str, q: Array) -> None:
         """Note each thing that the arm touches at the q (n,) that a setting asks for."""
-        self.admit(q[None])
+        self.make_room(q)
         for clearance in self.clearances:
             distances = clearance.distances(q)
             if distances.min() <= 0:

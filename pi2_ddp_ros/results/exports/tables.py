@@ -4,8 +4,8 @@ import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from ...policy_file import SavedPolicy
 from ..history import History
-from ..policy_file import SavedPolicy
 
 
 def _columns(quantities: Iterable[str], names: Sequence[str]) -> list[str]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 
 from ...errors import ConfigError
-from ..files import to_json, write_whole
+from ...storage import to_json, write_whole
 from .data import session_data
 
 

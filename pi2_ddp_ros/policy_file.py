@@ -1,0 +1,95 @@
+"""policy.npz: a policy with the step and the joints that it was learned for."""
+
+from __future__ import annotations
+
+import io
+import math
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from .errors import ConfigError
+from .policy import Array, Policy
+from .storage import require_version, write_whole
+
+POLICY = "policy.npz"
+FORMAT_VERSION = 1
+MAX_BYTES = 2**30  # unpacked; 10,000 steps of 30 joints take 150 MB
+
+
+@dataclass(frozen=True)
+class SavedPolicy:
+    policy: Policy
+    dt: float
+    joint_names: tuple[str, ...]
+    motor_names: tuple[str, ...]
+
+    def save(self, path: Path) -> None:
+        buffer = io.BytesIO()
+        np.savez(
+            buffer,
+            format_version=FORMAT_VERSION,
+            dt=self.dt,
+            joint_names=self.joint_names,
+            motor_names=self.motor_names,
+            **vars(self.policy),
+        )
+        write_whole(path, buffer.getvalue())
+
+    def fitting(self, joint_names: tuple[str, ...], dt: float, steps: int) -> Policy:
+        """The policy, or a ConfigError if it was learned for other joints or another timing."""
+        own_steps, problems = len(self.policy.u_ff), []
+        if tuple(joint_names) != self.joint_names:
+            problems.append(
+                f"robot.joints: expected the policy's {list(self.joint_names)}, "
+                f"found {list(joint_names)}"
+            )
+        if not math.isclose(dt, self.dt):
+            problems.append(f"task.dt: expected the policy's {self.dt:g}, found {dt:g}")
+        if steps != own_steps:
+            problems.append(f"task.steps: expected the policy's {own_steps}, found {steps}")
+        if problems:
+            raise ConfigError(*problems)
+        return self.policy
+
+
+def load_policy(path: str | Path) -> SavedPolicy:
+    """Read a policy.npz, or that of a result folder. Raise ConfigError unless it is sound."""
+    path = Path(path) / POLICY if Path(path).is_dir() else Path(path)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+                raise ValueError(f"it unpacks to more than {MAX_BYTES >> 20} MB")
+        with np.load(path, allow_pickle=False) as file:
+            require_version(int(file.get("format_version", 1)), FORMAT_VERSION, path)
+            return _checked(dict(file))
+    except ConfigError:
+        raise
+    except OSError as error:
+        reason = f"cannot be read: {error.strerror or error}"
+    except KeyError as error:
+        reason = f"is not a policy: it has no array {error}"
+    except (ValueError, TypeError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+        reason = f"is damaged, or not a policy: {error}"
+    raise ConfigError(reason, source=str(path))
+
+
+def _checked(arrays: dict[str, Array]) -> SavedPolicy:
+    policy = Policy(*(arrays[name].astype(float) for name in ("x_ref", "u_ff", "gains")))
+    joints = tuple(map(str, arrays["joint_names"]))
+    motors = tuple(map(str, arrays.get("motor_names", joints)))
+    steps, n, m, dt = len(policy.u_ff), len(joints), len(motors), float(arrays["dt"].item())
+    shapes = {"x_ref": (steps + 1, 2 * n), "u_ff": (steps, m), "gains": (steps, m, 2 * n)}
+    for name, array in vars(policy).items():
+        if array.shape != shapes[name]:
+            raise ValueError(f"expected {name} of shape {shapes[name]}, found {array.shape}")
+        if not np.isfinite(array).all():
+            raise ValueError(f"{name} holds numbers that are not finite")
+    if not 0 < dt < math.inf:
+        raise ValueError(f"expected a dt above 0, found {dt}")
+    if not set(motors) <= set(joints):
+        raise ValueError("motor_names are not among joint_names")
+    return SavedPolicy(policy, dt, joints, motors)

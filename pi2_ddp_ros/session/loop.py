@@ -1,0 +1,155 @@
+"""The one learning loop, used with and without ROS."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, nullcontext, suppress
+from functools import partial
+from pathlib import Path
+
+from ..config import Config
+from ..config.problems import shown
+from ..control.execution import execute
+from ..errors import ConfigError, SessionError
+from ..plants import Plant, Simulator, SinglePlant
+from ..policy import Rollouts, Trials
+from ..results.earlier import require_same_task
+from ..results.folder import Folder, Output
+from ..results.journal import batch_record, setup_record
+from ..results.signals import ending_as_ctrl_c, undisturbed
+from ..results.tally import Result
+from ..threads import one_thread
+from .state import Session
+
+# Runs trials, given the number of the first rollout. A spoiled rollout ends the batch early.
+Executor = Callable[[Trials, int], Rollouts]
+OnBatch = Callable[[Session, Trials, Rollouts], None]
+BeforeBatch = Callable[[Session, Trials], None]
+
+MAX_SPOILED_IN_A_ROW = 5
+RESTARTED = (
+    "The learner no longer asks for the rollouts that this session ran (another release, or a "
+    "changed input file?), so it starts anew from the best policy so far."
+)
+
+
+class Stop(Exception):
+    """Raised by a callback or an executor to end the session in good order."""
+
+
+def run(
+    session: Session,
+    executor: Executor,
+    out: Output | str | Path | None = None,
+    on_batch: OnBatch | None = None,
+    before_batch: BeforeBatch | None = None,
+) -> Result:
+    """Learn until the session is over, and keep it in `out` however it ends.
+
+    In lockstep the executor gets whole batches. Otherwise it gets one trial an arm, and these
+    count from the moment `before_batch` returns.
+    """
+    for caution in session.problem.cautions:
+        logging.getLogger(__name__).warning("%s", caution)
+    with one_thread(), _keeping(session, out) if out else nullcontext() as folder:
+        try:
+            _loop(session, executor, on_batch, before_batch, folder)
+        except Stop:
+            session.stop_reason = "stopped"
+    return session.result()
+
+
+@contextmanager
+def _keeping(session: Session, out: Output | str | Path) -> Iterator[Folder]:
+    """Restore the session if it is resumed, and save it at the end."""
+    output = out if isinstance(out, Output) else Output(Path(out))
+    setup = setup_record(session.config, session.problem, session.simulated)
+    with ending_as_ctrl_c(), closing(Folder(output, setup)) as folder:
+        if folder.earlier:
+            require_same_task(folder.earlier, setup.fields, session.problem)
+            faithful = session.replay(folder.earlier)
+            folder.go_on(folder.earlier)
+            if not faithful:
+                logging.getLogger(__name__).warning(RESTARTED)
+                folder.note("restart")
+        try:
+            yield folder
+        except BaseException as error:
+            cause = (str(error) or repr(error)) if isinstance(error, Exception) else ""
+            # The first failure is the one to tell; the journal has every rollout regardless.
+            with undisturbed(), suppress(SessionError):
+                folder.finish(session, session.misses(), "error" if cause else "interrupted", cause)
+            raise
+        with undisturbed():
+            folder.finish(session, session.misses(), session.stop_reason)
+
+
+def _loop(
+    session: Session,
+    executor: Executor,
+    on_batch: OnBatch | None,
+    before_batch: BeforeBatch | None,
+    folder: Folder | None,
+) -> None:
+    capacity = None if session.lockstep else max(1, len(session.config.control.arms))
+    spoiled_in_a_row = 0
+    while (trials := session.ask()) is not None:
+        trials = trials[:capacity]
+        if before_batch:
+            before_batch(session, trials)
+        rollouts = _execute(session, executor, trials, folder)
+        session.tell(trials, rollouts)
+        if folder and folder.stale(session):
+            folder.refresh(session, session.misses())
+        if on_batch:
+            on_batch(session, trials, rollouts)
+        spoiled_in_a_row = spoiled_in_a_row + 1 if rollouts.spoiled.all() else 0
+        if spoiled_in_a_row == MAX_SPOILED_IN_A_ROW:
+            raise SessionError(f"a fault spoiled {spoiled_in_a_row} rollouts in a row")
+
+
+def _execute(
+    session: Session, executor: Executor, trials: Trials, folder: Folder | None
+) -> Rollouts:
+    if folder and not session.lockstep:
+        folder.begin(trials)
+    try:
+        rollouts = executor(trials, session.rollouts)
+    except BaseException:
+        # A simulated batch simply runs again, so that a resumed session equals an unbroken one.
+        session.count_aborted(0 if session.lockstep else len(trials))
+        raise
+    if folder:
+        notes = {"max_rollouts": session.max_rollouts, "learner": session.learner.diagnostics()}
+        folder.append(batch_record(session.problem, trials, rollouts, **notes))
+    return rollouts
+
+
+def learn(
+    config: Config,
+    plant: Plant | None = None,
+    out: Output | str | Path | None = None,
+    on_batch: OnBatch | None = None,
+) -> Result:
+    """Learn without ROS, on the built-in simulator or on `plant`; keep the session in `out`."""
+    if plant is None and (config.control.driver or config.sim.real_time):
+        raise ConfigError(
+            "control.driver and sim.real_time need ROS: leave out --no-ros, or set them to false",
+            source=str(config.path),
+        )
+    methods = (callable(getattr(plant, name, None)) for name in ("reset", "step"))
+    if plant is not None and (isinstance(plant, type) or not all(methods)):
+        raise ConfigError(
+            f"plant: expected an object with reset(state) and step(torque), found {shown(plant)}"
+        )
+    with one_thread():
+        session = Session(config, simulated=plant is None)
+    if session.problem.measured:
+        raise ConfigError(
+            "terms: a measured cost arrives over a topic, so it cannot run with --no-ros or plant=",
+            source=str(config.path),
+        )
+    robot = session.problem.robot
+    arm = Simulator(robot, config) if plant is None else SinglePlant(plant, 2 * robot.n)
+    return run(session, partial(execute, session.problem, arm), out, on_batch)

@@ -182,3 +182,21 @@ def test_the_floor_and_the_walls_within_reach_are_drawn(tmp_path):
     assert bars({"robot.tool_box": [-50, -50, -50, 0.92, 50, 50]})[:, 0].tolist() == [0.92] * 4
     box = bars({"robot.tool_box": [0.2, -0.05, -0.5, 0.92, 0.05, 0.1]})
     assert len(box) == 12 and box.mean(axis=0) == pytest.approx([0.56, 0, -0.2])
+
+
+@needs_robots
+def test_a_tool_goal_finds_the_posture_that_clears_an_obstacle():
+    free = problem_of("ur5")
+    at = free.kinematics.position(free.goal[:6])
+    ball = {"center": np.add(at, [0, 0, 0.11]), "radius": 0.09}
+    problem = problem_of("ur5", {"cost.terminal": None, "task.tool_goal": at, "terms.sphere": ball})
+    assert least_gap(free.goal[None, :6], problem.clearances) < 0
+    assert least_gap(problem.goal[None, :6], problem.clearances) > 0.01
+    assert_allclose(problem.kinematics.position(problem.goal[:6]), at, atol=1e-4)
+
+
+def test_a_pose_that_only_its_wide_angle_tolerance_brings_within_reach_is_learned(tmp_path):
+    two = {"robot.joints": ["a", "b"], "robot.armature": 0.1}
+    at = problem_on(tmp_path, chain(), two).kinematics.position(np.array([0.3, 0.8]))
+    pose = {"tool_goal": at, "tool_orientation": [0, 1.3, 0], "angle_tolerance": 0.3}
+    assert learn(config_on(tmp_path, chain(), two | {"task": pose})).goal_reached

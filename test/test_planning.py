@@ -74,9 +74,7 @@ def test_the_constraints_jacobian_matches_finite_differences():
     problem, motion = shaken(config, 0)
     dynamics = TrueDynamics(problem, Simulator(problem.robot, config).advance)
     model = dynamics.linearize(motion)
-    constraints = Constraints(
-        problem, replace(narrowest(problem), sway=0.01), motion, model.inertia
-    )
+    constraints = Constraints(problem, replace(narrowest(problem), sway=0.01), model.inertia)
     slack, jacobian = constraints.linearize(motion, model)
     dx, du = (1e-7 * np.random.default_rng(1).normal(size=a.shape) for a in (motion.x, motion.u))
     dx[0] = 0

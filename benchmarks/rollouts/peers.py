@@ -56,6 +56,7 @@ def pi2_ddp(case, seed):
     config = case.config.override({"learner": settings})
     arm, began = Batches(config, case.effect), time.process_time()
     session = Session(config, simulated=False)
+    session.lockstep = True  # so that it gets whole batches
     result = run(session, partial(execute, session.problem, arm))
     seconds = time.process_time() - began
     return Outcome(case.judge(result.policy), result.rollouts, seconds, arm.violations)

@@ -60,11 +60,20 @@ class Arms:
         by_energy = 1.5 * np.sqrt(lightness * energy[..., None])
         return np.minimum(_times(np.abs(self.mobility), np.abs(torque)), by_energy)
 
+    @property
+    def doubt(self) -> Array:
+        """(R, 1): 1 before any evidence, and less as the motion bears this picture out."""
+        return np.maximum(self.excess.mean(axis=-1, keepdims=True) / (HEAVIEST - 1), 0.3)
+
     def acceleration_error(self, change: Array) -> Array:
         """How much more than foreseen a change of torque may do."""
-        doubt = np.maximum(self.excess.mean(axis=-1, keepdims=True) / (HEAVIEST - 1), 0.4)
         foreseen = np.abs(_times(self.mobility, change))
-        return doubt * (0.4 * foreseen + 0.2 * self.most_acceleration(change))
+        return np.maximum(self.doubt, 0.4) * (0.4 * foreseen + 0.2 * self.most_acceleration(change))
+
+    def sway(self, torque: Array) -> Array:
+        """The size of a torque's effect on each joint, as far as it may fail to cancel."""
+        foreseen = np.abs(_times(self.mobility, torque))
+        return foreseen + self.doubt * (self.most_acceleration(torque) - foreseen)
 
     def stopping_time(self, dq: Array, *, heaviest: bool = False) -> Array:
         """The least time (..., 1) in which all joints can stop together. Loads never help."""

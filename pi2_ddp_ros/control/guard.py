@@ -115,18 +115,17 @@ class Guard:
         lasting = np.clip(last_ddq, np.minimum(ddq, 0), np.maximum(ddq, 0))
         later = soon + (self.horizon - self.reaction) * lasting
         error = self.reaction * arms.acceleration_error(change)
-        return np.all(np.maximum(np.abs(later), np.abs(soon) + error) <= self.speed, axis=-1)
+        return np.min(self.speed - np.maximum(np.abs(later), np.abs(soon) + error), axis=-1) >= 0
 
     def _can_stop(self, arms: Arms, rows: Array, ddq: Array, change: Array) -> Array:
         dq = arms.dq + self.horizon * ddq
         q = arms.q + self.horizon * (arms.dq + dq) / 2
         time = arms.stopping_time(dq, heaviest=True)
-        travel = dq * np.maximum(time / (2 * BRAKING_SHARE), self.quickest_stop)
+        lead = np.maximum(time / (2 * BRAKING_SHARE), self.quickest_stop)
+        travel = dq * (lead + self.period / 2)  # a position may follow its velocity a step late
         room = self._room(np.stack([q, q + travel / 2, q + travel]))
         # Wrong inertias let the torques at all joints sway each one, now and while braking.
         braking = arms.momentum(dq) / np.maximum(time, self.quickest_stop)
-        sway = (
-            SWAY * self.horizon**2 * arms.most_acceleration(np.stack([change, braking])).sum(axis=0)
-        )
+        sway = SWAY * self.horizon**2 * arms.sway(np.stack([change, braking])).sum(axis=0)
         room[..., : 2 * self.robot.n] -= np.tile(sway, 2) * self.room_to_sway[rows]
         return (room >= self.least_room[rows]).all(axis=(0, -1))

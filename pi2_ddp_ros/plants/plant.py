@@ -41,7 +41,10 @@ class SinglePlant:
         return self._checked("step", self.plant.step(torques[0].copy()))
 
     def _checked(self, method: str, answer: Any) -> Array:
-        state = np.array(answer, dtype=float)
+        try:
+            state = np.array(answer, dtype=float)
+        except (TypeError, ValueError):
+            state = np.empty(0)
         if state.shape != (self.state_size,) or not np.isfinite(state).all():
             raise SessionError(
                 f"the plant's {method}() must return {self.state_size} finite numbers "

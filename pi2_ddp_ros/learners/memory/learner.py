@@ -11,6 +11,7 @@ from ...problem import Problem
 from ..learner import Learner
 from ..planning import Motion
 from ..planning.guarded import narrowest, roomier, slower
+from ..planning.optimizer import negligible_cost
 from .fit import fit
 from .model import Model
 from .probe import detour, first_policy, wiggled
@@ -124,7 +125,8 @@ class MemoryLearner(Learner):
         curvature = np.einsum(
             "jzz->z", self.problem.cost.quadratic(plan.motion.x, plan.motion.u)[1]
         )
-        return TOLERANCE * abs(plan.cost) + 0.5 * float(curvature[: len(noise)] @ noise**2)
+        floor = negligible_cost(self.problem)
+        return TOLERANCE * abs(plan.cost) + floor + 0.5 * float(curvature[: len(noise)] @ noise**2)
 
     @property
     def _holding_back(self) -> bool:

@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...control.guard import CLEARANCE_MARGIN, POSITION_MARGIN
 from ...costs import Stages
 from ...policy import Array
 from ...problem import Problem
+from ...task.margins import GAP_MARGIN, START_SHARE, STOP_MARGIN
 from .dynamics import Linearization, Motion
 
-BRISK = 0.03  # s: the arm moves briskly if it needs this long to stop
 PEAK_POWER = 8  # of the norm that stands in for a maximum
 
 
@@ -25,30 +24,30 @@ class Margins:
     reaction: float = 0.0  # s before braking would begin
     braking: float = np.inf  # share of the effort limit that braking may count on
     lookahead: float = 0.0  # s for which an acceleration may last
-    sway: float = 0.0  # rad more from the stops while the arm moves briskly
+    sway: float = 0.0  # rad from the stops, for joints that start and end well clear of them
 
 
 class Constraints:
     """Besides the arm itself, the place where it would stop if braked must be inside the limits."""
 
-    def __init__(self, problem: Problem, margins: Margins, guess: Motion, inertia: Array) -> None:
-        """`inertia` is the (N, m, n) torque per acceleration along the guess."""
+    def __init__(self, problem: Problem, margins: Margins, inertia: Array) -> None:
+        """`inertia` is the (N, m, n) torque per acceleration along the motion."""
         self.problem, self.margins = problem, margins
         self._states: Array | None = None
         n, limits = problem.robot.n, problem.robot.limits
-        per_effort = np.r_[inertia, inertia[-1:]] / limits.effort[:, None]
-        self.stopping_time = per_effort / margins.braking
-        pace = np.abs(np.einsum("jmn,jn->jm", per_effort, guess.x[:, n:])).max(axis=1)
-        sway = margins.sway * np.minimum(pace / BRISK, 1)[:, None]
+        self.stopping_time = np.r_[inertia, inertia[-1:]] / (
+            margins.braking * limits.effort[:, None]
+        )
 
-        # At rest, no margin is to keep the arm from its goal unless the guard would.
+        # No margin is to keep the arm from its start or its goal, unless the guard would.
         start, goal = problem.start[:n], problem.goal[:n]
-        room = np.minimum(goal - limits.lower, limits.upper - goal)
-        self.position_margins = sway + np.clip(0.9 * room, 1.5 * POSITION_MARGIN, margins.position)
+        room = np.minimum([start, goal] - limits.lower, limits.upper - [start, goal])
+        at_rest = np.clip(0.9 * room[1], STOP_MARGIN, margins.position)
+        self.position_margins = np.maximum(at_rest, np.minimum(margins.sway, room.min(axis=0) / 3))
         self.clearance_margins = [
             np.minimum(
-                np.clip(0.9 * each.distances(goal), 2 * CLEARANCE_MARGIN, margins.clearance),
-                0.8 * each.distances(start),  # some links always sit close together
+                np.clip(0.9 * each.distances(goal), GAP_MARGIN, margins.clearance),
+                START_SHARE * each.distances(start),
             )
             for each in problem.clearances
         ]

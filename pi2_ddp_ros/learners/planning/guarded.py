@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from ...control.guard import CLEARANCE_MARGIN, POSITION_MARGIN, Guard, horizon
+from ...control.guard import POSITION_MARGIN, Guard, horizon
 from ...problem import Problem
+from ...task.margins import GAP_MARGIN
 from .constraints import Margins
 from .dynamics import Motion
 from .optimizer import Plan
@@ -15,7 +16,7 @@ MOST_WIDENINGS = 3
 def narrowest(problem: Problem, latency: float = 0.0) -> Margins:
     """A little more than the guard's own margins."""
     lookahead = horizon(problem.dt, latency)
-    return Margins(2 * POSITION_MARGIN, 0.01, 0.0, 2 * CLEARANCE_MARGIN, latency, 0.8, lookahead)
+    return Margins(2 * POSITION_MARGIN, 0.01, 0.0, GAP_MARGIN, latency, 0.8, lookahead)
 
 
 def slower(margins: Margins) -> Margins:
@@ -26,9 +27,9 @@ def slower(margins: Margins) -> Margins:
 def roomier(margins: Margins) -> Margins:
     return replace(
         margins,
-        sway=2 * margins.sway + 0.015,
+        sway=2 * margins.sway + 0.025,
         clearance=margins.clearance + 0.003,
-        reaction=margins.reaction + 0.015,
+        reaction=1.5 * margins.reaction + 0.02,
         braking=0.85 * margins.braking,
     )
 

@@ -38,6 +38,11 @@ class Step:
     multipliers: Array  # the price of each fault
 
 
+def negligible_cost(problem: Problem) -> float:
+    """A tiny share of what one step at full torque costs."""
+    return 1e-12 * float(problem.cost.effort @ problem.robot.limits.effort**2)
+
+
 def optimize(
     problem: Problem,
     dynamics: Dynamics,
@@ -86,7 +91,7 @@ class Search:
     ) -> None:
         self.problem, self.dynamics, self.near, self.caution = problem, dynamics, near, caution
         model = dynamics.linearize(guess)
-        self.constraints = Constraints(problem, margins, guess, model.inertia)
+        self.constraints = Constraints(problem, margins, model.inertia)
         self.metric = nearness(problem, model.inertia, 2 * np.pi / (problem.steps * problem.dt))
         self.first = self._evaluate(guess, model)
         self.work = 0.0  # in steps; one that had to search for its binding limits counts for more
@@ -94,10 +99,7 @@ class Search:
 
     def scale(self, plan: Plan) -> float:
         """The unit of cost, which makes the result independent of the weights' size."""
-        problem = self.problem
-        return abs(plan.objective) + 1e-9 * float(
-            problem.cost.effort @ problem.robot.limits.effort**2
-        )
+        return abs(plan.objective) + negligible_cost(self.problem)
 
     def step(self, plan: Plan, damping: float) -> Step:
         problem, scale = self.problem, self.scale(plan)

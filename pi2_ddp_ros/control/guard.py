@@ -128,4 +128,4 @@ class Guard:
         braking = arms.momentum(dq) / np.maximum(time, self.quickest_stop)
         sway = SWAY * self.horizon**2 * arms.sway(np.stack([change, braking])).sum(axis=0)
         room[..., : 2 * self.robot.n] -= np.tile(sway, 2) * self.room_to_sway[rows]
-        return (room >= self.least_room[rows]).all(axis=(0, -1))
+        return np.min(room - self.least_room[rows], axis=(0, -1)) >= 0

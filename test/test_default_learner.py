@@ -1,13 +1,12 @@
 """A quick subset of benchmarks.rollouts, and what the default learner promises besides."""
 
 from dataclasses import replace
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
 from benchmarks.rollouts.cases import Case, table
-from benchmarks.rollouts.plants import Arm, with_scaled_links, with_wrong_inertias
+from benchmarks.rollouts.plants import Arm, with_payload, with_scaled_links, with_wrong_inertias
 from pi2_ddp_ros import Config, ConfigError, learn
 from pi2_ddp_ros.control.execution import execute
 from pi2_ddp_ros.learners.memory.fit import fit
@@ -30,8 +29,6 @@ OPTIMA = {
 }
 CASES = {case.name: case for case in table()}
 NEW_GOAL = {"task.goal": [-0.5, 1.2, -2.6]}
-PAYLOAD = """<inertial><origin xyz="0 0 0.1"/><mass value="2"/>
-<inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/></inertial>"""
 
 
 def known(name):
@@ -137,10 +134,7 @@ def test_memory_carries_over_to_a_new_goal(earlier):
 
 def test_stale_memory_is_dropped(earlier, tmp_path):
     config = Config.load("friction", NEW_GOAL)
-    robot = ElementTree.fromstring(Problem.from_config(config).robot.urdf)
-    robot.find("link[@name='tool0']").append(ElementTree.fromstring(PAYLOAD))
-    ElementTree.ElementTree(robot).write(tmp_path / "loaded.urdf")
-    loaded = Case("loaded", config.override({"robot.urdf": str(tmp_path / "loaded.urdf")}))
+    loaded = Case("loaded", with_payload(config, tmp_path, 2))
     arm = Arm(loaded.config)
     result = learn(config.override(earlier | {"learner.max_rollouts": 5}), plant=arm)
     assert loaded.judge(result.policy) < 1.02 and not arm.violations

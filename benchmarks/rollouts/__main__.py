@@ -1,4 +1,4 @@
-"""python -m benchmarks.rollouts [table] [peers] [random] [waiting]; all four by default."""
+"""Run these parts, or all: table, head_starts, peers, random and waiting."""
 
 import argparse
 from functools import partial
@@ -7,11 +7,20 @@ import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
-from . import waiting
+from . import head_starts, waiting
 from .cases import Case, random_case, table
 from .peers import PEERS
 
 WITH_PEERS = ("paper", "puma6", "ur5", "panda", "friction", "noisy", "worn")
+TABLE = (
+    "task",
+    "target",
+    "met",
+    "score: median, worst",
+    "rollouts: median, most",
+    "limits passed",
+    "guarded",
+)
 SCORES = (1.001, 1.01, 1.02, 1.05, 1.1, 1.5)
 
 
@@ -68,7 +77,7 @@ def random_rows(results):
 
 
 def main():
-    parts = ["table", "peers", "random", "waiting"]
+    parts = ["table", "head_starts", "peers", "random", "waiting"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=parts)
     parser.add_argument("--seeds", type=int, default=10)
@@ -81,9 +90,14 @@ def main():
         return Parallel(arguments.jobs, return_as="generator")(map(delayed(function), items))
 
     if "table" in arguments.parts:
-        header = "task", "target", "met", "score: median, worst", "rollouts: median, most"
-        rows = each(partial(table_row, seeds=arguments.seeds), table())
-        show((*header, "limits passed", "guarded"), rows)
+        show(TABLE, each(partial(table_row, seeds=arguments.seeds), table()))
+    if "head_starts" in arguments.parts:
+        show(TABLE, head_starts.rows(table_row, arguments.seeds))
+        print(
+            "\nTorque noise on noisy, N·m: {} overall, {} at worst".format(
+                *head_starts.torque_noise()
+            )
+        )
     if "peers" in arguments.parts:
         cases = [case for case in table() if case.name in WITH_PEERS]
         groups = each(partial(peer_rows, seeds=arguments.peer_seeds), cases)

@@ -25,6 +25,16 @@ def with_scaled_links(config, folder, next_factor):
     return config.override({"robot.urdf": str(path)})
 
 
+def with_payload(config, folder, mass):
+    """The config with a URDF whose tool carries this mass."""
+    root = ElementTree.fromstring(Problem.from_config(config).robot.urdf)
+    inertial = f"""<inertial><origin xyz="0 0 0.1"/><mass value="{mass}"/>
+        <inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/></inertial>"""
+    root.find("link[@name='tool0']").append(ElementTree.fromstring(inertial))
+    ElementTree.ElementTree(root).write(folder / "loaded.urdf")
+    return config.override({"robot.urdf": str(folder / "loaded.urdf")})
+
+
 def lagging(seconds):
     def effect(u, arm):
         arm.motor = arm.motor + (u - arm.motor) * (1 - np.exp(-arm.substep / seconds))

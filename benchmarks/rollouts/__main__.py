@@ -21,6 +21,7 @@ TABLE = (
     "limits passed",
     "guarded",
 )
+UNSEEN = 100  # the first of the random tasks that played no part in the learner's design
 SCORES = (1.001, 1.01, 1.02, 1.05, 1.1, 1.5)
 
 
@@ -104,7 +105,7 @@ def main():
         header = "task", "method", "rollouts", "CPU s", "score", "rollouts past a limit"
         show(header, (row for rows in groups for row in rows))
     if "random" in arguments.parts:
-        results = list(each(random_outcome, range(arguments.tasks)))
+        results = list(each(random_outcome, range(UNSEEN, UNSEEN + arguments.tasks)))
         header = "plant", "tasks", *(f"≤ {score}" for score in SCORES), "worst"
         show((*header, "rollouts", "limits passed", "guarded"), random_rows(results))
         worst = sorted(results, key=lambda result: -result[2].score)[:5]

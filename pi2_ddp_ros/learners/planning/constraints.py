@@ -25,6 +25,7 @@ class Margins:
     braking: float = np.inf  # share of the effort limit that braking may count on
     lookahead: float = 0.0  # s for which an acceleration may last
     sway: float = 0.0  # rad from the stops, for joints that start and end well clear of them
+    first_torques: tuple[Array, ...] = ()  # the most (m,) in each of the first steps
 
 
 class Constraints:
@@ -118,6 +119,10 @@ class Constraints:
             ((stages.torque - share * low) / effort, by_torque / effort[:, None]),
             ((share * high - stages.torque) / effort, -by_torque / effort[:, None]),
         ]
+        if self.margins.first_torques:
+            most = np.tile(2 * effort, (len(stages.torque), 1))
+            most[: len(self.margins.first_torques)] = self.margins.first_torques
+            rows += _band(stages.torque / effort, by_torque / effort[:, None], most / effort)
         if self.problem.torque_rate is not None:
             most = self.problem.torque_rate * self.problem.dt
             change = stages.torque - stages.previous_torque

@@ -4,13 +4,15 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from ...control.guard import POSITION_MARGIN, Guard, horizon
+from ...policy import Array
 from ...problem import Problem
 from ...task.margins import GAP_MARGIN
 from .constraints import Margins
 from .dynamics import Motion
 from .optimizer import Plan
 
-MOST_WIDENINGS = 3
+MOST_WIDENINGS = 4
+OPENING = 0.025  # s
 
 
 def narrowest(problem: Problem, latency: float = 0.0) -> Margins:
@@ -43,12 +45,25 @@ def plan_within_guard(
 ) -> Plan:
     """Widen the margins that are at fault until the guard would let the whole plan through."""
     for _ in range(MOST_WIDENINGS):
-        guard, steps = (
-            Guard(problem, problem.dt, latency),
-            zip(plan.motion.x, plan.motion.u, strict=False),
-        )
-        if not any(guard.filter(x[None], u[None])[1][0] for x, u in steps):
+        guard = Guard(problem, problem.dt, latency)
+        if not (allowed := _until_it_fires(guard, plan.motion)):
             break
-        margins = slower(margins) if guard.saw_speeding else roomier(margins)
+        if len(allowed) * problem.dt <= OPENING:
+            # The guard has not yet seen the friction that the first torques are to overcome.
+            slack = 1e-3 * problem.robot.limits.effort
+            margins = replace(margins, first_torques=tuple(0.9 * abs(u) + slack for u in allowed))
+        else:
+            margins = slower(margins) if guard.saw_speeding else roomier(margins)
         plan = replan(plan.motion, margins)
     return plan
+
+
+def _until_it_fires(guard: Guard, motion: Motion) -> list[Array]:
+    """The torques that the guard gives up to its first override; none if there is no override."""
+    torques = []
+    for x, u in zip(motion.x, motion.u, strict=False):
+        (torque,), (fired,) = guard.filter(x[None], u[None])
+        torques.append(torque)
+        if fired:
+            return torques
+    return []

@@ -46,8 +46,9 @@ class Guard:
         if self.evidence is None:
             self.evidence = Evidence(self.robot, x, self.period, self.latency)
             # An arm that starts within a margin may stay there, but go no further.
-            self.least_room = np.minimum(self._room(q) - 0.2 * CLEARANCE_MARGIN, 0)
-            self.room_to_sway = np.clip(self._room(q)[:, : 2 * self.robot.n] / 0.05, 0, 1)
+            room = self._room(q)
+            self.least_room = np.minimum(room - 0.2 * CLEARANCE_MARGIN, 0)
+            self.room_to_sway = np.clip(room[:, : 2 * self.robot.n] / 0.05, 0, 1)
             self.refuge = q.copy()
         self.evidence.measured(x)
         low, high = self.problem.torque_bounds(q)

@@ -35,7 +35,7 @@ class TrueDynamics:
             jacobian[..., :states],
             jacobian[..., states:],
             np.zeros((len(points), states, 2 * robot.m)),
-            np.array([robot.mass_matrix(x[: robot.n])[robot.motors] for x in motion.x[:-1]]),
+            robot.mass_matrix(motion.x[:-1, : robot.n])[:, robot.motors],
         )
 
 

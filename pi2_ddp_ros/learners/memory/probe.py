@@ -41,7 +41,13 @@ def first_policy(problem: Problem) -> Policy:
     guess = Motion(guess.x, ddq @ masses.inertia.T)
     span = robot.limits.upper - robot.limits.lower
     margins = Margins(
-        np.minimum(0.15, 0.1 * span), 0.35, 0.65 if problem.hardware else 0.4, 0.04, 0.04, 0.4, 0.08
+        position=np.minimum(0.15, 0.1 * span),
+        velocity=0.35,
+        effort=0.65 if problem.hardware else 0.4,
+        clearance=0.04,
+        reaction=0.04,
+        braking=0.4,
+        lookahead=0.08,
     )
     # The task's own cost could ask for violence. Effort alone keeps to the guess, but smoothly.
     weights = robot.limits.effort**-2.0

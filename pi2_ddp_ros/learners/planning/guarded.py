@@ -17,8 +17,14 @@ OPENING = 0.025  # s
 
 def narrowest(problem: Problem, latency: float = 0.0) -> Margins:
     """A little more than the guard's own margins."""
-    lookahead = horizon(problem.dt, latency)
-    return Margins(2 * POSITION_MARGIN, 0.01, 0.0, GAP_MARGIN, latency, 0.8, lookahead)
+    return Margins(
+        position=2 * POSITION_MARGIN,
+        velocity=0.01,
+        clearance=GAP_MARGIN,
+        reaction=latency,
+        braking=0.8,
+        lookahead=horizon(problem.dt, latency),
+    )
 
 
 def slower(margins: Margins) -> Margins:

@@ -52,6 +52,8 @@ class SimulatedDriver(Role):
 
     def _receive(self, message: Float64MultiArray) -> None:
         torques = np.array(message.data)
+        if tag_of(message) and not self.controller.instance:
+            self.controller.silence.hear()  # it may die before its first heartbeat arrives
         if len(torques) == len(self.motors) and np.isfinite(torques).all():
             self.command(torques, tag_of(message))
         else:

@@ -88,9 +88,9 @@ class Peer:
         silent = self.silence.poll(time.monotonic())
         if self.replaced:
             return f"a second {self.name} node appeared on {self.topic}"
-        if self.instance and silent > timeout:
+        if self.silence.ever_heard and silent > timeout:
             return f"the {self.name} node has died: nothing on {self.topic} for {timeout:g} s"
-        if not self.instance and silent > startup_timeout:
+        if not self.silence.ever_heard and silent > startup_timeout:
             return (
                 f"the {self.name} node never appeared: nothing on {self.topic} "
                 f"in {startup_timeout:g} s (control.startup_timeout)"

@@ -74,7 +74,7 @@ setup(
     },
     entry_points={
         "console_scripts": [
-            f"pi2-ddp = {PACKAGE}.cli:main",
+            f"pi2-ddp = {PACKAGE}.cli:command",
             f"learner = {PACKAGE}.ros.learner:main",
             f"controller = {PACKAGE}.ros.controller:main",
             f"simulator = {PACKAGE}.ros.simulator:main",

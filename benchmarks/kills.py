@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from pi2_ddp_ros import load_policy
 from pi2_ddp_ros.config.learner import ALGORITHMS
 
-COMMAND = [sys.executable, "-c", "from pi2_ddp_ros.cli import main; raise SystemExit(main())"]
+COMMAND = [sys.executable, "-c", "from pi2_ddp_ros.cli import command; command()"]
 
 
 def start(folder, words):

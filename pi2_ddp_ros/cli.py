@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from .errors import Pi2DdpError
+from .ros.network import leave
 
 COMMANDS = {
     "learn": "learn a motion and save the policy",
@@ -28,9 +29,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         subparser = subparsers.add_parser(name, help=summary, description=summary.capitalize())
         # Only the chosen command is imported: some need ROS, or are slow to load.
         if words[:1] == [name]:
-            command = import_module(f".commands.{name}", __package__)
-            command.add_arguments(subparser)
-            subparser.set_defaults(run=command.run)
+            module = import_module(f".commands.{name}", __package__)
+            module.add_arguments(subparser)
+            subparser.set_defaults(run=module.run)
     arguments = parser.parse_args(words)
     try:
         return int(arguments.run(arguments) or 0)
@@ -40,3 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("pi2-ddp: interrupted", file=sys.stderr)
         return 130
+
+
+def command() -> None:
+    leave(main())

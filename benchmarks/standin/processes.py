@@ -19,7 +19,7 @@ from pi2_ddp_ros.ros.node import Runtime
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = 60.0  # s; generous, for a loaded machine
-COMMAND = "import sys; from pi2_ddp_ros.cli import main; sys.exit(main())"
+COMMAND = "from pi2_ddp_ros.cli import command; command()"
 
 
 def wait_for(condition, what, patience=PATIENCE):

@@ -1,7 +1,6 @@
 """The controller node: takes trials from the learner and orders from the operator."""
 
 import gc
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
@@ -128,7 +127,8 @@ class Controller(Role):
             self.node.get_logger().info(news)
         self.told = news
         message = news or permit.ended or self.arm.objection() or phase
-        return Status(phase, message, permit.ended, self.begun, level)
+        trial = str(self.taken) if self.trial else ""
+        return Status(phase, message, permit.ended, self.begun, trial, level)
 
     def _hint(self, service: str) -> str:
         name = self.node.get_fully_qualified_name()
@@ -187,9 +187,9 @@ def make_controller(node: Node, config: Config) -> Controller:
     return controller
 
 
-def main() -> int:
-    return run_node("controller", make_controller)
+def main() -> None:
+    run_node("controller", make_controller)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

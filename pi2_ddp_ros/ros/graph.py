@@ -5,7 +5,10 @@ from typing import NamedTuple
 from rclpy.node import Node
 
 from ..config.control import ControlSettings
+from ..control.permit import Fault
 from . import topics
+
+UNNAMED = "_NODE_NAME_UNKNOWN_"
 
 
 class Endpoint(NamedTuple):
@@ -18,6 +21,7 @@ class CommandTopic:
         self.node = node
         self.name = node.resolve_topic_name(topics.commands(control).name)
         self.effort_controller = self.name.removesuffix("/commands")
+        self.vetted = -1  # the number of listeners, when none of them was a driver
 
     def listeners(self) -> list[Endpoint]:
         return _endpoints(self.node.get_subscriptions_info_by_topic(self.name))
@@ -34,18 +38,21 @@ class CommandTopic:
             others.remove(own)
         return f"a second commander publishes on {self.name}: {', '.join(others)}"
 
-    def drivers(self) -> list[Endpoint]:
-        """Of the listeners, those that are the effort controller itself rather than a recorder."""
-        return [end for end in self.listeners() if end.node == self.effort_controller]
+    def only_simulated(self) -> bool:
+        """Ask before each simulated command; raise Fault if the effort controller could hear it.
 
-    def intruding_driver(self) -> str:
-        """For a simulated session: why it must not go on, if a driver could hear it."""
-        if not self.drivers():
-            return ""
-        return (
-            f"{self.effort_controller} listens on {self.name}, but this session is simulated; "
-            "set control.driver to true, or use another namespace"
-        )
+        DDS connects a listener before ROS knows its node's name. Until then the answer is no.
+        """
+        if self.node.count_subscribers(self.name) == self.vetted:
+            return True
+        names = [end.node for end in self.listeners()]
+        if self.effort_controller in names:
+            raise Fault(
+                f"{self.effort_controller} listens on {self.name}, but this session is simulated; "
+                "set control.driver to true, or use another namespace"
+            )
+        self.vetted = -1 if any(name.endswith(UNNAMED) for name in names) else len(names)
+        return self.vetted >= 0
 
 
 def _endpoints(infos: list) -> list[Endpoint]:

@@ -16,7 +16,7 @@ from ..results.progress import status
 from ..session import OnBatch, Result, Session, narrate, run
 from . import topics
 from .messages import to_generation, to_trajectory
-from .node import FAREWELL, Runtime, exit_code, own_node
+from .node import FAREWELL, Runtime, own_node, run_process
 from .remote import RemoteArms
 
 
@@ -83,9 +83,9 @@ def _work() -> None:
             time.sleep(FAREWELL)
 
 
-def main() -> int:
-    return exit_code("learner", _work)
+def main() -> None:
+    run_process("learner", _work)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -137,10 +137,18 @@ class LiveArm(Arm):
                 self.reactions.append(sent - now)
 
     def _send(self, command: Array | None) -> bool:
-        if command is None or self.order is None:
+        if command is None or self.order is None or not self._may_send():
             return False
         self.commands.publish(Float64MultiArray(data=doubles(command[self.order])))
         return True
+
+    def _may_send(self) -> bool:
+        try:
+            return self.control.driver or self.driver.topic.only_simulated()
+        except Fault as fault:
+            self.permit.end(str(fault))
+            self.released = True
+            return False
 
     def _look(self, now: float) -> None:
         self.looked, driver, permit = now, self.driver, self.permit
@@ -148,9 +156,6 @@ class LiveArm(Arm):
             self.order = None  # a restarted driver may take its joints in another order
             if permit.armed:
                 permit.end(f"{driver.name} has restarted or gone")
-        if not self.control.driver and (intruder := driver.topic.intruding_driver()):
-            self.released = True
-            raise Fault(intruder)
         self.rivals = driver.topic.rivals()
         if self.rivals and permit.armed:
             permit.end(self.rivals)

@@ -27,7 +27,7 @@ from . import topics
 from .controller import Controller, make_controller
 from .learner import Learner
 from .network import fresh_namespace, stay_local
-from .node import Role, Runtime, exit_code, on_signals, serve
+from .node import Role, Runtime, on_signals, run_process, serve
 from .simulator import make_simulator
 
 ROLES: dict[str, Callable[[Node, Config], Role]] = {
@@ -112,4 +112,4 @@ def _serve_as_child(role: str, namespace: str) -> None:
 
 
 if __name__ == "__main__":
-    sys.exit(exit_code(sys.argv[1], lambda: _serve_as_child(*sys.argv[1:])))
+    run_process(sys.argv[1], lambda: _serve_as_child(*sys.argv[1:]))

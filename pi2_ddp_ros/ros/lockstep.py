@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Float64MultiArray
 
 from ..control.execution import Execution
 from ..control.permit import POLL, Fault, Silence
@@ -83,8 +84,6 @@ class LockstepArm(Arm):
                 raise ValueError("its state is no longer finite; raise sim.substeps")
         except ValueError as error:
             self.permit.end(f"the simulator node failed: {error}")
-        if self.execution.step == 0 and (intruder := self.topic.intruding_driver()):
-            self.permit.end(intruder)
         if self.permit.ended:
             return
         u = self.execution.command(x[None])
@@ -93,5 +92,12 @@ class LockstepArm(Arm):
             self.deliver(rollout)
         else:
             self.awaited = f"{self.tag}/{self.execution.step}"
-            self.send = partial(self.commands.publish, to_array(u[0], self.awaited))
+            self.send = partial(self._command, to_array(u[0], self.awaited))
             self.send()
+
+    def _command(self, message: Float64MultiArray) -> None:
+        try:
+            if self.topic.only_simulated():
+                self.commands.publish(message)
+        except Fault as fault:
+            self.permit.end(str(fault))

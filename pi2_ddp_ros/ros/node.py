@@ -1,24 +1,22 @@
-"""What every node needs: a context that spins, its config, timers and an orderly exit."""
+"""What every node needs: a thread that spins, its config, timers and an orderly exit."""
 
 import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
-import rclpy
 from rclpy.clock import Clock, ClockType
-from rclpy.context import Context
 from rclpy.exceptions import InvalidNamespaceException, InvalidTopicNameException
 from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
 
 from ..config import Config
 from ..errors import ConfigError, Pi2DdpError, SessionError
-from .network import SIMULATION_NAMESPACE
+from .network import SIMULATION_NAMESPACE, leave
 from .parameters import declare_settings, given_parameters, load_config
+from .participant import lasting_context
 
 try:
     from rclpy.experimental import EventsExecutor as Executor  # three times as quick
@@ -31,18 +29,10 @@ FAREWELL = 0.15  # s for a last status to leave the process
 
 
 class Runtime:
-    """A ROS context whose nodes spin in one background thread, leaving this one the signals.
+    """Nodes that spin in one background thread, leaving this one the signals."""
 
-    rclpy's own signal handlers would shut the context down before a last command could be sent.
-    """
-
-    def __init__(self, arguments: list[str] | None = None) -> None:
-        self.context = Context()
-        rclpy.init(
-            args=arguments or [],
-            context=self.context,
-            signal_handler_options=SignalHandlerOptions.NO,
-        )
+    def __init__(self, arguments: Sequence[str] = ()) -> None:
+        self.context = lasting_context(*arguments)
         self.executor = Executor(context=self.context)
         self.nodes: list[Node] = []
         self.error: BaseException | None = None
@@ -82,7 +72,6 @@ class Runtime:
         self.executor.shutdown()
         for node in self.nodes:
             node.destroy_node()
-        self.context.try_shutdown()
         if isinstance(error, InvalidNamespaceException | InvalidTopicNameException):
             raise ConfigError(f"control.*: {error}") from None
 
@@ -152,24 +141,25 @@ def serve(runtime: Runtime, role: Role) -> None:
         raise SessionError(role.failure)
 
 
-def exit_code(name: str, work: Callable[[], object]) -> int:
-    """Run a process's work, and turn its errors into one message."""
+def run_process(name: str, work: Callable[[], object]) -> NoReturn:
+    """Do a process's work, turn its errors into one message, and exit."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    code = 0
     try:
         work()
     except Pi2DdpError as error:
         print(f"{name}: {error}", file=sys.stderr)
-        return error.exit_code
+        code = error.exit_code
     except KeyboardInterrupt:
         print(f"{name}: interrupted", file=sys.stderr)
-        return 130
+        code = 130
     finally:
         for number in ENDING_SIGNALS:
             signal.signal(number, signal.SIG_IGN)
-    return 0
+    leave(code)
 
 
-def run_node(name: str, make: Callable[[Node, Config], object]) -> int:
+def run_node(name: str, make: Callable[[Node, Config], object]) -> NoReturn:
     """The main function of a node that lives in callbacks."""
 
     def work() -> None:
@@ -177,4 +167,4 @@ def run_node(name: str, make: Callable[[Node, Config], object]) -> int:
             made = make(*own_node(runtime, name)[:2])
             serve(runtime, made if isinstance(made, Role) else Role())
 
-    return exit_code(name, work)
+    run_process(name, work)

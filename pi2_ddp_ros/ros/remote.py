@@ -27,6 +27,7 @@ from .node import Runtime, every
 from .status import BEAT, Heartbeat, Peer, Status
 
 LAST_REPLY = 0.5  # s to wait for a rollout that its controller has given up on
+RESEND = 1.0  # s; a message that arrives just as its node begins to spin can go unnoticed
 
 
 class Link:
@@ -45,7 +46,9 @@ class Link:
         self.tag = ""
         self.executed: Rollouts | None = None
         self.measured: Array | None = None  # (N+1,) costs from the user's node
-        self.unscored = Silence(BEAT)
+        self.unscored, self.unanswered = Silence(BEAT), Silence(BEAT)
+        self.messages: tuple[Any, ...] = ()
+        self.sent = 0.0
 
     @property
     def rollout(self) -> Rollouts | None:
@@ -59,12 +62,20 @@ class Link:
 
     def trouble(self, control: ControlSettings) -> str:
         """Why the session cannot go on, if it cannot. Call this once a beat."""
+        now, patience = time.monotonic(), control.startup_timeout
         if self.executed is None or self.rollout:
             self.unscored.hear()
-        if self.unscored.poll(time.monotonic()) > control.startup_timeout:
+        if not self._astray:
+            self.unanswered.hear()
+        if self.unscored.poll(now) > patience:
             return (
                 f"no node sent the measured cost of rollout {self.tag} on {self.scorer.topic_name} "
-                f"in {control.startup_timeout:g} s (control.startup_timeout)"
+                f"in {patience:g} s (control.startup_timeout)"
+            )
+        if self.unanswered.poll(now) > patience:
+            return (
+                f"the {self.label} is running, but trial {self.tag} or its rollout did not get "
+                f"through in {patience:g} s (control.startup_timeout); check trial/* and rollout/*"
             )
         return self.peer.trouble(control.node_timeout, control.startup_timeout)
 
@@ -72,9 +83,24 @@ class Link:
         if tag != self.tag:
             self.tag, self.executed, self.measured = tag, None, None
             self.unscored.hear()
-            messages = to_trial(self.problem, trial, tag)
-            for publisher, message in zip(self.publishers, messages, strict=True):
-                publisher.publish(message)
+            self.unanswered.hear()
+            self.messages = to_trial(self.problem, trial, tag)
+            self._publish()
+
+    def remind(self) -> None:
+        if self._astray and time.monotonic() - self.sent > RESEND:
+            self._publish()
+
+    def _publish(self) -> None:
+        self.sent = time.monotonic()
+        for publisher, message in zip(self.publishers, self.messages, strict=True):
+            publisher.publish(message)
+
+    @property
+    def _astray(self) -> bool:
+        """The controller is there, but neither holds the last trial nor has answered it."""
+        awaited = self.tag and self.executed is None
+        return bool(awaited and self.peer.instance and self.peer.status.trial != self.tag)
 
     @property
     def begun(self) -> bool:
@@ -176,6 +202,8 @@ class RemoteArms:
                     owed = any(link.begun and not link.rollout for link in self.links)
                     if not owed or time.monotonic() > deadline:
                         raise ending
+                for link in self.links:
+                    link.remind()
                 self.news.wait(BEAT)
         except KeyboardInterrupt:
             self.end("interrupted")

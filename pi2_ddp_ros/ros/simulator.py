@@ -1,6 +1,5 @@
 """The simulator node: the only one with a plant. It speaks what a ros2_control arm speaks."""
 
-import sys
 import time
 
 import numpy as np
@@ -37,6 +36,7 @@ class SimulatedDriver(Role):
         self.states = topics.joint_states(config.control, topics.RELIABLE).publisher(node)
         topics.commands(config.control).subscribe(node, self._receive)
         self.controller = Peer(node, topics.CONTROLLER_STATUS, "controller")
+        self.learner = Peer(node, topics.LEARNER_STATUS, "learner")
         self.epoch = time.time_ns() - time.monotonic_ns()
         every(node, BEAT, self._watch)
 
@@ -52,8 +52,6 @@ class SimulatedDriver(Role):
 
     def _receive(self, message: Float64MultiArray) -> None:
         torques = np.array(message.data)
-        if tag_of(message) and not self.controller.instance:
-            self.controller.silence.hear()  # it may die before its first heartbeat arrives
         if len(torques) == len(self.motors) and np.isfinite(torques).all():
             self.command(torques, tag_of(message))
         else:
@@ -62,9 +60,11 @@ class SimulatedDriver(Role):
             )
 
     def _watch(self) -> None:
-        if self.controller.status.phase == "finished":
+        """The controller may still be braking after the learner has gone, so it comes first."""
+        peer = self.controller if self.controller.instance else self.learner
+        if peer.status.phase == "finished":
             self.done = True
-        elif not self.done and (trouble := self.controller.trouble(self.timeout)):
+        elif not self.done and (trouble := peer.trouble(self.timeout)):
             self.failure, self.done = trouble, True
 
 
@@ -78,6 +78,8 @@ class SteppedSimulator(SimulatedDriver):
         topics.RESET.subscribe(node, self._reset)
 
     def _reset(self, message: JointState) -> None:
+        if tag_of(message) and not self.controller.instance:
+            return  # it asks again; begun now, a session could end before its first heartbeat
         rollout = tag_of(message).removesuffix("/0").rpartition("/")[2]
         try:
             start = from_state(message, self.names)
@@ -128,9 +130,9 @@ def make_simulator(node: Node, config: Config, problem: Problem | None = None) -
     return kind(node, config, problem or Problem.from_config(config))
 
 
-def main() -> int:
-    return run_node("simulator", make_simulator)
+def main() -> None:
+    run_node("simulator", make_simulator)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

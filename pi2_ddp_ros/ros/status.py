@@ -13,6 +13,7 @@ from . import topics
 
 BEAT = 0.1  # s between heartbeats
 BEATS_A_DIAGNOSIS = 10
+KEYS = ("phase", "ended", "rollout", "trial")
 
 
 class Status(NamedTuple):
@@ -20,6 +21,7 @@ class Status(NamedTuple):
     message: str = ""  # for people
     ended: str = ""  # why the session is over, once it is
     rollout: str = ""  # the id of the last rollout that was begun
+    trial: str = ""  # the id of the trial that has been taken, until its rollout is delivered
     level: bytes = DiagnosticStatus.OK
 
     @property
@@ -39,7 +41,7 @@ class Heartbeat:
         self.beats = 0
 
     def beat(self, status: Status, **figures: float) -> None:
-        values = {"phase": status.phase, "ended": status.ended, "rollout": status.rollout}
+        values = {key: getattr(status, key) for key in KEYS}
         values |= {name: f"{value:.6g}" for name, value in figures.items()}
         message = DiagnosticStatus(
             level=status.level,
@@ -72,14 +74,14 @@ class Peer:
 
     def _receive(self, message: DiagnosticStatus) -> None:
         values = {item.key: item.value for item in message.values}
-        phase, ended, rollout = (values.get(key, "") for key in ("phase", "ended", "rollout"))
+        phase, ended, rollout, trial = (values.get(key, "") for key in KEYS)
         if ended and not self.instance:
             return  # the last words of an earlier session
         self.instance = self.instance or message.hardware_id
         if message.hardware_id != self.instance:
             self.replaced = True
             return
-        self.status = Status(phase, message.message, ended, rollout, message.level)
+        self.status = Status(phase, message.message, ended, rollout, trial, message.level)
         self.silence.hear()
         self.heard()
 

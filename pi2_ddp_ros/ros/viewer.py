@@ -128,9 +128,9 @@ class Viewer:
             self.changed = False
 
 
-def main() -> int:
-    return run_node("viewer", Viewer)
+def main() -> None:
+    run_node("viewer", Viewer)
 
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    main()

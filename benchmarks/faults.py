@@ -30,7 +30,8 @@ FAULTS = {
     "Ctrl-C": "interrupted",
     "SIGTERM": "SIGTERM",
 }
-PHASES = {"homing": 0.4, "measuring": 1.5, "settling": 0.1, "executing": 0.7}  # s in each
+# The seconds into each phase within which a fault strikes.
+PHASES = {"homing": 0.4, "measuring": 1.5, "settling": 0.1, "executing": 0.8, "retreating": 0.3}
 
 
 def strike(kind, random, driver, learner, controller):
@@ -98,7 +99,7 @@ def suffer(bench, kind, seed, *, phase, after=0, settings=None, **options):
         "no clear message": FAULTS[kind] in output,
         "a traceback": "Traceback" not in output,
         "lost a rollout": len(batches) >= after,
-        "kept a disturbed rollout": sound <= after or phase != "executing" or "killed" in kind,
+        "kept a disturbed rollout": sound <= after or phase == "retreating",
     }
     return [f"{text}\n{output}" for text, passed in checks.items() if not passed], truth["braked"]
 
@@ -106,7 +107,7 @@ def suffer(bench, kind, seed, *, phase, after=0, settings=None, **options):
 def case(rate, timeout, seed):
     random = np.random.default_rng([seed, 1])
     kind = list(FAULTS)[seed % len(FAULTS)]
-    phase = str(random.choice(list(PHASES), p=[0.25, 0.1, 0.1, 0.55]))
+    phase = str(random.choice(list(PHASES), p=[0.2, 0.1, 0.1, 0.5, 0.1]))
     after = 0 if phase == "measuring" else int(random.integers(2))
     mass = float(random.choice([0.4, 1, 1.6]))
     setup = {"mass": mass, "rate": rate, "watchdog": timeout}

@@ -4,6 +4,7 @@ import os
 import signal
 import time
 from dataclasses import replace
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from pi2_ddp_ros.results.journal import Journal
 from pi2_ddp_ros.ros import local, messages, topics
 from pi2_ddp_ros.ros.network import local_discovery
 from pi2_ddp_ros.ros.node import every
+from pi2_ddp_ros.ros.participant import without_type_lookup
 
 PATIENT = {"control.node_timeout": 30, "control.startup_timeout": 60}
 MODEL_FREE = {"learner.algorithm": "pi2_ddp", "learner.max_rollouts": 34}
@@ -80,14 +82,32 @@ def test_a_dead_node_is_named_and_the_rest_end(bench, victim):
         assert bench.summary()["rollouts"] >= 1 and load_policy(bench.out)
 
 
-@pytest.mark.parametrize("missing", ["controller", "simulator"])
-def test_a_node_that_never_appears_is_named(bench, missing):
-    bench.write(Config.load("paper", {"control.startup_timeout": 1}))
+@pytest.mark.parametrize(
+    ("missing", "present"), [("controller", "simulator"), ("simulator", "controller")]
+)
+def test_a_node_that_never_appears_is_named_and_the_rest_end(bench, missing, present):
+    bench.write(Config.load("paper", {"control.startup_timeout": 2}))
+    other = bench.node(present)
+    other.says("running in namespace")
     learner = bench.node("learner", **PATIENT if missing == "simulator" else {})
-    if missing == "simulator":
-        bench.node("controller")
     assert learner.ends() == 1
     assert f"the {missing} node never appeared" in learner.output
+    assert other.ends() == (present == "controller")
+
+
+def test_a_trial_that_is_not_taken_is_sent_again_and_then_reported(bench):
+    bench.write(Config.load("paper", PATIENT | {"control.startup_timeout": 3}))
+    heard = []
+
+    def as_deaf_controller(node):
+        beats = topics.CONTROLLER_STATUS.publisher(node)
+        every(node, 0.1, lambda: beats.publish(DiagnosticStatus(hardware_id="deaf")))
+        topics.TRIAL[2].subscribe(node, lambda start: heard.append(start.header.frame_id))
+
+    bench.operator(as_deaf_controller)
+    learner = bench.node("learner")
+    assert learner.ends() == 1
+    assert len(heard) > 1 and f"trial {heard[0]} or its rollout did not get" in learner.output
 
 
 @pytest.mark.parametrize("real_time", [False, True])
@@ -127,14 +147,23 @@ def test_a_simulation_never_reaches_a_driver_under_the_usual_names(bench, monkey
         driver.order()
         absolute = "control.effort_controller=/effort_controller"
         assert bench.command("learn", "--out", bench.out, "--set", absolute).ends() == 0
-        # Even forced into the driver's namespace, a simulation's controller stays silent.
-        bench.namespace = "/"
-        bench.write(Config.load("paper", PATIENT))
-        nodes = [bench.node(name) for name in ("simulator", "controller")]
-        nodes.append(bench.node("learner", overwrite=True))
-        assert nodes[-1].ends() == 1
-        assert "this session is simulated" in nodes[-1].output
         assert driver.order()["commands"] == 0
+
+
+@pytest.mark.parametrize(("real_time", "late"), [(False, False), (False, True), (True, True)])
+def test_a_simulation_forced_into_a_drivers_namespace_stays_silent(bench, real_time, late):
+    slow = {"sim.real_time": real_time, "sim.rate": 200, "control.state_timeout": 3}
+    apart = {"control.joint_states": "simulated_states", "control.latency": 0.005}
+    bench.write(Config.load("paper", PATIENT | ENDLESS | slow | apart))
+    driver = None if late else bench.driver()
+    learner, *others = (bench.node(name) for name in ("learner", "controller", "simulator"))
+    if late:
+        learner.says("rollout 1/")
+        driver = bench.driver()
+    assert learner.ends() == 1
+    assert "this session is simulated" in learner.output
+    assert [node.ends() for node in others] == [1, 0]
+    assert driver.order()["commands"] == 0
 
 
 def test_discovery_is_limited_unless_the_user_has_chosen():
@@ -143,6 +172,37 @@ def test_discovery_is_limited_unless_the_user_has_chosen():
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"
     }
     assert local_discovery({"ROS_AUTOMATIC_DISCOVERY_RANGE": "OFF"}) == {}
+
+
+@pytest.mark.parametrize(
+    "profiles",
+    [
+        '<profiles><participant profile_name="other"><rtps/></participant></profiles>',
+        '<dds><profiles><participant profile_name="mine" is_default_profile="true"><rtps>'
+        "<propertiesPolicy><properties><property><name>mine</name><value>1</value></property>"
+        "</properties></propertiesPolicy></rtps></participant></profiles></dds>",
+    ],
+)
+def test_type_lookup_is_turned_off_beside_the_users_own_profile(tmp_path, profiles):
+    path = tmp_path / "profiles.xml"
+    path.write_text(profiles)
+    amended = without_type_lookup(str(path))
+    root = ElementTree.fromstring(amended)
+    (default,) = root.iterfind(".//participant[@is_default_profile='true']")
+    properties = default.iterfind("rtps/propertiesPolicy/properties/property")
+    assert [e.text for e in [*properties][-1]] == ["fastdds.type_propagation", "disabled"]
+    kept = {e.get("profile_name") or e.text for e in ElementTree.fromstring(profiles).iter()}
+    assert kept < {e.get("profile_name") or e.text for e in root.iter()}
+    path.write_text(chosen := amended.replace("disabled", "enabled"))
+    assert without_type_lookup(str(path)) == chosen
+
+
+def test_a_profile_that_cannot_be_read_is_refused(bench, monkeypatch):
+    bench.write(Config.load("paper"))
+    monkeypatch.setenv("FASTDDS_DEFAULT_PROFILES_FILE", str(bench.folder / "absent.xml"))
+    node = bench.node("simulator")
+    assert node.ends() == 2
+    assert "FASTDDS_DEFAULT_PROFILES_FILE: expected a file of DDS profiles" in node.output
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from benchmarks.standin.rig import Rig, driver_config, reaching
 from pi2_ddp_ros import Config, ConfigError, Policy, learn
 from pi2_ddp_ros.control.body import whole_body
 from pi2_ddp_ros.control.execution import execute
-from pi2_ddp_ros.control.homing import way_home
+from pi2_ddp_ros.control.homing import way_back, way_home
 from pi2_ddp_ros.control.latency import estimate_latency
 from pi2_ddp_ros.control.permit import Fault
 from pi2_ddp_ros.plants import Simulator
@@ -94,7 +94,7 @@ def test_torque_is_held_for_a_step_and_changes_within_the_rate_limit():
     rig.pilot.trial = replace(trial, u_ff=trial.u_ff + 30 * (-1) ** np.arange(40)[:, None])
     rig.reach("executing")
     first = len(rig.commands) - 1
-    rig.reach("holding")
+    rig.reach("retreating")
     commands = np.array(rig.commands)[first:, :3]
     assert np.ptp(commands[:400].reshape(40, 10, 3), axis=1).max() < 1e-9
     changes = np.abs(commands[10:] - commands[:-10]) / (4 * 0.02 * rig.problem.robot.limits.effort)
@@ -123,6 +123,32 @@ def test_full_torque_stops_inside_tighter_limits_also_after_the_last_step(mass, 
     assert (path <= limits["robot.upper_limit"]).all()
     assert np.abs(np.diff(path, axis=0)).max() / rig.arm.period <= 3
     assert np.abs(rig.arm.dq).max() < 0.05 and not rig.arm.violations
+
+
+@pytest.mark.parametrize(
+    "options", [{"mass": 1.6, "latency": 0.025}, {"sticks": True, "encoder": 5e-5, "friction": 1.5}]
+)
+def test_a_free_arm_retreats_and_returns(options):
+    rig = Rig(q=HOME, **options)
+    rig.pilot.trial = reaching(rig.problem)
+    rig.reach("retreating")
+    first, rest = len(rig.path), rig.pilot.moves.target
+    rig.run(until=lambda: rig.rollouts)
+    assert not rig.rollouts[0].spoiled[0]
+    assert np.ptp(rig.path[first:], axis=0)[:3] == pytest.approx(0.045, abs=0.025)
+    assert rig.arm.q == pytest.approx(rest, abs=0.02)
+
+
+def test_the_retreat_stays_inside_limits_and_clearances():
+    problem = Problem.from_config(Config.load("ur5", {"robot.tool_floor": -0.1}))
+    limits, random = problem.robot.limits, np.random.default_rng(0)
+    poses = np.clip(random.uniform(-4, 4, (300, 6)), limits.lower, limits.upper)
+    poses = poses[least_gap(poses[:, None], problem.clearances) > 0.002]
+    steps = np.array([way_back(problem, q, 6, 0.04) for q in poses])
+    paths = np.linspace(poses, poses + steps, 9, axis=1)
+    assert (least_gap(paths, problem.clearances) > 0).all()
+    assert ((limits.lower <= paths) & (paths <= limits.upper)).all()
+    assert np.isclose(np.abs(steps), 0.04).all(axis=1).mean() > 0.95
 
 
 def test_each_rollout_waits_for_its_confirmation():

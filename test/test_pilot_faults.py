@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from benchmarks.standin.arm import JOINTS, STATE_ORDER
 from benchmarks.standin.rig import Rig, driver_config, reaching
 
 NEAR_HOME = (0.05, 0.8, -3.1, 0.0, 0.0, 0.0)
@@ -54,6 +55,16 @@ def test_with_positions_left_the_controller_brakes_and_keeps_holding(fault, size
     assert rig.pilot.phase == "holding" and not rig.arm.braked
 
 
+@pytest.mark.parametrize("names", [JOINTS, ["finger", *(JOINTS[i] for i in STATE_ORDER)]])
+def test_a_second_publisher_of_states_is_never_answered(names):
+    rig, zeros = midway(), [0.0] * len(names)
+    for _ in range(10):
+        assert rig.pilot.sense(rig.arm.time, 1000 + rig.arm.time, names, zeros, zeros) is None
+        rig.run(0.1)
+    assert_safe(rig)
+    assert "a second node" in rig.permit.ended and rig.pilot.phase == "holding"
+
+
 def test_exact_sensors_that_freeze_at_rest_are_found_out():
     rig = Rig(q=NEAR_HOME, position_noise=0, velocity_noise=0)
     rig.arm.inject("freeze")
@@ -84,6 +95,16 @@ def test_a_push_or_a_blockage_pauses_until_resumed(phase, fault, joint):
     rig.run(1.0)
     rig.permit.paused = ""
     assert not rig.execute(reaching(rig.problem)).spoiled[0]
+
+
+@pytest.mark.parametrize(("seconds", "joint"), [(0.65, 2), (0.75, 0), (0.79, 1)])
+def test_a_joint_clamped_while_slow_spoils_its_rollout(seconds, joint):
+    rig = midway(seconds=seconds, mass=0.4)
+    rig.arm.inject("block", joint=joint)
+    rig.reach("retreating")  # nothing has given it away so far
+    rig.run(until=lambda: rig.rollouts)
+    assert_safe(rig)
+    assert "blocked" in rig.permit.paused
 
 
 def test_a_torque_that_is_not_finite_is_never_sent():

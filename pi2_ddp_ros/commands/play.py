@@ -75,7 +75,8 @@ def _over_ros(config: Config, problem: Problem) -> Iterator[Callable[[Trials, in
     from ..ros.local import nodes
     from ..ros.remote import RemoteArms
 
-    config = config.override({"control.arms": config.control.arms[:1]})
+    # Nothing is learned, so the arm simply stays where the policy takes it.
+    config = config.override({"control.arms": config.control.arms[:1], "control.retreat": 0})
     with nodes(config, problem) as (runtime, node):
         arms = RemoteArms(runtime, node, config, problem)
         runtime.start()

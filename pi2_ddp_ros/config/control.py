@@ -50,6 +50,11 @@ class ControlSettings:
     disturbance: float = setting(
         0.1, number(0.01), "The unexplained torque that counts as a push, in effort limits."
     )
+    retreat: float = setting(
+        0.04,
+        number(0, 0.2),
+        "How far each joint backs off after a rollout to show that it is not blocked, rad or m.",
+    )
     state_timeout: float = setting(
         0.1, number(0.005, 5), "The longest wait for a fresh joint state, s."
     )

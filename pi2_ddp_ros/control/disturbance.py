@@ -75,6 +75,11 @@ class Monitor:
         self.under_way.clear()
         self.acting, self.window, self.late = None, [], [0.0, 0.0]
 
+    @property
+    def grip(self) -> Array:
+        """Each joint's Coulomb friction, as far as the arm has shown it."""
+        return np.abs(self.coulomb @ self.mean)
+
     def friction(self, dq: Array) -> Array:
         """The friction torques at these speeds, as far as the arm has shown them."""
         viscous, wide, sharp = self.mean[-4 * len(dq) : -len(dq)].reshape(3, -1)
@@ -107,7 +112,7 @@ class Monitor:
         shared = columns @ self.covariance
         doubt = shared @ columns.T
         coulomb_doubt = np.sqrt(np.abs(((self.coulomb @ self.covariance) * self.coulomb).sum(1)))
-        coulomb = np.abs(self.coulomb @ self.mean) + coulomb_doubt
+        coulomb = self.grip + coulomb_doubt
         # Static friction, and the timing of a torque that changes, are beyond the model.
         slack = coulomb * (weights @ (np.abs(speeds) < STUCK)) + mistimed
         excess = np.abs(surprise) - SIGMAS * np.sqrt(np.abs(np.diag(doubt))) - slack

@@ -85,3 +85,17 @@ def way_home(body: Problem, q: Array, speed: float) -> Motion:
         f"found no way from {q.round(3).tolist()} to task.start that keeps {blocking.name}; "
         "move the arm nearer by other means"
     )
+
+
+def way_back(body: Problem, q: Array, n: int, distance: float) -> Array:
+    """A small step of the first n joints from q: homewards, or where there is room. May be zero."""
+    limits, homewards = body.robot.limits, body.start[: len(q)] - q
+    above, below = limits.upper - q, q - limits.lower
+    rising = np.where(np.abs(homewards) > distance, homewards > 0, above >= below)
+    wanted = min(ROOM / 2, float(least_gap(q[None], body.clearances)) - 1e-3)
+    for up in (rising, ~rising):
+        step = np.where(up, 1, -1) * np.clip(np.where(up, above, below) - 2 * ROOM, 0, distance)
+        step[n:] = 0
+        if least_gap(np.linspace(q, q + step, 4), body.clearances) >= wanted:
+            return step
+    return np.zeros_like(q)

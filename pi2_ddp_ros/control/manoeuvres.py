@@ -17,7 +17,7 @@ from ..task.paths import least_gap
 from . import latency as probe
 from .disturbance import Monitor
 from .guard import Guard
-from .homing import POINTS, Motion, way_home
+from .homing import POINTS, Motion, way_back, way_home
 from .permit import Fault
 from .sensing import Sensors
 from .servo import Servo
@@ -31,6 +31,7 @@ STILL_DISTANCE = 0.002  # rad or m
 LONGEST_SETTLING = 8.0  # s, or more where latency makes the servo soft
 LONGEST_BRAKING = 3.0  # s
 LONGEST_EASING = 0.5  # s for which the rate limit may slow the braking after a rollout
+LONGEST_RETREAT = 3.0  # s, or more where latency makes the servo soft
 LARGEST_LAG = 0.3  # rad or m behind the way home
 MOST_TORQUE = 0.85  # of the effort limit, on the way home
 
@@ -81,7 +82,7 @@ class Manoeuvres:
         """Hold the target until the arm stands there."""
         tolerance = np.full(len(self.home), self.settings.start_tolerance)
         tolerance[self.n :] *= 4
-        longest = LONGEST_SETTLING * max(1, 25 / self.servo.damping) ** 2
+        longest = LONGEST_SETTLING * self.servo.softness
         if not (yield from self._until_still(self.hold, longest, tolerance)):
             error = np.abs(self.target - self.sensors.q)
             joint = int((error / tolerance).argmax())
@@ -139,6 +140,25 @@ class Manoeuvres:
             tracking.record(sensors.time - began, self._state(n), torque[:n], self.overrode)
             yield torque
             tracking.ages.append(sensors.answered)
+
+    def retreat(self) -> Iterator[Array]:
+        """Back off a little and return. A joint that was clamped while slow shows no other sign."""
+        sensors, rest, q = self.sensors, self.target, self.sensors.q.copy()
+
+        def planned() -> tuple[Array, Motion, Motion]:
+            step = way_back(self.body, q, self.n, self.settings.retreat)
+            path, speed = np.linspace(rest, q + step, POINTS), self.settings.homing_speed
+            return step, Motion(self.body, path, speed), Motion(self.body, path[::-1], speed)
+
+        step, out, back = yield from self.holding_for(planned)
+        yield from self._follow(out)
+        deadline = sensors.time + LONGEST_RETREAT * self.servo.softness
+        while (stuck := np.abs(sensors.q - q) < np.abs(step) / 2).any():
+            if sensors.time > deadline:
+                raise Blocked(f"the arm is blocked: {sensors.names[stuck.argmax()]} does not move")
+            yield self.hold()
+        yield from self._follow(back)
+        yield from self._until_still(self.hold, LONGEST_BRAKING, np.inf)
 
     def brake(self, last: Array | None = None) -> Iterator[Array]:
         """Stop the arm and hold it there. Given the last torque, leave it within the rate limit."""

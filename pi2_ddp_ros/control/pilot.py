@@ -16,7 +16,7 @@ from .tracking import Tracking
 
 POSE_PERIOD = 0.02  # s between updates of the servo's inertia
 UNMISTAKABLE = 0.4  # of the effort limit: a change of torque that moves any arm
-MOVING = ("homing", "measuring", "settling", "executing")
+MOVING = ("homing", "measuring", "settling", "executing", "retreating")
 
 
 class Pilot:
@@ -151,8 +151,10 @@ class Pilot:
         self.moves.servo.stuck_beyond = slack if self._unmoved else None
         if sensors.changed == sensors.time:
             self.felt = self.torque
-        elif self._unmoved and (np.abs(self.torque - self.felt) > self.unmistakable).any():
-            raise Blocked("the arm is blocked")
+        elif self._unmoved and monitor.acting is not None:
+            # A joint that turns round must first undo the torque that overcame its friction.
+            if (np.abs(monitor.acting - self.felt) > self.unmistakable + monitor.grip).any():
+                raise Blocked("the arm is blocked")
         self.ages.append(sensors.answered)
         monitor.held_up(max(sensors.age, sensors.answered) - min(self.ages))
         if not self.permit.may_move:
@@ -219,6 +221,9 @@ class Pilot:
             late = self.tracking.hold_ups().max()
             if late > self.gap:
                 self.spoiled = self.spoiled or f"a command that left {late:.3g} s late"
+            if self.settings.retreat and not self.spoiled:
+                self.phase = "retreating"
+                yield from moves.retreat()
             self._deliver()
 
     def _deliver(self) -> None:

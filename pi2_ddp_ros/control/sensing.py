@@ -15,6 +15,7 @@ DIFFERENCE_SPAN = 0.01  # s over which missing velocities are estimated
 ACQUAINTANCE = 50  # states that show the rate and the noise, before anything moves
 MOVING = 0.05  # rad/s or m/s
 MOST_PUBLISHERS = 64
+LEAP, FASTEST = 0.2, 30.0  # rad, and rad/s: no joint moves further between two messages
 
 
 @dataclass
@@ -65,12 +66,14 @@ class Sensors:
         if not len(source.ours):
             return False
         stamp = stamp or now  # not every driver stamps its messages
+        given = len(positions) == len(names)
+        q = np.array(positions)[source.theirs] if given else np.full(len(source.ours), np.nan)
+        self._check_leap(source, now, stamp, q)
         self._check_clock(source, now, stamp)
         if stamp == source.stamp:
             self.flaw = "froze: their stamp no longer advances"
             return False
         source.stamp = stamp
-        q = np.array(positions)[source.theirs] if len(positions) == len(names) else np.nan
         if not np.isfinite(q).all():
             self.flaw = "have positions that are NaN or missing"
             if self.period:
@@ -120,11 +123,25 @@ class Sensors:
         source = self.sources[tuple(names)] = Source(*np.array(pairs, int).reshape(-1, 2).T)
         return source
 
+    def _check_leap(self, source: Source, now: float, stamp: float, q: Array) -> None:
+        """Answering a position at which the arm cannot be would throw it about."""
+        leaps = np.abs(q - self.q[source.ours])
+        if not LEAP < leaps.max() < np.inf:
+            return
+        stamped = stamp - source.stamp if source.stamp == self.stamp else 0.0
+        too_far = leaps > LEAP + FASTEST * np.maximum(now - self.heard[source.ours], stamped)
+        if too_far.any():
+            i = too_far.argmax()
+            raise Fault(
+                f"the position of {self.names[source.ours[i]]} leapt by {leaps[i]:.3g} in the "
+                "joint states; does a second node, such as joint_state_publisher, publish them?"
+            )
+
     def _check_clock(self, source: Source, now: float, stamp: float) -> None:
         """Delays only make a stamp look older, so one that is newer than ever is a jump."""
         back, ahead = source.stamp - stamp, stamp - now - source.lead
         source.lead = max(source.lead, stamp - now)
-        if back > 0 or (ahead > CLOCK_JUMP and self.period and back < -CLOCK_JUMP):
+        if back > 0 or (ahead > CLOCK_JUMP and self.period and -math.inf < back < -CLOCK_JUMP):
             source.stamp, source.lead, self.stamp = -math.inf, stamp - now, math.nan
             way = f"back by {back:.3g}" if back > 0 else f"ahead by {ahead:.3g}"
             raise Fault(f"the clock of the joint states jumped {way} s")

@@ -31,6 +31,7 @@ class Servo:
         """`delay` is the time from a measurement to the middle of the torque that answers it."""
         self.damping = min(0.35 / delay, FASTEST)
         self.stiffness, self.integration = self.damping**2 / 2.5, self.damping**3 / 30
+        self.softness = max(1.0, 25 / self.damping) ** 2  # how much longer it may take to settle
 
     def pose(self, q: Array) -> None:
         """The inertia changes slowly, so this need not be called for every state."""

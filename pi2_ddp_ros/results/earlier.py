@@ -25,6 +25,7 @@ ADJUSTABLE = {
     "control.homing_speed",
     "control.latency",
     "control.node_timeout",
+    "control.retreat",
     "control.start_tolerance",
     "control.startup_timeout",
     "control.state_timeout",

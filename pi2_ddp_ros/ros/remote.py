@@ -48,7 +48,7 @@ class Link:
         self.measured: Array | None = None  # (N+1,) costs from the user's node
         self.unscored, self.unanswered = Silence(BEAT), Silence(BEAT)
         self.messages: tuple[Any, ...] = ()
-        self.sent = 0.0
+        self.sent = -np.inf
 
     @property
     def rollout(self) -> Rollouts | None:
@@ -84,17 +84,15 @@ class Link:
             self.tag, self.executed, self.measured = tag, None, None
             self.unscored.hear()
             self.unanswered.hear()
-            self.messages = to_trial(self.problem, trial, tag)
-            self._publish()
+            self.messages, self.sent = to_trial(self.problem, trial, tag), -np.inf
+            self.publish()
 
-    def remind(self) -> None:
+    def publish(self) -> None:
+        """Send the trial if that is due. Not before a heartbeat, or a death would go unseen."""
         if self._astray and time.monotonic() - self.sent > RESEND:
-            self._publish()
-
-    def _publish(self) -> None:
-        self.sent = time.monotonic()
-        for publisher, message in zip(self.publishers, self.messages, strict=True):
-            publisher.publish(message)
+            self.sent = time.monotonic()
+            for publisher, message in zip(self.publishers, self.messages, strict=True):
+                publisher.publish(message)
 
     @property
     def _astray(self) -> bool:
@@ -203,7 +201,7 @@ class RemoteArms:
                     if not owed or time.monotonic() > deadline:
                         raise ending
                 for link in self.links:
-                    link.remind()
+                    link.publish()
                 self.news.wait(BEAT)
         except KeyboardInterrupt:
             self.end("interrupted")

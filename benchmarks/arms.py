@@ -15,8 +15,8 @@ import numpy as np
 from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.cli import main
 from pi2_ddp_ros.problem import Problem
+from pi2_ddp_ros.robot.limits import random_positions
 from pi2_ddp_ros.robot.self_collision import SAMPLES, Shapes
-from pi2_ddp_ros.robot.urdf import random_positions
 
 ARMS = {
     "ur_description/urdf": ["ur3_robot", "ur5_robot", "ur10_robot"],

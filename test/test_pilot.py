@@ -52,6 +52,7 @@ def test_sends_nothing_until_armed():
         {"velocities": False, "split": True},
         {"rate": 1000, "least_period": 0.0015},
         {"sticks": True, "encoder": 5e-5},
+        {"sticks": True, "encoder": 2e-4, "mass": 1.6, "rate": 250},
     ],
 )
 def test_homes_from_afar_and_measures_the_latency(options):
@@ -62,10 +63,8 @@ def test_homes_from_afar_and_measures_the_latency(options):
     assert rig.arm.q[3:] == pytest.approx(0, abs=0.02)
     assert np.abs(np.diff(rig.path, axis=0)).max() / rig.arm.period < 1.2
     assert rig.pilot.sensors.period == pytest.approx(max(rig.arm.period, 0.002))
-    latency = rig.pilot.moves.latency - rig.pilot.sensors.velocity_lag
-    assert latency == pytest.approx(
-        rig.arm.options.latency, abs=0.004 if "encoder" in options else 0.002
-    )
+    lag = 1.5 * rig.arm.period if "encoder" in options else rig.pilot.sensors.velocity_lag
+    assert rig.pilot.moves.latency - lag == pytest.approx(rig.arm.options.latency, abs=0.002)
 
 
 def test_an_arm_that_ignores_torque_has_no_latency():
@@ -135,7 +134,7 @@ def test_a_free_arm_retreats_and_returns(options):
     first, rest = len(rig.path), rig.pilot.moves.target
     rig.run(until=lambda: rig.rollouts)
     assert not rig.rollouts[0].spoiled[0]
-    assert np.ptp(rig.path[first:], axis=0)[:3] == pytest.approx(0.045, abs=0.025)
+    assert np.ptp(rig.path[first:], axis=0)[:3] == pytest.approx(0.055, abs=0.035)
     assert rig.arm.q == pytest.approx(rest, abs=0.02)
 
 

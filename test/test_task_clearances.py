@@ -19,8 +19,8 @@ from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.results.scene import obstacle_solids
 from pi2_ddp_ros.robot.cover import Covers
+from pi2_ddp_ros.robot.limits import random_positions
 from pi2_ddp_ros.robot.self_collision import Shapes
-from pi2_ddp_ros.robot.urdf import random_positions
 from pi2_ddp_ros.task.paths import detour, least_gap
 
 RODS = chain(INERTIAL + ROD)

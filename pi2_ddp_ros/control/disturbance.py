@@ -3,7 +3,6 @@
 from collections import deque
 
 import numpy as np
-import pinocchio as pin
 
 from ..policy import Array
 from ..problem import Problem
@@ -15,6 +14,7 @@ FRICTION = 0.15  # of the effort limit
 NOISE = 0.02  # of the effort limit
 CHANGE = 0.15  # of the first doubt, that returns after a pause
 SIGMAS = 3.0
+REPEATS = 5.0  # the root of the number of windows in a second
 STUCK = 0.03  # rad/s, below which static friction may balance any small torque
 
 
@@ -114,7 +114,8 @@ class Monitor:
         coulomb_doubt = np.sqrt(np.abs(((self.coulomb @ self.covariance) * self.coulomb).sum(1)))
         coulomb = self.grip + coulomb_doubt
         # Static friction, and the timing of a torque that changes, are beyond the model.
-        slack = coulomb * (weights @ (np.abs(speeds) < STUCK)) + mistimed
+        stuck = coulomb * (weights @ (np.abs(speeds) < STUCK))
+        slack = stuck + mistimed
         excess = np.abs(surprise) - SIGMAS * np.sqrt(np.abs(np.diag(doubt))) - slack
         if (excess > self.threshold).any():
             joint = int((excess / self.threshold).argmax())
@@ -122,17 +123,16 @@ class Monitor:
                 f"the arm was pushed or blocked: {abs(surprise[joint]):.3g} N·m unexplained "
                 f"at {self.robot.joint_names[joint]}"
             )
-        gain = np.linalg.solve(doubt + np.diag(self.noise**2 + slack**2), shared).T
+        # A stuck joint hides the same torque window after window, so that does not average out.
+        errors = self.noise**2 + (REPEATS * stuck + mistimed) ** 2
+        gain = np.linalg.solve(doubt + np.diag(errors), shared).T
         self.mean = self.mean + gain @ surprise
         covariance = self.covariance - gain @ shared
         self.covariance = (covariance + covariance.T) / 2
         return ""
 
     def _columns(self, weights: Array, q: Array, speeds: Array, ddq: Array) -> Array:
-        robot, dq, rest = self.robot, weights @ speeds, np.zeros_like(q)
-        regressor = pin.computeJointTorqueRegressor
-        moving = robot.each(regressor, robot.weightless_model, q, dq, ddq).reshape(robot.n, -1)
-        still = robot.each(regressor, robot.model, q, rest, rest).reshape(robot.n, -1, 10)
-        links = np.hstack([moving, still[..., :4].reshape(robot.n, -1)])[robot.from_model]
+        robot, dq = self.robot, weights @ speeds
+        links = robot.regressor(q, dq, ddq), robot.weight_regressor(q)
         rubbing = weights @ np.tanh(speeds / 0.1), weights @ np.tanh(speeds / 0.02)
-        return np.hstack([links, *map(np.diag, (ddq, dq, *rubbing, rest + 1))])
+        return np.hstack([*links, *map(np.diag, (ddq, dq, *rubbing)), np.eye(robot.n)])

@@ -151,10 +151,8 @@ class Pilot:
         self.moves.servo.stuck_beyond = slack if self._unmoved else None
         if sensors.changed == sensors.time:
             self.felt = self.torque
-        elif self._unmoved and monitor.acting is not None:
-            # A joint that turns round must first undo the torque that overcame its friction.
-            if (np.abs(monitor.acting - self.felt) > self.unmistakable + monitor.grip).any():
-                raise Blocked("the arm is blocked")
+        elif self._unmoved and self._must_have_moved():
+            raise Blocked("the arm is blocked")
         self.ages.append(sensors.answered)
         monitor.held_up(max(sensors.age, sensors.answered) - min(self.ages))
         if not self.permit.may_move:
@@ -171,8 +169,14 @@ class Pilot:
     def _unmoved(self) -> bool:
         return self.sensors.time - self.sensors.changed > self.settings.state_timeout
 
+    def _must_have_moved(self) -> bool:
+        """A joint that turns round must first undo the torque that overcame its friction."""
+        monitor = self.moves.monitor
+        change = 0.0 if monitor.acting is None else np.abs(monitor.acting - self.felt)
+        return bool((change > self.unmistakable + monitor.grip).any())
+
     def _suffer(self, trouble: Blocked | Fault) -> None:
-        cause, servo = str(trouble), self.moves.servo
+        cause = str(trouble)
         if self._unmoved:
             self.frozen = self.sensors.last
             self.permit.end("the joint states froze, or the arm is blocked: torque changes nothing")
@@ -182,7 +186,7 @@ class Pilot:
             self.permit.end(cause)
         self.moves.monitor.recant()
         if self.phase in MOVING:
-            servo.bias = servo.resting_bias.copy()  # it has wound up against the obstacle
+            self.moves.servo.unwind()
         if self.phase != "braking":
             self._interrupt(cause)
         elif self.tracking:

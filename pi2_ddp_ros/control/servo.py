@@ -25,13 +25,19 @@ class Servo:
         # Set while the state does not change at all. Winding slowly would then let an arm whose
         # sensors froze drift far, so the worst error past this gets a quick ramp, the rest none.
         self.stuck_beyond: float | None = None
+        self.ramped = np.zeros(self.robot.n)  # the part of that ramp which is yet to show
         self.tune(delay)
 
     def tune(self, delay: float) -> None:
         """`delay` is the time from a measurement to the middle of the torque that answers it."""
+        self.overrun = BREAKAWAY * self.robot.limits.effort * (1.5 * delay + 0.02)
         self.damping = min(0.35 / delay, FASTEST)
         self.stiffness, self.integration = self.damping**2 / 2.5, self.damping**3 / 30
         self.softness = max(1.0, 25 / self.damping) ** 2  # how much longer it may take to settle
+
+    def unwind(self) -> None:
+        """Forget the torque that has built up against an obstacle."""
+        self.bias, self.ramped = self.resting_bias.copy(), 0 * self.ramped
 
     def pose(self, q: Array) -> None:
         """The inertia changes slowly, so this need not be called for every state."""
@@ -42,11 +48,15 @@ class Servo:
     ) -> Array:
         """The errors are the target less the measurement; `step` is the time since the last."""
         push = self.inertia @ error
-        winding = self.integration * push
+        step = min(step, 0.02)
         if self.stuck_beyond is not None:
             worst = np.abs(error) >= max(np.abs(error).max(), self.stuck_beyond)
-            winding = BREAKAWAY * self.robot.limits.effort * np.sign(error) * worst
-        bias = self.bias + min(step, 0.02) * winding
+            winding = step * BREAKAWAY * self.robot.limits.effort * np.sign(error) * worst
+            self.ramped = np.clip(self.ramped + winding, -self.overrun, self.overrun)
+        else:  # the ramp went on after the joint broke free, which would carry it past its target
+            winding = step * self.integration * push - self.ramped
+            self.ramped = 0 * self.ramped
+        bias = self.bias + winding
         self.bias = np.minimum(np.maximum(bias, -self.most_bias), self.most_bias)
         return self.bias + self.stiffness * push + self.inertia @ (self.damping * speed_error + ddq)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from pkgutil import resolve_name
 
 from ..config.learner import LearnerSettings
+from ..config.sampling import PARTS
 from ..errors import ConfigError
 from ..policy import Array
 from ..problem import Problem
@@ -29,6 +30,10 @@ def make_learner(
     true_model: Callable[[Array, Array], Array] | None = None,
 ) -> Learner:
     """Build the learner. Only `ddp`, the reference, is handed the simulator's step function."""
+    if extra := [
+        part for part in settings.without if part not in PARTS.get(settings.algorithm, ())
+    ]:
+        raise ConfigError(f"learner.without: {settings.algorithm} has no part named {extra[0]}")
     kind = resolve_name(f"{__name__}.{LEARNERS[settings.algorithm]}")
     if settings.algorithm != "ddp":
         return kind(problem, settings)

@@ -18,8 +18,8 @@ from ..problem import Problem
 from ..robot.description import read_numbers
 from ..robot.gaps import ToolBounds
 from ..robot.kinematics import Kinematics, rotation
+from ..robot.limits import random_positions
 from ..robot.shapes import Box, Sphere
-from ..robot.urdf import random_positions
 
 GREY, DARK, OBSTACLE = (0.78, 0.8, 0.83), (0.3, 0.35, 0.42), (0.85, 0.35, 0.25)
 BOUND = (0.95, 0.6, 0.1)

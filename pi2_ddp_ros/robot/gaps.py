@@ -8,9 +8,9 @@ from ..errors import ConfigError
 from ..policy import Array
 from .cover import Covers
 from .kinematics import Kinematics, cross
+from .limits import random_positions
 from .shapes import Shape
 from .spheres import Cover, balls
-from .urdf import random_positions
 
 ROOM = 0.015  # m that the spheres are to show at postures known to be free
 DENSE_POINTS = 40_000  # on a body whose cover is refined

@@ -7,7 +7,7 @@ import numpy as np
 import pinocchio as pin
 
 from ..policy import Array
-from .limits import Limits
+from .limits import Limits, random_positions
 
 
 class Robot:
@@ -54,9 +54,7 @@ class Robot:
     @cached_property
     def inertia_bounds(self) -> tuple[Array, Array]:
         """The greatest magnitude of each entry of M and of M⁻¹, over a spread of poses."""
-        low, high = self.limits.lower, self.limits.upper
-        low, high = np.where(np.isfinite(high - low), [low, high], [[-np.pi], [np.pi]])
-        inertia = self.mass_matrix(np.random.default_rng(0).uniform(low, high, (100, self.n)))
+        inertia = self.mass_matrix(random_positions(self.limits, 100))
         return np.abs(inertia).max(axis=0), np.abs(np.linalg.inv(inertia)).max(axis=0)
 
     def each(self, algorithm: Callable[..., Array], model: pin.Model, *vectors: Array) -> Array:
@@ -78,6 +76,16 @@ class Robot:
         """The joint torques (..., n) for a motion, on top of the motors' gravity compensation."""
         torque = self.each(pin.rnea, self.weightless_model, q, dq, ddq)[..., self.from_model]
         return torque + self.uncompensated_gravity(q)
+
+    def regressor(self, q: Array, dq: Array, ddq: Array, *, gravity: bool = False) -> Array:
+        """The torques by each link's ten parameters (..., n, 10n), from the geometry alone."""
+        model = self.model if gravity else self.weightless_model
+        columns = self.each(pin.computeJointTorqueRegressor, model, q, dq, ddq)
+        return columns.reshape(*q.shape, -1)[..., self.from_model, :]
+
+    def weight_regressor(self, q: Array) -> Array:
+        """The torques of gravity by each link's mass and first moment, (..., n, 4n)."""
+        return self.regressor(q, 0 * q, 0 * q, gravity=True)[..., np.arange(10 * self.n) % 10 < 4]
 
     def uncompensated_gravity(self, q: Array) -> Array:
         """The part of gravity (..., n) that no motor takes up."""

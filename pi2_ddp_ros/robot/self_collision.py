@@ -11,8 +11,8 @@ import pinocchio as pin
 from ..policy import Array
 from .cover import Covers
 from .gaps import ROOM, Gaps
+from .limits import middle, random_positions
 from .shapes import length, unit
-from .urdf import middle, random_positions
 
 SAMPLES = 400  # postures at which the spheres are compared with the URDF's own shapes
 USUAL = 0.03  # the share of free postures at which two spheres may show less

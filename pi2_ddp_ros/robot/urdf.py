@@ -13,7 +13,7 @@ from ..config.vectors import vector
 from ..errors import ConfigError
 from ..policy import Array
 from .description import HELD, Description, Joint
-from .limits import Limits
+from .limits import Limits, random_positions
 from .robot import Robot
 from .roles import held_positions, learning_joints
 
@@ -91,19 +91,6 @@ def _limits(
                 )
     driven = [joints[i] for i in motors]
     return Limits(lower, upper, rating("velocity", joints), rating("effort", driven))
-
-
-def middle(limits: Limits) -> Array:
-    """The middle of each joint's range, counting no more than a turn of it."""
-    lower = np.maximum(limits.lower, np.minimum(limits.upper - 2 * np.pi, -np.pi))
-    return (lower + np.minimum(limits.upper, lower + 2 * np.pi)) / 2
-
-
-def random_positions(limits: Limits, count: int) -> Array:
-    """Positions (count, n) spread over the joints' ranges, the same at every call."""
-    centre = middle(limits)
-    reach = np.minimum(limits.upper - centre, np.pi)
-    return centre + reach * np.random.default_rng(0).uniform(-1, 1, (count, len(centre)))
 
 
 def _check_inertia(robot: Robot, joints: list[Joint]) -> None:

@@ -13,7 +13,6 @@ from typing import Any
 from ..config import Config
 from ..config.loading import flatten, read_settings
 from ..config.problems import Problems, nearest, shown
-from ..config.sampling import PARTS
 from ..config.schema import Kind, choice, integer, names, number, text
 from ..errors import ConfigError
 from ..session import Session
@@ -175,6 +174,4 @@ def _runnable(name: str | Path, changes: Mapping[str, Any], seeds: int) -> Confi
             "a study runs on the built-in simulator alone, so it cannot use control.driver, "
             "sim.real_time or a measured cost"
         )
-    if extra := [part for part in learner.without if part not in PARTS.get(learner.algorithm, ())]:
-        raise ConfigError(f"learner.without: {learner.algorithm} has no part named {extra[0]}")
     return config

@@ -10,7 +10,7 @@ from ..costs.quantities import Quantity
 from ..costs.target import Target
 from ..policy import Array
 from ..robot import Clearance, Limits
-from ..robot.urdf import random_positions
+from ..robot.limits import random_positions
 from .paths import ROOM, least_gap
 
 SEEDS = 48

@@ -20,8 +20,9 @@ from ..policy import Array
 from ..robot.cover import Covers
 from ..robot.description import Description
 from ..robot.kinematics import Kinematics
+from ..robot.limits import middle
 from ..robot.roles import default_tool
-from ..robot.urdf import build_robot, middle
+from ..robot.urdf import build_robot
 from .beginning import Beginning
 from .goal import TOOL_TOLERANCE, joint_goal, misplaced_settings, tool_goal
 from .paths import detour, least_gap

@@ -16,8 +16,9 @@ from ..robot import Robot
 from ..robot.cover import Covers
 from ..robot.description import Description, Joint
 from ..robot.kinematics import Kinematics
+from ..robot.limits import middle, random_positions
 from ..robot.roles import arm_joints, default_tool
-from ..robot.urdf import build_robot, middle, random_positions
+from ..robot.urdf import build_robot
 from .paths import least_gap
 from .workspace import Workspace
 

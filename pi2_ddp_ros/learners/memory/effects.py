@@ -7,7 +7,7 @@ import numpy as np
 
 from ...policy import Array
 from ...robot import Robot
-from .rigid_body import own_inertia, regressor
+from .rigid_body import own_inertia
 from .signals import Signals
 
 PERTURBATION = 1e-6
@@ -149,6 +149,6 @@ def _free(robot: Robot, seen: Signals) -> Callable[[Array, Array, Array], Array]
 
     def features(q: Array, dq: Array, ddq: Array) -> Array:
         q, dq, ddq = np.broadcast_arrays(q, dq, ddq)
-        return free * (regressor(robot, q, dq, ddq, gravity=True) - ddq[..., None] * own)
+        return free * (robot.regressor(q, dq, ddq, gravity=True) - ddq[..., None] * own)
 
     return features

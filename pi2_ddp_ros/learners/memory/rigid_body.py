@@ -11,17 +11,10 @@ from .signals import Signals
 LENGTH_POWERS = np.array([0, 1, 1, 1, 2, 2, 2, 2, 2, 2])
 
 
-def regressor(robot: Robot, q: Array, dq: Array, ddq: Array, *, gravity: bool) -> Array:
-    """Torques by parameter (..., n, 10n), from the URDF's geometry alone."""
-    model = robot.model if gravity else robot.weightless_model
-    columns = robot.each(pin.computeJointTorqueRegressor, model, q, dq, ddq)
-    return columns.reshape(*q.shape, -1)[..., robot.from_model, :]
-
-
 def own_inertia(robot: Robot, q: Array) -> Array:
     """Each joint's entry on the mass matrix's diagonal, by parameter (n, 10n), at one pose."""
     rest = np.zeros((robot.n, robot.n))
-    return np.einsum("iik->ik", regressor(robot, rest + q, rest, np.eye(robot.n), gravity=False))
+    return np.einsum("iik->ik", robot.regressor(rest + q, rest, np.eye(robot.n)))
 
 
 class RigidBody:
@@ -41,12 +34,9 @@ class RigidBody:
 
     def columns(self, signals: Signals) -> Array:
         """(steps, n, 14n)"""
-        q, rest = signals["q"], np.zeros_like(signals["q"])
-        inertial = regressor(self.robot, q, signals["dq"], signals["ddq"], gravity=False)
-        weight = regressor(self.robot, q, rest, rest, gravity=True) * self.units
-        return self.driven * np.concatenate(
-            [inertial * self.units, weight[..., self.weighty]], axis=-1
-        )
+        inertial = self.robot.regressor(signals["q"], signals["dq"], signals["ddq"])
+        weight = self.robot.weight_regressor(signals["q"]) * self.units[self.weighty]
+        return self.driven * np.concatenate([inertial * self.units, weight], axis=-1)
 
     def inertia_columns(self, q: Array) -> Array:
         """The mass matrix's diagonal by weight (n, 14n), at one pose."""

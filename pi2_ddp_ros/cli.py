@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from .errors import Pi2DdpError
-from .ros.network import leave
 
 COMMANDS = {
     "learn": "learn a motion and save the policy",
@@ -44,4 +43,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def command() -> None:
-    leave(main())
+    """The entry point. A process that has run ROS must end in a way of its own."""
+    code, ros = main(), sys.modules.get(f"{__package__}.ros.participant")
+    (ros.leave if ros else sys.exit)(code)

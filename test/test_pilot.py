@@ -86,6 +86,15 @@ def test_each_recorded_torque_acted_between_its_two_states(stalls, error):
     assert np.abs(np.array(rig.path)[:, 3:]).max() < 0.02  # the wrist was held
 
 
+def test_braking_that_acts_early_does_not_show_in_the_final_state():
+    late = {"control.latency": 0.012, "control.gravity": "driver", "control.torque_rate": 1000}
+    rig = Rig(config := driver_config(late), compensates=True, q=HOME, **EXACT)
+    trial = reaching(rig.problem)
+    rollout = rig.execute(replace(trial, u_ff=0 * trial.u_ff + [32, -14, 8], gains=0 * trial.gains))
+    expected = Simulator(rig.problem.robot, config).advance(rollout.x[:, -2], rollout.u[:, -1])
+    assert rollout.x[:, -1] == pytest.approx(expected, abs=1e-3)
+
+
 def test_torque_is_held_for_a_step_and_changes_within_the_rate_limit():
     config = driver_config(KNOWN | {"control.gravity": "driver", "control.torque_rate": 4})
     rig = Rig(config, compensates=True, q=HOME)

@@ -9,6 +9,8 @@ from ..problem import Problem
 from .execution import feedback, rate_limited, score
 from .latency import hold_ups, impulses, resampled
 
+LONGEST_OVERTIME = 0.005  # s for which the last torque outlasts its step
+
 
 class Tracking:
     """Holds each step's torque for task.dt, and records the rollout as the arm felt it.
@@ -21,6 +23,8 @@ class Tracking:
         self.problem, self.trial = problem, trial
         self.period, self.latency = period, latency
         self.grid = problem.dt * np.arange(problem.steps + 1)
+        # Braking that acts a moment early, through jitter, would show in the final velocity.
+        self.overtime = min(period + latency / 4, LONGEST_OVERTIME)
         self.step = -1
         self.wanted = np.zeros(problem.robot.m)
         self.guarded = np.zeros((1, problem.steps), bool)
@@ -36,7 +40,7 @@ class Tracking:
                 asked = feedback(self.trial, step, self._predicted(time, x)[None])[0]
                 last = self.samples[-1][2] if self.samples else self.wanted
                 self.wanted = rate_limited(self.problem, asked, last)
-        return self.wanted if step < self.problem.steps else None
+        return self.wanted if time + self.period / 2 < self.grid[-1] + self.overtime else None
 
     def record(self, time: float, x: Array, torque: Array, guarded: bool) -> None:
         self.samples.append((time, x, torque))

@@ -1,14 +1,11 @@
-"""Before and after ROS runs: keeping a simulated session away from real arms, and exiting."""
+"""What comes before ROS starts: keeping a simulated session away from real arms."""
 
 import os
 import secrets
-import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NoReturn
 
 from ..errors import ConfigError
 
@@ -59,13 +56,3 @@ def _kilted_or_later() -> bool:
 def stay_local() -> None:
     """Call before ROS starts; child processes inherit the effect."""
     os.environ.update(local_discovery(os.environ))
-
-
-def leave(code: int) -> NoReturn:
-    """Exit. Where ROS has run, skip Python's clean-up, which can hang: see participant.py."""
-    if "rclpy" not in sys.modules:
-        sys.exit(code)
-    for stream in (sys.stdout, sys.stderr):
-        with suppress(OSError):  # the terminal may have closed
-            stream.flush()
-    os._exit(code)

@@ -14,9 +14,9 @@ from rclpy.node import Node
 
 from ..config import Config
 from ..errors import ConfigError, Pi2DdpError, SessionError
-from .network import SIMULATION_NAMESPACE, leave
+from .network import SIMULATION_NAMESPACE
 from .parameters import declare_settings, given_parameters, load_config
-from .participant import lasting_context
+from .participant import lasting_context, leave
 
 try:
     from rclpy.experimental import EventsExecutor as Executor  # three times as quick

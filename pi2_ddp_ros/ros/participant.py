@@ -9,10 +9,12 @@ it can miss the answer, and then never connects that topic. So types go by their
 
 import atexit
 import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from tempfile import NamedTemporaryFile
+from typing import NoReturn
 from xml.dom import minidom
 from xml.parsers.expat import ExpatError
 
@@ -31,6 +33,7 @@ NO_TYPE_LOOKUP = (
     f"<propertiesPolicy><properties><property><name>{TYPE_LOOKUP}</name><value>disabled</value>"
     "</property></properties></propertiesPolicy></rtps></participant></profiles>"
 )
+_contexts: list[Context] = []
 
 
 @cache
@@ -51,7 +54,18 @@ def lasting_context(*arguments: str) -> Context:
         )
     atexit.register(context.try_shutdown)
     atexit.register(keeper.destroy_node)
+    _contexts.append(context)
     return context
+
+
+def leave(code: int) -> NoReturn:
+    """Exit without Python's clean-up, which would destroy the participant."""
+    for context in _contexts:
+        context.try_shutdown()  # which completes ROS's log file
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):  # the terminal may have closed
+            stream.flush()
+    os._exit(code)
 
 
 def without_type_lookup(path: str | None) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 
-from benchmarks.standin.processes import Bench, Driver, wait_for
+from benchmarks.standin.processes import Bench, Driver, Process, wait_for
 from benchmarks.standin.rig import reaching
 from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.policy_file import load_policy
@@ -195,6 +195,23 @@ def test_type_lookup_is_turned_off_beside_the_users_own_profile(tmp_path, profil
     assert kept < {e.get("profile_name") or e.text for e in root.iter()}
     path.write_text(chosen := amended.replace("disabled", "enabled"))
     assert without_type_lookup(str(path)) == chosen
+
+
+def test_the_participant_lasts_until_the_exit_and_looks_up_no_types(bench, monkeypatch):
+    monkeypatch.setenv("ROS_LOG_DIR", str(bench.folder))
+    script = """
+import os, pathlib
+from pi2_ddp_ros.ros.node import Runtime, leave
+with Runtime() as runtime:
+    runtime.node("brief").get_logger().info("last words")
+os._exit = lambda code: print(*map(pathlib.Path.read_text, threads.glob("*/comm")))
+threads = pathlib.Path("/proc/self/task")
+leave(0)
+"""
+    process = bench.enter_context(Process("-c", script))
+    process.says("dds.ev")
+    assert "dds.tls" not in process.output
+    assert "last words" in next(bench.folder.glob("*.log")).read_text()
 
 
 def test_a_profile_that_cannot_be_read_is_refused(bench, monkeypatch):

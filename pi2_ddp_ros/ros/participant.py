@@ -33,7 +33,7 @@ NO_TYPE_LOOKUP = (
     f"<propertiesPolicy><properties><property><name>{TYPE_LOOKUP}</name><value>disabled</value>"
     "</property></properties></propertiesPolicy></rtps></participant></profiles>"
 )
-_contexts: list[Context] = []
+_keepers: list[Node] = []
 
 
 @cache
@@ -54,14 +54,15 @@ def lasting_context(*arguments: str) -> Context:
         )
     atexit.register(context.try_shutdown)
     atexit.register(keeper.destroy_node)
-    _contexts.append(context)
+    _keepers.append(keeper)
     return context
 
 
 def leave(code: int) -> NoReturn:
     """Exit without Python's clean-up, which would destroy the participant."""
-    for context in _contexts:
-        context.try_shutdown()  # which completes ROS's log file
+    for keeper in _keepers:
+        keeper.handle.__enter__()  # a node that is in use survives the shutdown
+        keeper.context.try_shutdown()  # which completes ROS's log file
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):  # the terminal may have closed
             stream.flush()

@@ -65,6 +65,17 @@ def test_a_second_publisher_of_states_is_never_answered(names):
     assert "a second node" in rig.permit.ended and rig.pilot.phase == "holding"
 
 
+def test_an_encoder_that_leaps_for_good_does_not_throw_the_arm():
+    rig = Rig(q=NEAR_HOME)
+    rig.reach("holding")
+    messages, before = rig.arm._messages, rig.arm.q
+    shift = 0.5 * np.array([name == "joint1" for name in messages()[0][1]])
+    rig.arm._messages = lambda: [(t, names, q + shift, dq) for t, names, q, dq in messages()]
+    assert_safe(rig)
+    assert "leapt by 0.5" in rig.permit.ended
+    assert rig.arm.q == pytest.approx(before, abs=0.01)
+
+
 def test_exact_sensors_that_freeze_at_rest_are_found_out():
     rig = Rig(q=NEAR_HOME, position_noise=0, velocity_noise=0)
     rig.arm.inject("freeze")

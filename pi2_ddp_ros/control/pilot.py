@@ -136,6 +136,9 @@ class Pilot:
             self.moves.servo.pose(sensors.q)
         if sensors.step > self.gap and self.tracking:
             self._interrupt(f"a gap of {sensors.step:.3g} s in the joint states")
+        if sensors.leapt and self.phase not in MOVING:
+            self._interrupt("")  # hold the arm where it now is, rather than pull it back
+        sensors.leapt = False
         try:
             self._watch()
             if self.phase in MOVING and not permit.may_move:

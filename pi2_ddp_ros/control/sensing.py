@@ -51,6 +51,7 @@ class Sensors:
         self.last = b""
         self.noisy = True  # no two states were the same during the acquaintance
         self.velocity_lag = 0.0  # not 0 where velocities are estimated
+        self.leapt = False  # a leap was taken for true, since there had been time for it
         self.flaw = ""  # why messages that do arrive are of no use
 
     def read(
@@ -136,6 +137,7 @@ class Sensors:
                 f"the position of {self.names[source.ours[i]]} leapt by {leaps[i]:.3g} in the "
                 "joint states; does a second node, such as joint_state_publisher, publish them?"
             )
+        self.leapt = True
 
     def _check_clock(self, source: Source, now: float, stamp: float) -> None:
         """Delays only make a stamp look older, so one that is newer than ever is a jump."""

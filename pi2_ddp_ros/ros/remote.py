@@ -65,7 +65,7 @@ class Link:
         now, patience = time.monotonic(), control.startup_timeout
         if self.executed is None or self.rollout:
             self.unscored.hear()
-        if not self._astray:
+        if not self._astray or self.peer.silence.seconds > RESEND:  # then it may be dead instead
             self.unanswered.hear()
         if self.unscored.poll(now) > patience:
             return (

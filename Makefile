@@ -3,6 +3,7 @@ ROS_WHEELS ?= kilted
 BIN := .venv/bin
 LOCK := locks/$(ROS_WHEELS).txt
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint $(LOCK) --editable
+PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q
 
 .PHONY: demo test
 
@@ -13,7 +14,8 @@ test: .venv/test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q
+	$(PYTEST) -m 'not nodes' --numprocesses 2
+	$(PYTEST) -m nodes
 
 .venv/ros: setup.py $(LOCK)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

@@ -43,6 +43,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def command() -> None:
-    """The entry point. A process that has run ROS must end in a way of its own."""
+    """The entry point. A process that has run ROS needs a deadline for its exit."""
     code, ros = main(), sys.modules.get(f"{__package__}.ros.participant")
     (ros.leave if ros else sys.exit)(code)

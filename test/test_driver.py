@@ -10,6 +10,8 @@ from benchmarks.standin.processes import Bench, wait_for
 from benchmarks.standin.rig import driver_config
 from pi2_ddp_ros import Config, learn
 
+pytestmark = pytest.mark.nodes
+
 # A slower arm loop and long timeouts, so that a loaded machine causes no faults of its own.
 PATIENT = {
     "control.state_timeout": 1.0,

@@ -6,6 +6,8 @@ from numpy.testing import assert_array_equal
 from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.ros import local
 
+pytestmark = pytest.mark.nodes
+
 
 @pytest.mark.parametrize(
     ("task", "learner"),

@@ -11,6 +11,8 @@ from ament_index_python import get_packages_with_prefixes
 from benchmarks.standin.processes import ROOT, Bench, Process
 from benchmarks.standin.rig import driver_config
 
+pytestmark = pytest.mark.nodes
+
 if "pi2_ddp_ros" not in get_packages_with_prefixes():
     pytest.skip("the package has not been built with colcon", allow_module_level=True)
 

@@ -21,6 +21,8 @@ from pi2_ddp_ros.ros.network import local_discovery
 from pi2_ddp_ros.ros.node import every
 from pi2_ddp_ros.ros.participant import without_type_lookup
 
+pytestmark = pytest.mark.nodes
+
 PATIENT = {"control.node_timeout": 30, "control.startup_timeout": 60}
 MODEL_FREE = {"learner.algorithm": "pi2_ddp", "learner.max_rollouts": 34}
 ENDLESS = MODEL_FREE | {"learner.max_rollouts": 100_000}
@@ -197,21 +199,19 @@ def test_type_lookup_is_turned_off_beside_the_users_own_profile(tmp_path, profil
     assert without_type_lookup(str(path)) == chosen
 
 
-def test_the_participant_lasts_until_the_exit_and_looks_up_no_types(bench, monkeypatch):
-    monkeypatch.setenv("ROS_LOG_DIR", str(bench.folder))
+def test_the_participant_outlives_its_nodes_and_a_hung_exit_is_cut_short(bench):
     script = """
-import os, pathlib
+import atexit, ctypes, pathlib
 from pi2_ddp_ros.ros.node import Runtime, leave
 with Runtime() as runtime:
-    runtime.node("brief").get_logger().info("last words")
-os._exit = lambda code: print(*map(pathlib.Path.read_text, threads.glob("*/comm")))
-threads = pathlib.Path("/proc/self/task")
-leave(0)
+    runtime.node("brief")
+print(*map(pathlib.Path.read_text, pathlib.Path("/proc/self/task").glob("*/comm")))
+atexit.register(ctypes.PyDLL(None).sleep, 600)  # with the GIL, as Fast DDS does
+leave(7)
 """
     process = bench.enter_context(Process("-c", script))
-    process.says("dds.ev")
-    assert "dds.tls" not in process.output
-    assert "last words" in next(bench.folder.glob("*.log")).read_text()
+    assert process.ends() == 7
+    assert "dds.ev" in process.output and "dds.tls" not in process.output  # no type lookup
 
 
 def test_a_profile_that_cannot_be_read_is_refused(bench, monkeypatch):

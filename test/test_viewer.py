@@ -21,6 +21,8 @@ from pi2_ddp_ros.ros.network import fresh_namespace, stay_local
 from pi2_ddp_ros.ros.node import Runtime
 from pi2_ddp_ros.ros.viewer import MARKERS, POSE, Replay, Viewer
 
+pytestmark = pytest.mark.nodes
+
 OBSTACLES = {
     "ball": {"type": "sphere", "center": [-1, 1, 1], "radius": 0.1},
     "crate": {

@@ -1,15 +1,18 @@
 """The process's one ROS context, set up to avoid two faults of Fast DDS.
 
 Destroying a context's last node destroys its DDS participant. As the PyPI wheels build Fast DDS,
-that never returns if another process is being discovered just then. So one node outlives the rest.
+that never returns if another process is being discovered just then. So one node outlives the rest
+until the exit, and the exit has a deadline.
 
 Fast DDS 3 asks the other side about each message type that it does not know yet. On a busy machine
 it can miss the answer, and then never connects that topic. So types go by their names alone.
 """
 
 import atexit
+import ctypes
 import os
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -33,7 +36,8 @@ NO_TYPE_LOOKUP = (
     f"<propertiesPolicy><properties><property><name>{TYPE_LOOKUP}</name><value>disabled</value>"
     "</property></properties></propertiesPolicy></rtps></participant></profiles>"
 )
-_keepers: list[Node] = []
+LONGEST_EXIT = 2  # s
+SIGEV_THREAD = 2
 
 
 @cache
@@ -54,19 +58,33 @@ def lasting_context(*arguments: str) -> Context:
         )
     atexit.register(context.try_shutdown)
     atexit.register(keeper.destroy_node)
-    _keepers.append(keeper)
     return context
 
 
+class TimerEvent(ctypes.Structure):
+    """Linux's `struct sigevent`, for a timer that calls function(value) in a new thread."""
+
+    _fields_ = (
+        ("value", ctypes.c_int),
+        ("alignment", ctypes.c_void_p * 0),
+        ("signal", ctypes.c_int),
+        ("notify", ctypes.c_int),
+        ("function", ctypes.c_void_p),
+        ("padding", ctypes.c_byte * 64),
+    )
+
+
 def leave(code: int) -> NoReturn:
-    """Exit without Python's clean-up, which would destroy the participant."""
-    for keeper in _keepers:
-        keeper.handle.__enter__()  # a node that is in use survives the shutdown
-        keeper.context.try_shutdown()  # which completes ROS's log file
+    """Exit with this code even if the clean-up hangs. It would hold the GIL, hence a C timer."""
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):  # the terminal may have closed
             stream.flush()
-    os._exit(code)
+    libc, timer = ctypes.CDLL("librt.so.1"), ctypes.c_void_p()
+    force = ctypes.cast(libc["_exit"], ctypes.c_void_p)
+    event = TimerEvent(value=code, notify=SIGEV_THREAD, function=force)
+    if libc.timer_create(time.CLOCK_MONOTONIC, ctypes.byref(event), ctypes.byref(timer)) == 0:
+        libc.timer_settime(timer, 0, (ctypes.c_long * 4)(0, 0, LONGEST_EXIT, 0), None)
+    sys.exit(code)
 
 
 def without_type_lookup(path: str | None) -> str:

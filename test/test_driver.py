@@ -1,5 +1,6 @@
 """Real nodes on the stand-in driver, which runs in its own process."""
 
+import signal
 import sys
 
 import pytest
@@ -92,6 +93,19 @@ def test_the_arm_is_held_until_something_takes_over(bench, taker):
         flag.touch(), driver.order(fault="brake", works=True)
         controller.says(f"the {taker} has taken over")
     assert controller.ends() == 0
+
+
+def test_a_rollout_counts_although_ctrl_c_comes_before_the_news_of_it(bench):
+    bench.write(driver_config(PATIENT))
+    _, operator = bench.driver(**ARM), bench.operator()
+    _, learner = bench.node("controller"), bench.node("learner")
+    wait_for(lambda: operator.call("preview").success, "a trial")
+    learner.send_signal(signal.SIGSTOP)
+    operator.arm()
+    operator.reach("executing")
+    learner.send_signal(signal.SIGINT), learner.send_signal(signal.SIGCONT)
+    assert learner.ends() == 130
+    assert (bench.summary()["stop_reason"], bench.summary()["rollouts"]) == ("interrupted", 1)
 
 
 def test_nothing_moves_until_the_effort_controller_is_engaged(bench):

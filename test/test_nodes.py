@@ -88,7 +88,8 @@ def test_a_dead_node_is_named_and_the_rest_end(bench, victim):
     ("missing", "present"), [("controller", "simulator"), ("simulator", "controller")]
 )
 def test_a_node_that_never_appears_is_named_and_the_rest_end(bench, missing, present):
-    bench.write(Config.load("paper", {"control.startup_timeout": 2}))
+    # Long enough for the two to meet if DDS needs its second announcement, after 3 s.
+    bench.write(Config.load("paper", {"control.startup_timeout": 7}))
     other = bench.node(present)
     other.says("running in namespace")
     learner = bench.node("learner", **PATIENT if missing == "simulator" else {})

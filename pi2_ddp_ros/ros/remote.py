@@ -137,6 +137,7 @@ class RemoteArms:
         self.heartbeat = Heartbeat(node, *channels)
         self.status = Status("learning", "waiting for the first rollout")
         self.lost = ""
+        self.interrupted = False
         every(node, BEAT, self._beat)
 
     def tag(self, number: int) -> str:
@@ -145,9 +146,20 @@ class RemoteArms:
     def offer(self, trials: Trials, first_rollout: int) -> None:
         """Send a trial to each arm, and wait through arming, homing and pauses until one begins."""
         links = self._send(trials, first_rollout)
-        self._wait(lambda: any(link.begun for link in links))
+        try:
+            self._wait(lambda: any(link.begun for link in links))
+        except KeyboardInterrupt:
+            # The arm may have set off just now. Then the rollout counts, and execute() raises.
+            deadline = time.monotonic() + LAST_REPLY
+            while time.monotonic() < deadline and not all(k.peer.status.ended for k in links):
+                time.sleep(0.01)
+            self.interrupted = True
+            if not any(link.begun for link in links):
+                raise
 
     def execute(self, trials: Trials, first_rollout: int) -> Rollouts:
+        if self.interrupted:
+            raise KeyboardInterrupt
         done: list[Rollouts] = []
         for first in range(0, len(trials), len(self.links)):
             links = self._send(trials[first : first + len(self.links)], first_rollout + first)

@@ -1,6 +1,7 @@
 """The `pi2-ddp` command. Each subcommand is a module of commands/ with add_arguments and run."""
 
 import argparse
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -44,5 +45,6 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def command() -> None:
     """The entry point. A process that has run ROS needs a deadline for its exit."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
     code, ros = main(), sys.modules.get(f"{__package__}.ros.participant")
     (ros.leave if ros else sys.exit)(code)

@@ -95,7 +95,7 @@ def test_the_arm_is_held_until_something_takes_over(bench, taker):
     assert controller.ends() == 0
 
 
-def test_a_rollout_counts_although_ctrl_c_comes_before_the_news_of_it(bench):
+def test_a_rollout_counts_although_ctrl_c_comes_before_the_news_of_it(bench, as_background_job):
     bench.write(driver_config(PATIENT))
     _, operator = bench.driver(**ARM), bench.operator()
     _, learner = bench.node("controller"), bench.node("learner")

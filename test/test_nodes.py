@@ -114,7 +114,7 @@ def test_a_trial_that_is_not_taken_is_sent_again_and_then_reported(bench):
 
 
 @pytest.mark.parametrize("real_time", [False, True])
-def test_ctrl_c_saves_and_leaves_no_process(bench, real_time):
+def test_ctrl_c_saves_and_leaves_no_process(bench, as_background_job, real_time):
     slow = {"sim.real_time": real_time, "sim.rate": 200, "control.state_timeout": 3}
     config = bench.write(Config.load("paper", PATIENT | ENDLESS | slow))
     command = bench.command("learn", config, "--out", bench.out)

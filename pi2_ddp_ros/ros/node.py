@@ -143,7 +143,8 @@ def serve(runtime: Runtime, role: Role) -> None:
 
 def run_process(name: str, work: Callable[[], object]) -> NoReturn:
     """Do a process's work, turn its errors into one message, and exit."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):  # a background job would ignore the first
+        signal.signal(number, signal.default_int_handler)
     code = 0
     try:
         work()

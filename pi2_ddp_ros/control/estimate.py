@@ -24,6 +24,7 @@ class Arms:
     low: Array  # (R, m) torque bounds
     high: Array
     excess: Array  # (R, m) the share by which each joint may be heavier than this
+    doubt: Array  # (R, 1) 1 before any evidence, and less as the motion bears this picture out
 
     @classmethod
     def estimated(cls, evidence: Evidence, rows: Array, x: Array, low: Array, high: Array) -> Arms:
@@ -34,7 +35,9 @@ class Arms:
         mobility = np.linalg.inv(inertia)
         load = scale * robot.inverse_dynamics(q, dq, np.zeros_like(q)) + disturbance
         model = inertia[:, motors], mobility[..., motors], -_times(mobility, load), load[:, motors]
-        return cls(motors, q, dq, *model, low, high, excess[:, motors])
+        excess = excess[:, motors]
+        doubt = np.maximum(excess.mean(axis=-1, keepdims=True) / (HEAVIEST - 1), 0.3)
+        return cls(motors, q, dq, *model, low, high, excess, doubt)
 
     def __getitem__(self, rows: Array) -> Arms:
         motors, *arrays = vars(self).values()
@@ -59,11 +62,6 @@ class Arms:
         lightness[:, self.motors] = np.abs(np.einsum("rmm->rm", self.mobility[:, self.motors]))
         by_energy = 1.5 * np.sqrt(lightness * energy[..., None])
         return np.minimum(_times(np.abs(self.mobility), np.abs(torque)), by_energy)
-
-    @property
-    def doubt(self) -> Array:
-        """(R, 1): 1 before any evidence, and less as the motion bears this picture out."""
-        return np.maximum(self.excess.mean(axis=-1, keepdims=True) / (HEAVIEST - 1), 0.3)
 
     def acceleration_error(self, change: Array) -> Array:
         """How much more than foreseen a change of torque may do."""

@@ -68,6 +68,8 @@ class Guard:
 
     def _near(self, evidence: Evidence, x: Array, u: Array, spare: Array) -> Array:
         """A quick test, free of dynamics, that passes only arms far from every limit."""
+        if self.problem.clearances:
+            return np.ones(len(x), bool)
         robot, (inertia, mobility) = self.robot, self.robot.inertia_bounds
         q, dq = x[:, : robot.n], x[:, robot.n :]
         change = np.abs(u - evidence.torque)
@@ -82,7 +84,7 @@ class Guard:
             | (q + lead * np.maximum(ahead + doubt, dq) > self.upper - NEAR)
             | (q + lead * np.minimum(ahead - doubt, dq) < self.lower + NEAR)
         )
-        return near.any(axis=1) | bool(self.problem.clearances)
+        return near.any(axis=1)
 
     def _blend(
         self, evidence: Evidence, rows: Array, x: Array, u: Array, low: Array, high: Array

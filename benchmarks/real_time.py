@@ -7,8 +7,11 @@ import argparse
 import tempfile
 import time
 
-from pi2_ddp_ros import Policy, learn
+import numpy as np
+
+from pi2_ddp_ros import Config, Policy, learn
 from pi2_ddp_ros.control.execution import execute
+from pi2_ddp_ros.control.guard import Guard
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.policy import Trials
 from pi2_ddp_ros.policy_file import load_policy
@@ -16,6 +19,9 @@ from pi2_ddp_ros.problem import Problem
 
 from .standin.processes import Bench, wait_for
 from .standin.rig import driver_config
+
+# Out of the motion's way, but they make the guard do its full check for every state.
+FENCES = {"robot.tool_floor": -0.5, "robot.tool_box": [-1.2, -1.2, -0.6, 1.2, 1.2, 2.0]}
 
 
 def simulated_twin():
@@ -31,9 +37,10 @@ def replayed_cost(policy: Policy) -> float:
     return execute(problem, Simulator(problem.robot, config), trial, 0).costs[0]
 
 
-def session(seed, optimum):
+def session(seed, optimum, fenced):
+    settings = {"learner.seed": seed, "learner.max_rollouts": 12} | (FENCES if fenced else {})
     with tempfile.TemporaryDirectory() as folder, Bench(folder) as bench:
-        bench.write(driver_config({"learner.seed": seed, "learner.max_rollouts": 12}))
+        bench.write(driver_config(settings))
         driver, operator = bench.driver(seed=seed), bench.operator()
         controller, learner = bench.node("controller"), bench.node("learner")
         operator.arm()
@@ -46,13 +53,28 @@ def session(seed, optimum):
         replayed = replayed_cost(load_policy(bench.out).policy)
         reaction = [status[f"reaction, {name} (ms)"] for name in ("median", "99th percentile")]
         print(
-            f"| {seed} | {summary['rollouts']} | {time.monotonic() - began:.0f} "
+            f"| {seed}{', floor and box' * fenced} | {summary['rollouts']} "
+            f"| {time.monotonic() - began:.0f} "
             f"| {summary['cost'] / optimum:.3f} | {replayed / optimum:.3f} "
             f"| {len(truth['violations'])} | {float(status['latency (ms)']):.1f} "
             f"| {' / '.join(f'{float(ms):.2f}' for ms in reaction)} "
             f"| {' / '.join(f'{1e3 * s:.2f}' for s in truth['round_trip'])} |",
             flush=True,
         )
+
+
+def guard_times(task):
+    """The guard's seconds for each state of a learned motion, at 500 Hz."""
+    config = Config.load(task)
+    problem, policy = Problem.from_config(config), learn(config).policy
+    guard, seconds = Guard(problem, 0.002), []
+    for place in np.arange(0, problem.steps, 0.002 / problem.dt):
+        j = int(place)
+        x = policy.x_ref[j] + (place - j) * (policy.x_ref[j + 1] - policy.x_ref[j])
+        began = time.perf_counter()
+        guard.filter(x[None], policy.u_ff[j][None])
+        seconds.append(time.perf_counter() - began)
+    return seconds
 
 
 def main():
@@ -64,8 +86,12 @@ def main():
         "| seed | rollouts | s | measured cost / optimum | replayed / optimum | limits passed "
         "| latency, ms | callback, ms (median / 99%) | round trip, ms (median / 99%) |"
     )
-    for seed in range(parser.parse_args().seeds):
-        session(seed, optimum)
+    for fenced in (False, True):
+        for seed in range(parser.parse_args().seeds):
+            session(seed, optimum, fenced)
+    for task in ("ur5", "panda"):
+        median, worst = 1e3 * np.percentile(guard_times(task), [50, 99])
+        print(f"The guard alone, with the {task}'s geometry: {median:.2f} / {worst:.2f} ms")
 
 
 if __name__ == "__main__":

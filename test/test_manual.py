@@ -62,9 +62,9 @@ def test_the_tutorial_and_what_builds_on_it():
 
 def test_the_python_api():
     names = run_python("python")
-    assert (
-        names.session.result().cost == json.loads(Path("paper-3/summary.json").read_text())["cost"]
-    )
+    saved = json.loads(Path("paper-3/summary.json").read_text())
+    # Driven by hand, a session sums with however many BLAS threads its caller has.
+    assert names.session.result().cost == pytest.approx(saved["cost"], rel=1e-12)
 
 
 def test_the_example_learner_learns(monkeypatch):

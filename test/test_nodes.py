@@ -24,6 +24,7 @@ from pi2_ddp_ros.ros.participant import without_type_lookup
 pytestmark = pytest.mark.nodes
 
 PATIENT = {"control.node_timeout": 30, "control.startup_timeout": 60}
+MEETING = 7  # s in which nodes meet even if DDS needs two announcements, at its usual period
 MODEL_FREE = {"learner.algorithm": "pi2_ddp", "learner.max_rollouts": 34}
 ENDLESS = MODEL_FREE | {"learner.max_rollouts": 100_000}
 
@@ -88,8 +89,7 @@ def test_a_dead_node_is_named_and_the_rest_end(bench, victim):
     ("missing", "present"), [("controller", "simulator"), ("simulator", "controller")]
 )
 def test_a_node_that_never_appears_is_named_and_the_rest_end(bench, missing, present):
-    # Long enough for the two to meet if DDS needs its second announcement, after 3 s.
-    bench.write(Config.load("paper", {"control.startup_timeout": 7}))
+    bench.write(Config.load("paper", {"control.startup_timeout": MEETING}))
     other = bench.node(present)
     other.says("running in namespace")
     learner = bench.node("learner", **PATIENT if missing == "simulator" else {})
@@ -99,7 +99,7 @@ def test_a_node_that_never_appears_is_named_and_the_rest_end(bench, missing, pre
 
 
 def test_a_trial_that_is_not_taken_is_sent_again_and_then_reported(bench):
-    bench.write(Config.load("paper", PATIENT | {"control.startup_timeout": 3}))
+    bench.write(Config.load("paper", PATIENT | {"control.startup_timeout": MEETING}))
     heard = []
 
     def as_deaf_controller(node):

@@ -14,6 +14,10 @@
       <useBuiltinTransports>false</useBuiltinTransports>
       <userTransports><transport_id>this_machine</transport_id></userTransports>
       <builtin>
+        <!-- A new process may have to wait for the next announcement, by default up to 3 s. -->
+        <discovery_config>
+          <leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+        </discovery_config>
         <metatrafficUnicastLocatorList>
           <locator><udpv4><address>127.0.0.1</address></udpv4></locator>
         </metatrafficUnicastLocatorList>

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+import time
 
 import pytest
 
@@ -147,6 +148,15 @@ def test_check_commands_nothing_and_finds_a_second_commander(bench):
     check = bench.command("check", config)
     assert check.ends() == 1
     assert "teleop already publishes" in check.output
+
+
+def test_arming_waits_until_any_other_commander_has_announced_itself(bench):
+    bench.write(driver_config(PATIENT))
+    _, operator = bench.driver(**ARM), bench.operator()
+    began = time.monotonic()
+    bench.node("controller")
+    operator.arm()
+    assert time.monotonic() - began > 3  # the usual period of DDS's announcements
 
 
 def test_check_names_what_is_missing(bench):

@@ -9,6 +9,7 @@ from ..control.permit import Fault
 from . import topics
 
 UNNAMED = "_NODE_NAME_UNKNOWN_"
+DISCOVERY = 3.5  # s; a running node may stay unseen until it next announces itself, every 3 s
 
 
 class Endpoint(NamedTuple):

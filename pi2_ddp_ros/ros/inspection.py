@@ -16,11 +16,10 @@ from ..errors import ConfigError
 from ..problem import Problem
 from . import topics
 from .driver import Driver
+from .graph import DISCOVERY
 from .handover import Handover
 from .messages import reading
 from .node import Runtime, every
-
-LISTENING = 2.0  # s at the least, for every node to be discovered
 
 
 class Finding(NamedTuple):
@@ -45,7 +44,7 @@ class Inspector:
     @property
     def ready(self) -> bool:
         known = self.driver.joints or self.refusal
-        return bool(known and self.sensors.period and time.monotonic() - self.since > LISTENING)
+        return bool(known and self.sensors.period and time.monotonic() - self.since > DISCOVERY)
 
     def _listen(self) -> None:
         self.sensors = Sensors(self.body.robot.joint_names, self.problem.robot.n)
@@ -124,7 +123,7 @@ def inspect(config: Config, problem: Problem) -> dict[str, list[Finding]]:
             for arm in topics.arms(config.control)
         }
         runtime.start()
-        deadline = time.monotonic() + max(config.control.startup_timeout, 2 * LISTENING)
+        deadline = time.monotonic() + config.control.startup_timeout + DISCOVERY
         while time.monotonic() < deadline and not all(i.ready for i in inspectors.values()):
             runtime.check()
             time.sleep(0.05)

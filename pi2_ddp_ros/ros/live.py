@@ -18,13 +18,13 @@ from ..policy import Array, Trials
 from . import topics
 from .arm import Arm
 from .driver import Driver
+from .graph import DISCOVERY
 from .handover import Handover
 from .messages import doubles, reading
 
 GRAPH_PERIOD = 0.05  # s between looks at who listens and who commands
 REACTIONS = 5000  # the latest, from which the reaction time is reported
 FIGURES_PERIOD = 1.0  # s
-ACQUAINTING = 1.0  # s after the driver appears, for any other commander to be discovered too
 
 
 class LiveArm(Arm):
@@ -59,11 +59,16 @@ class LiveArm(Arm):
     def objection(self) -> str:
         if missing := self.driver.objection():
             return missing
-        if not self.pilot or (self.control.driver and self.looked - self.found < ACQUAINTING):
+        if not self.pilot or self._acquainting:
             return "still looking at who else is on the command topic"
         if flaw := self.pilot.objection():
             return f"{flaw} (on {self.states.topic_name})"
         return self.rivals or (self.handover.objection() if self.handover else "")
+
+    @property
+    def _acquainting(self) -> bool:
+        """The driver has appeared, but another commander may yet be discovered."""
+        return bool(self.pilot and self.control.driver and self.looked - self.found < DISCOVERY)
 
     def release(self) -> str:
         if self.phase not in ("waiting", "blind", "finished") and not self.permit.ended:
@@ -181,7 +186,7 @@ class LiveArm(Arm):
         if not (objection := self.objection()):
             self.startup.hear()
             self.permit.armed = not self.control.driver
-        elif waited > self.control.startup_timeout:
+        elif waited > self.control.startup_timeout and not self._acquainting:
             who = "the driver is not usable" if self.control.driver else "no simulator node"
             raise Fault(f"{who} after {self.control.startup_timeout:g} s: {objection}")
 

@@ -2,6 +2,7 @@ import signal
 
 import pytest
 
+from pi2_ddp_ros.results.signals import handling
 from pi2_ddp_ros.ros.network import stay_local
 
 stay_local()
@@ -10,6 +11,5 @@ stay_local()
 @pytest.fixture
 def as_background_job():
     """Processes begin with Ctrl-C ignored, as they do after `&` in a script."""
-    before = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    yield
-    signal.signal(signal.SIGINT, before)
+    with handling([signal.SIGINT], signal.SIG_IGN):
+        yield

@@ -4,8 +4,8 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any, NoReturn, Self
 
 from rclpy.clock import Clock, ClockType
@@ -14,6 +14,7 @@ from rclpy.node import Node
 
 from ..config import Config
 from ..errors import ConfigError, Pi2DdpError, SessionError
+from ..results.signals import ENDING_SIGNALS, handling
 from .network import SIMULATION_NAMESPACE
 from .parameters import declare_settings, given_parameters, load_config
 from .participant import lasting_context, leave
@@ -23,7 +24,6 @@ try:
 except ImportError:
     from rclpy.executors import SingleThreadedExecutor as Executor
 
-ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 CLOCK_TIMEOUT = 4.0  # s
 FAREWELL = 0.15  # s for a last status to leave the process
 
@@ -102,19 +102,9 @@ def _require_clock(node: Node) -> None:
     every(node, CLOCK_TIMEOUT, check)
 
 
-@contextmanager
-def on_signals(handle: Callable[[str], None]) -> Iterator[None]:
+def on_signals(handle: Callable[[str], None]) -> AbstractContextManager[None]:
     """Call handle(name) for Ctrl-C, SIGTERM or a closed terminal, instead of ending."""
-    numbers = ENDING_SIGNALS if threading.current_thread() is threading.main_thread() else ()
-    before = {
-        number: signal.signal(number, lambda number, _: handle(signal.Signals(number).name))
-        for number in numbers
-    }
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+    return handling(ENDING_SIGNALS, lambda number, _: handle(signal.Signals(number).name))
 
 
 class Role:

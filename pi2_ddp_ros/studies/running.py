@@ -1,10 +1,9 @@
 """Spreading a study's runs over processes or a cluster, and keeping each as it ends."""
 
 import signal
-import threading
 import warnings
 from collections.abc import Callable, Generator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from math import ceil
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from joblib import Parallel, cpu_count, delayed
 
 from ..config import Config
 from ..errors import ConfigError
+from ..results.signals import handling
 from .plan import Study
 from .runs import Run, fingerprint, run_together
 
@@ -80,23 +80,11 @@ def _here(todo: list[Job], workers: int) -> Generator[tuple[int, list[Run]], Non
     with warnings.catch_warnings():
         # After Ctrl-C, joblib warns of the jobs that it cancels.
         warnings.filterwarnings("ignore", module="joblib")
-        with _ignoring_ctrl_c():
+        # Workers started here ignore Ctrl-C for good, and leave it to this process to end them.
+        with handling([signal.SIGINT], signal.SIG_IGN):
             results = parallel(delayed(run_together)(*job) for job in todo)
         with closing(results):
             yield from enumerate(results)
-
-
-@contextmanager
-def _ignoring_ctrl_c() -> Generator[None, None, None]:
-    """Workers started within ignore it for good, and leave it to this process to end them."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
 
 
 def _on_cluster(todo: list[Job], scheduler: str) -> Generator[tuple[int, list[Run]], None, None]:

@@ -14,6 +14,7 @@ from test_session import Arm
 
 from pi2_ddp_ros import Config, Session, learn, learners
 from pi2_ddp_ros.cli import main
+from pi2_ddp_ros.threads import one_thread
 
 ROOT = Path(__file__).parents[1]
 
@@ -61,10 +62,10 @@ def test_the_tutorial_and_what_builds_on_it():
 
 
 def test_the_python_api():
-    names = run_python("python")
+    with one_thread():  # as in learn(), or the session driven by hand would round otherwise
+        names = run_python("python")
     saved = json.loads(Path("paper-3/summary.json").read_text())
-    # Driven by hand, a session sums with however many BLAS threads its caller has.
-    assert names.session.result().cost == pytest.approx(saved["cost"], rel=1e-12)
+    assert names.session.result().cost == saved["cost"]
 
 
 def test_the_example_learner_learns(monkeypatch):

@@ -12,6 +12,7 @@ import numpy as np
 from pi2_ddp_ros import Config, Policy, learn
 from pi2_ddp_ros.control.execution import execute
 from pi2_ddp_ros.control.guard import Guard
+from pi2_ddp_ros.control.latency import resampled
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.policy import Trials
 from pi2_ddp_ros.policy_file import load_policy
@@ -68,11 +69,11 @@ def guard_times(task):
     config = Config.load(task)
     problem, policy = Problem.from_config(config), learn(config).policy
     guard, seconds = Guard(problem, 0.002), []
-    for place in np.arange(0, problem.steps, 0.002 / problem.dt):
-        j = int(place)
-        x = policy.x_ref[j] + (place - j) * (policy.x_ref[j + 1] - policy.x_ref[j])
+    places = np.arange(0, problem.steps, guard.period / problem.dt)
+    states = resampled(np.arange(problem.steps + 1), policy.x_ref, places)
+    for x, u in zip(states, policy.u_ff[places.astype(int)], strict=True):
         began = time.perf_counter()
-        guard.filter(x[None], policy.u_ff[j][None])
+        guard.filter(x[None], u[None])
         seconds.append(time.perf_counter() - began)
     return seconds
 
@@ -90,8 +91,8 @@ def main():
         for seed in range(parser.parse_args().seeds):
             session(seed, optimum, fenced)
     for task in ("ur5", "panda"):
-        median, worst = 1e3 * np.percentile(guard_times(task), [50, 99])
-        print(f"The guard alone, with the {task}'s geometry: {median:.2f} / {worst:.2f} ms")
+        median, slow = 1e3 * np.percentile(guard_times(task), [50, 99])
+        print(f"The guard alone, with the {task}'s geometry: {median:.2f} / {slow:.2f} ms")
 
 
 if __name__ == "__main__":

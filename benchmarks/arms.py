@@ -15,8 +15,8 @@ import numpy as np
 from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.cli import main
 from pi2_ddp_ros.problem import Problem
+from pi2_ddp_ros.robot.collision.self_collision import SAMPLES, Shapes
 from pi2_ddp_ros.robot.limits import random_positions
-from pi2_ddp_ros.robot.self_collision import SAMPLES, Shapes
 
 ARMS = {
     "ur_description/urdf": ["ur3_robot", "ur5_robot", "ur10_robot"],
@@ -42,7 +42,7 @@ def row(urdf, folder):
     config, began = Config.load(path), time.process_time()
     problem = Problem.from_config(config)
     loading, result = time.process_time() - began, learn(config)
-    (gaps,) = problem.clearances
+    (gaps,) = problem.arm.clearances
     q = random_positions(problem.robot.limits, SAMPLES + 1000)[SAMPLES:]
     touching = np.any([Shapes(gaps.covers, pair).touch(q) for pair in gaps.bodies], axis=0)
     ruled_out = gaps.distances(q).min(axis=1) < 0

@@ -11,9 +11,9 @@ from PIL import Image
 from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.results.scene import obstacle_solids
-from pi2_ddp_ros.robot.cover import Covers
+from pi2_ddp_ros.robot.collision.cover import Covers
+from pi2_ddp_ros.robot.collision.shapes import unit
 from pi2_ddp_ros.robot.kinematics import rotation
-from pi2_ddp_ros.robot.shapes import unit
 
 ROOT = Path(__file__).parents[1]
 # The azimuth from which each example is seen, rad.
@@ -58,7 +58,9 @@ def draw_arm(axes, problem, q, azimuth):
     """The arm at the start (palest), half way and at the end, and the tool's path."""
     camera = rotation((0, -0.3, azimuth))  # its x axis points at the viewer
     kinematics = problem.kinematics
-    bodies = {i: dots(faces) for i, faces in Covers(problem.description, kinematics).faces.items()}
+    bodies = {
+        i: dots(faces) for i, faces in Covers(problem.arm.description, kinematics).faces.items()
+    }
     things = [
         (*solid_dots(solid), solid.placement, (0.9, 0.45, 0.3))
         for solid in obstacle_solids(problem)

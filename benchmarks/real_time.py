@@ -11,12 +11,12 @@ import numpy as np
 
 from pi2_ddp_ros import Config, Policy, learn
 from pi2_ddp_ros.control.execution import execute
-from pi2_ddp_ros.control.guard import Guard
-from pi2_ddp_ros.control.latency import resampled
+from pi2_ddp_ros.control.realtime.latency import resampled
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.policy import Trials
 from pi2_ddp_ros.policy_file import load_policy
 from pi2_ddp_ros.problem import Problem
+from pi2_ddp_ros.safety.guard import Guard
 
 from .standin.processes import Bench, wait_for
 from .standin.rig import driver_config

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from .config import Config
-from .config.problems import Problems
+from .config.error_list import ErrorList
 from .config.vectors import vector
 from .costs import Cost, Miss
 from .costs.measured import Unknown
 from .errors import ConfigError
-from .policy import Array, Policy
-from .robot import Clearance, Robot
+from .policy import Array
+from .robot import Robot
+from .robot.arm import Arm, Interface
 from .robot.description import Description
 from .robot.kinematics import Kinematics
 from .robot.roles import held_positions
-from .robot.shapes import Shape
-from .task.reading import Task
+from .task.reading import TaskReader
+from .task.task import Task
 
 __all__ = ["Miss", "Problem"]
 
@@ -32,69 +33,72 @@ DEPENDS = {
 
 @dataclass(frozen=True)
 class Problem:
-    robot: Robot
-    cost: Cost
-    start: Array  # (2n,)
-    goal: Array  # (2n,) a state that meets the goal
-    dt: float
-    steps: int
-    clearances: tuple[Clearance, ...] = ()
-    first_path: Array | None = None  # (N+1, n) positions that the first rollout follows
-    first_policy: Policy | None = None  # an earlier policy to start from
-    motors_carry_gravity: bool = False  # the effort limit applies to u + g(q)
-    torque_rate: Array | None = None  # (m,) N·m/s
-    hardware: bool = False  # explore gently
-    kinematics: Kinematics = field(kw_only=True)
-    description: Description = field(kw_only=True)
-    held: dict[str, float] = field(kw_only=True)  # where the joints that do not learn are
-    obstacles: tuple[Shape, ...] = field(kw_only=True)
-    cautions: tuple[str, ...] = field(kw_only=True, default=())  # to tell before the arm moves
+    """An arm and a task, with the parts of each that most callers need."""
+
+    arm: Arm
+    task: Task
+    cautions: tuple[str, ...] = ()  # to tell before the arm moves
 
     @classmethod
     def from_config(cls, config: Config) -> Problem:
         """Raise one ConfigError for all that does not fit the robot."""
-        problems, torque_rate = Problems(), None
+        problems, torque_rate = ErrorList(), None
         with problems.caught():
             description = Description.read(config.robot, config.path.parent)
-            task = Task(config, description, problems)
+            task = TaskReader(config, description, problems)
             with problems.caught():
                 if (rate := config.control.torque_rate_limit) is not None:
                     shares = vector("control.torque_rate", rate, task.robot.m)
                     torque_rate = shares * task.robot.limits.effort
             cost = task.cost()
         problems.raise_any(str(config.path))
-        return cls(
+        control = config.control
+        arm = Arm(
             task.robot,
-            cost,
-            task.start,
-            task.goal,
-            config.task.dt,
-            task.scene.steps,
+            task.kinematics,
             tuple(task.workspace.clearances),
-            None if task.is_straight else task.path,
-            task.beginning.policy,
-            config.control.motors_carry_gravity,
-            torque_rate,
-            config.control.driver,
-            kinematics=task.kinematics,
-            description=description,
-            held=held_positions(description, config.robot),
-            obstacles=tuple(gaps.shape for gaps in task.obstacles),
-            cautions=tuple(task.route.cautions),
+            Interface(control.motors_carry_gravity, torque_rate, control.driver),
+            description,
+            held_positions(description, config.robot),
+            tuple(gaps.shape for gaps in task.obstacles),
         )
+        path = None if task.is_straight else task.path
+        timing = config.task.dt, task.scene.steps
+        asked = Task(task.start, task.goal, cost, *timing, path, task.beginning.policy)
+        return cls(arm, asked, tuple(task.route.cautions))
+
+    @property
+    def robot(self) -> Robot:
+        return self.arm.robot
+
+    @property
+    def kinematics(self) -> Kinematics:
+        return self.arm.kinematics
+
+    @property
+    def start(self) -> Array:
+        return self.task.start
+
+    @property
+    def goal(self) -> Array:
+        return self.task.goal
+
+    @property
+    def cost(self) -> Cost:
+        return self.task.cost
+
+    @property
+    def dt(self) -> float:
+        return self.task.dt
+
+    @property
+    def steps(self) -> int:
+        return self.task.steps
 
     @property
     def measured(self) -> bool:
         """Whether another node adds to the cost of each rollout."""
         return any(isinstance(term, Unknown) for term in self.cost.terms.values())
-
-    def torque_bounds(self, q: Array) -> tuple[Array, Array]:
-        """The least and the greatest u at positions (..., n); they broadcast to (..., m)."""
-        effort = self.robot.limits.effort
-        if not self.motors_carry_gravity:
-            return -effort, effort
-        load = self.robot.gravity(q)[..., self.robot.motors]
-        return -effort - load, effort - load
 
     def misses(self, x: Array) -> list[Miss]:
         """How far one motion (N+1, 2n) is from each thing asked for; the goal comes first."""

@@ -9,10 +9,9 @@ from benchmarks.rollouts.cases import Case, table
 from benchmarks.rollouts.plants import Arm, with_payload, with_scaled_links, with_wrong_inertias
 from pi2_ddp_ros import Config, ConfigError, learn
 from pi2_ddp_ros.control.execution import execute
-from pi2_ddp_ros.learners.memory.fit import fit
-from pi2_ddp_ros.learners.memory.learner import MOST_TRANSITIONS
-from pi2_ddp_ros.learners.memory.signals import Record
-from pi2_ddp_ros.learners.planning import Motion
+from pi2_ddp_ros.model import DataSet, Record, identify
+from pi2_ddp_ros.model.data_set import MOST_TRANSITIONS
+from pi2_ddp_ros.planning import Motion
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.session import Session
@@ -73,7 +72,10 @@ def test_the_fit_is_the_same_whatever_the_urdfs_inertias(tmp_path):
     u = np.random.default_rng(0).normal(30, 10, (1, 40, 3))
     record = Record(Motion(*(part[0] for part in Arm(config).replay(u))), config.task.dt)
     other = with_scaled_links(config, tmp_path, lambda: 5).override({"robot.armature": 0.01})
-    a, b = (fit(Problem.from_config(c), [record], False).posterior for c in (config, other))
+    a, b = (
+        identify(Problem.from_config(c).arm, DataSet((record,)), False).posterior
+        for c in (config, other)
+    )
     assert np.array_equal(a.shared, b.shared) and np.array_equal(a.own, b.own)
 
 
@@ -185,5 +187,5 @@ def test_memory_stays_bounded():
     for number in range(6):
         trials = learner.ask(10)
         learner.tell(trials, execute(session.problem, plant, trials, number))
-    assert sum(len(record.motion.u) for record in learner.records) <= MOST_TRANSITIONS
-    assert not learner.records[0].check
+    assert sum(len(record.motion.u) for record in learner.data.records) <= MOST_TRANSITIONS
+    assert not learner.data.records[0].check

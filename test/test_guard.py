@@ -5,8 +5,8 @@ import pytest
 
 from benchmarks.rollouts.plants import Arm, with_scaled_links
 from pi2_ddp_ros import Config
-from pi2_ddp_ros.control.guard import Guard
 from pi2_ddp_ros.problem import Problem
+from pi2_ddp_ros.safety.guard import Guard
 
 # Steps for which a torque is held, and its share of the effort limit.
 HOLDS = np.repeat([1000, 15, 4, 1], 4)[:, None]

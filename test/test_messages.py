@@ -8,10 +8,10 @@ from rclpy.serialization import deserialize_message, serialize_message
 
 from benchmarks.standin.rig import reaching
 from pi2_ddp_ros import Config
-from pi2_ddp_ros.control.admission import admit
 from pi2_ddp_ros.policy import Rollouts, Trials
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.ros import messages
+from pi2_ddp_ros.safety.admission import admit
 
 
 @pytest.fixture(scope="module")

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from pi2_ddp_ros import Config, ConfigError, learn
 from pi2_ddp_ros.control.execution import execute
-from pi2_ddp_ros.learners.planning.riccati import riccati
 from pi2_ddp_ros.learners.sampling import Pi2, Pi2Cma, Pi2Ddp, SaDdp, update
+from pi2_ddp_ros.planning.riccati import riccati
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.problem import Problem
 

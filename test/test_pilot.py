@@ -9,11 +9,11 @@ import yaml
 from benchmarks.real_time import replayed_cost, simulated_twin
 from benchmarks.standin.rig import Rig, driver_config, reaching
 from pi2_ddp_ros import Config, ConfigError, Policy, learn
-from pi2_ddp_ros.control.body import whole_body
 from pi2_ddp_ros.control.execution import execute
-from pi2_ddp_ros.control.homing import way_back, way_home
-from pi2_ddp_ros.control.latency import estimate_latency
-from pi2_ddp_ros.control.permit import Fault
+from pi2_ddp_ros.control.realtime.homing import way_back, way_home
+from pi2_ddp_ros.control.realtime.interlock import Fault
+from pi2_ddp_ros.control.realtime.latency import estimate_latency
+from pi2_ddp_ros.control.realtime.whole_arm import whole_body
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.policy import Trials
 from pi2_ddp_ros.problem import Problem
@@ -151,10 +151,10 @@ def test_the_retreat_stays_inside_limits_and_clearances():
     problem = Problem.from_config(Config.load("ur5", {"robot.tool_floor": -0.1}))
     limits, random = problem.robot.limits, np.random.default_rng(0)
     poses = np.clip(random.uniform(-4, 4, (300, 6)), limits.lower, limits.upper)
-    poses = poses[least_gap(poses[:, None], problem.clearances) > 0.002]
+    poses = poses[least_gap(poses[:, None], problem.arm.clearances) > 0.002]
     steps = np.array([way_back(problem, q, 6, 0.04) for q in poses])
     paths = np.linspace(poses, poses + steps, 9, axis=1)
-    assert (least_gap(paths, problem.clearances) > 0).all()
+    assert (least_gap(paths, problem.arm.clearances) > 0).all()
     assert ((limits.lower <= paths) & (paths <= limits.upper)).all()
     assert np.isclose(np.abs(steps), 0.04).all(axis=1).mean() > 0.95
 
@@ -166,7 +166,7 @@ def test_each_rollout_waits_for_its_confirmation():
         rig.reach("confirming")
         rig.run(0.3)
         assert rig.pilot.phase == "confirming"
-        rig.permit.confirmed = True
+        rig.interlock.confirmed = True
         rig.run(until=lambda count=count: len(rig.rollouts) == count)
 
 
@@ -177,20 +177,20 @@ def test_homing_goes_round_an_obstacle():
     rig = Rig(driver_config(KNOWN | {"terms.ball": ball}), q=(*far, 0, 0, 0))
     rig.pilot.trial = reaching(rig.problem)
     rig.reach("executing")
-    (gaps,) = rig.problem.clearances
+    (gaps,) = rig.problem.arm.clearances
     assert gaps.distances(middle).min() < 0 < gaps.distances(np.array(rig.path)[::5, :3]).min()
 
 
 def test_homing_keeps_the_links_apart_and_the_tool_above_its_floor():
     config = Config.load("ur5", {"robot.tool_floor": -0.1})
     problem = Problem.from_config(config)
-    home, (floor, links) = problem.start[:6], problem.clearances
+    home, (floor, links) = problem.start[:6], problem.arm.clearances
     starts = np.random.default_rng(0).uniform(-3, 3, (400, 6))
     lines = np.linspace(starts, home, 15, axis=1)
-    clear = least_gap(starts[:, None], problem.clearances) > 0.01
+    clear = least_gap(starts[:, None], problem.arm.clearances) > 0.01
     for clearance in (floor, links):
         q = starts[clear & (least_gap(lines, [clearance]) < 0)][0]
-        assert least_gap(way_home(problem, q, 0.25).path, problem.clearances) > 0
+        assert least_gap(way_home(problem, q, 0.25).path, problem.arm.clearances) > 0
 
 
 def test_homing_says_when_there_is_no_way():

@@ -37,7 +37,7 @@ def test_without_a_state_the_controller_leaves_the_arm_to_the_watchdog(fault, wo
     rig = midway()
     rig.arm.inject(fault)
     assert_safe(rig)
-    assert words in rig.permit.ended and rig.arm.braked == "watchdog" and rig.rollouts
+    assert words in rig.interlock.ended and rig.arm.braked == "watchdog" and rig.rollouts
     # The command that persists is the one that holds the arm still.
     holding = rig.pilot.body.robot.gravity(rig.pilot.sensors.q)
     assert rig.commands[-1] == pytest.approx(holding, abs=6)
@@ -51,7 +51,7 @@ def test_with_positions_left_the_controller_brakes_and_keeps_holding(fault, size
     rig = midway(mass=1.6)
     rig.arm.inject(fault, size=size)
     assert_safe(rig)
-    assert words in rig.permit.ended and rig.rollouts
+    assert words in rig.interlock.ended and rig.rollouts
     assert rig.pilot.phase == "holding" and not rig.arm.braked
 
 
@@ -62,7 +62,7 @@ def test_a_second_publisher_of_states_is_never_answered(names):
         assert rig.pilot.sense(rig.arm.time, 1000 + rig.arm.time, names, zeros, zeros) is None
         rig.run(0.1)
     assert_safe(rig)
-    assert "a second node" in rig.permit.ended and rig.pilot.phase == "holding"
+    assert "a second node" in rig.interlock.ended and rig.pilot.phase == "holding"
 
 
 def test_an_encoder_that_leaps_for_good_does_not_throw_the_arm():
@@ -72,7 +72,7 @@ def test_an_encoder_that_leaps_for_good_does_not_throw_the_arm():
     shift = 0.5 * np.array([name == "joint1" for name in messages()[0][1]])
     rig.arm._messages = lambda: [(t, names, q + shift, dq) for t, names, q, dq in messages()]
     assert_safe(rig)
-    assert "leapt by 0.5" in rig.permit.ended
+    assert "leapt by 0.5" in rig.interlock.ended
     assert rig.arm.q == pytest.approx(before, abs=0.01)
 
 
@@ -80,16 +80,16 @@ def test_exact_sensors_that_freeze_at_rest_are_found_out():
     rig = Rig(q=NEAR_HOME, position_noise=0, velocity_noise=0)
     rig.arm.inject("freeze")
     rig.pilot.trial = reaching(rig.problem)
-    rig.run(until=lambda: rig.permit.ended)
+    rig.run(until=lambda: rig.interlock.ended)
     assert_safe(rig)
-    assert "froze" in rig.permit.ended and rig.arm.braked == "watchdog"
+    assert "froze" in rig.interlock.ended and rig.arm.braked == "watchdog"
 
 
 def test_a_short_gap_spoils_one_rollout_and_the_session_goes_on():
     rig = midway()
     rig.arm.inject("stop", duration=0.06)
     rig.run(0.2)
-    assert rig.rollouts[0].spoiled[0] and rig.permit.may_move
+    assert rig.rollouts[0].spoiled[0] and rig.interlock.may_move
     assert not rig.execute(reaching(rig.problem)).spoiled[0]
 
 
@@ -98,13 +98,13 @@ def test_a_short_gap_spoils_one_rollout_and_the_session_goes_on():
 def test_a_push_or_a_blockage_pauses_until_resumed(phase, fault, joint):
     rig = midway(phase, 0.05 if phase == "homing" else 0.3, mass=0.4 if joint else 1.6)
     rig.arm.inject(fault, joint=joint, size=0.7, duration=0.3 if fault == "push" else 1e9)
-    rig.run(until=lambda: rig.permit.paused)
+    rig.run(until=lambda: rig.interlock.paused)
     rig.run(0.5)
     assert_safe(rig)
-    assert "blocked" in rig.permit.paused and not rig.permit.ended
+    assert "blocked" in rig.interlock.paused and not rig.interlock.ended
     rig.arm.inject("")
     rig.run(1.0)
-    rig.permit.paused = ""
+    rig.interlock.paused = ""
     assert not rig.execute(reaching(rig.problem)).spoiled[0]
 
 
@@ -115,7 +115,7 @@ def test_a_joint_clamped_while_slow_spoils_its_rollout(seconds, joint):
     rig.reach("retreating")  # nothing has given it away so far
     rig.run(until=lambda: rig.rollouts)
     assert_safe(rig)
-    assert "blocked" in rig.permit.paused
+    assert "blocked" in rig.interlock.paused
 
 
 def test_a_torque_that_is_not_finite_is_never_sent():
@@ -123,15 +123,15 @@ def test_a_torque_that_is_not_finite_is_never_sent():
     rig.pilot.trial.u_ff[:] = np.nan
     assert_safe(rig)
     assert np.isfinite(rig.commands).all()
-    assert "the controller failed" in rig.permit.ended and rig.arm.braked == "watchdog"
+    assert "the controller failed" in rig.interlock.ended and rig.arm.braked == "watchdog"
 
 
 def test_a_push_is_seen_despite_stalls_which_alone_are_no_push():
     rig = midway(stalls=0.02, mass=1.6)
-    assert rig.permit.may_move
+    assert rig.interlock.may_move
     rig.arm.inject("push", size=0.5, duration=0.2)
     rig.run(0.2)
-    assert "pushed" in rig.permit.paused
+    assert "pushed" in rig.interlock.paused
 
 
 def test_a_long_hard_push_is_resisted():
@@ -145,7 +145,7 @@ def test_a_long_hard_push_is_resisted():
 
 def test_pausing_brakes_at_once():
     rig = midway()
-    rig.permit.pause("by the operator")
+    rig.interlock.pause("by the operator")
     before = rig.arm.q
     assert_safe(rig)
     assert rig.rollouts and np.abs(rig.arm.q - before).max() < 0.15

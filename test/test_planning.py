@@ -9,13 +9,11 @@ from scipy.optimize import minimize
 from benchmarks.rollouts.plants import Arm
 from pi2_ddp_ros import Config
 from pi2_ddp_ros.learners.ddp import TrueDynamics
-from pi2_ddp_ros.learners.memory.fit import fit
-from pi2_ddp_ros.learners.memory.model import Model
-from pi2_ddp_ros.learners.memory.signals import Record
-from pi2_ddp_ros.learners.planning import Motion
-from pi2_ddp_ros.learners.planning.constraints import Constraints
-from pi2_ddp_ros.learners.planning.guarded import narrowest
-from pi2_ddp_ros.learners.planning.subproblem import Subproblem
+from pi2_ddp_ros.model import DataSet, LearnedDynamics, Record, identify
+from pi2_ddp_ros.planning import Motion
+from pi2_ddp_ros.planning.constraints import Constraints
+from pi2_ddp_ros.planning.guarded import narrowest
+from pi2_ddp_ros.planning.subproblem import Subproblem
 from pi2_ddp_ros.plants import Simulator
 
 STEPS, STATES, TORQUES = 5, 3, 2
@@ -62,9 +60,11 @@ def shaken(config, seed):
 def test_one_rollout_gives_the_true_dynamics_and_their_slopes(task):
     config = Config.load(task)
     (problem, seen), (_, unseen) = shaken(config, 0), shaken(config, 1)
-    learned = Model(problem, fit(problem, [Record(seen, problem.dt)], False)).linearize(unseen)
+    learned = LearnedDynamics(
+        identify(problem.arm, DataSet((Record(seen, problem.dt),)), False), problem.dt
+    ).linearize(unseen)
     true = TrueDynamics(problem, Simulator(problem.robot, config).advance).linearize(unseen)
-    assert np.abs(learned.gaps).max() < 1e-3
+    assert np.abs(learned.defects).max() < 1e-3
     np.testing.assert_allclose(learned.by_state, true.by_state, atol=5e-3)
     np.testing.assert_allclose(learned.by_torque, true.by_torque, atol=5e-4)
 

@@ -15,9 +15,9 @@ from test_session import QUICK, Arm, sampling, summary
 from pi2_ddp_ros import Config, ConfigError, Journal, Output, SessionError, learn, load_policy
 from pi2_ddp_ros.cli import main
 from pi2_ddp_ros.config.learner import ALGORITHMS
-from pi2_ddp_ros.results.earlier import stored_config
 from pi2_ddp_ros.results.history import History
 from pi2_ddp_ros.results.records import read_records
+from pi2_ddp_ros.results.resume import stored_config
 from pi2_ddp_ros.session import Session
 
 SAMPLE = Path(__file__).parent / "samples" / "format1"
@@ -182,7 +182,7 @@ def test_a_second_session_in_the_folder_is_refused(options, tmp_path):
             learn(sampling(), out=Output(tmp_path, **options))
 
     result = learn(sampling(), out=tmp_path, on_batch=intrude)
-    assert History(tmp_path).read().tally.rollouts == result.rollouts
+    assert History(tmp_path).read().statistics.rollouts == result.rollouts
 
 
 @pytest.mark.parametrize("algorithm", ["pi2_ddp", "pi2_ddp_memory"])
@@ -209,7 +209,7 @@ def test_files_of_format_1_open(tmp_path):
     saved = json.loads((folder / "summary.json").read_text())
     history = History(folder).read()
     assert saved.items() <= history.summary().items()
-    assert same(load_policy(folder).policy, history.tally.best.policy)
+    assert same(load_policy(folder).policy, history.statistics.best.policy)
     assert main(["report", str(folder)]) == main(["export", str(folder), "trajectory"]) == 0
     assert resume(folder, "--set", f"learner.max_rollouts={saved['rollouts'] + 3}") == 0
     assert summary(folder)["rollouts"] > saved["rollouts"]

@@ -23,7 +23,7 @@ def shown(path, content=None, **task):
 
 def test_a_demonstration_gives_the_ends_the_duration_and_the_first_rollout(tmp_path):
     settings, seen = shown(tmp_path / "shown.csv", CLEAN), []
-    assert_allclose(problem_of("paper", settings).first_path, SHOWN, atol=0.005)
+    assert_allclose(problem_of("paper", settings).task.first_path, SHOWN, atol=0.005)
     result = learn(Config.load("paper", settings), on_batch=lambda *batch: seen.extend(batch[2].x))
     assert seen[0][:, 1].max() > 0.75 and result.policy.x_ref[:, 1].max() < 0.6
     assert result.misses[0].met
@@ -33,12 +33,12 @@ def test_an_override_may_name_a_file_in_the_current_folder(tmp_path, monkeypatch
     monkeypatch.chdir(tmp_path)
     assert "no such file in" in refusal(problem_of, "paper", {"task.demonstration": "shown.csv"})
     (tmp_path / "shown.csv").write_text(CLEAN)
-    assert problem_of("paper", {"task.demonstration": "shown.csv"}).first_path is not None
+    assert problem_of("paper", {"task.demonstration": "shown.csv"}).task.first_path is not None
 
 
 def test_a_demonstration_is_bent_and_timed_to_fit_the_task(tmp_path):
     settings = shown(tmp_path / "shown.csv", CLEAN, goal=[0.8, 0.5, -2.5], duration=2.0)
-    path = problem_of("paper", settings).first_path
+    path = problem_of("paper", settings).task.first_path
     assert_allclose(path[[0, 50, 100]], [SHOWN[0], [0.4, 0.9, -2.75], [0.8, 0.5, -2.5]], atol=0.005)
 
 
@@ -58,7 +58,7 @@ def test_a_csv_from_a_spreadsheet_gives_the_same_path(tmp_path, content):
     clean, other = (
         problem_of("paper", shown(tmp_path / "a.csv", text)) for text in (CLEAN, content)
     )
-    assert (clean.first_path == other.first_path).all()
+    assert (clean.task.first_path == other.task.first_path).all()
 
 
 @pytest.mark.parametrize(
@@ -98,9 +98,9 @@ def test_a_rosbag_with_split_and_shuffled_joint_states_gives_the_same_path(tmp_p
                 head = header(stamp(*divmod(time, 10**9)), "")
                 state = store.types[kind](head, names, np.array(q), none, none)
                 bag.write(topic, time, store.serialize_cdr(state, kind))
-    expected = problem_of("paper", shown(tmp_path / "shown.csv", CLEAN)).first_path
+    expected = problem_of("paper", shown(tmp_path / "shown.csv", CLEAN)).task.first_path
     for path in (tmp_path / "bag", next((tmp_path / "bag").glob("bag*"))):
-        assert_allclose(problem_of("paper", shown(path)).first_path, expected, atol=1e-5)
+        assert_allclose(problem_of("paper", shown(path)).task.first_path, expected, atol=1e-5)
     other = shown(tmp_path / "bag", demonstration_topic="/other")
     assert "found ['/joint_states']" in refusal(problem_of, "paper", other)
     assert "as a rosbag" in refusal(problem_of, "paper", shown(tmp_path))
@@ -109,7 +109,7 @@ def test_a_rosbag_with_split_and_shuffled_joint_states_gives_the_same_path(tmp_p
 def test_an_earlier_policy_is_where_learning_starts(tmp_path):
     first = learn(Config.load("paper"), out=tmp_path / "first")
     again = {"task.policy": tmp_path / "first", "task.steps": None, "task.start": None}
-    assert (problem_of("paper", again).first_policy.u_ff == first.policy.u_ff).all()
+    assert (problem_of("paper", again).task.first_policy.u_ff == first.policy.u_ff).all()
     second = learn(Config.load("paper", again | {"learner.max_rollouts": 1}))
     assert second.cost == pytest.approx(first.cost, rel=0.01)
     assert "expected the policy's 25" in refusal(problem_of, "paper", again | {"task.steps": 30})

@@ -18,9 +18,9 @@ from task_helpers import (
 from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.results.scene import obstacle_solids
-from pi2_ddp_ros.robot.cover import Covers
+from pi2_ddp_ros.robot.collision.cover import Covers
+from pi2_ddp_ros.robot.collision.self_collision import Shapes
 from pi2_ddp_ros.robot.limits import random_positions
-from pi2_ddp_ros.robot.self_collision import Shapes
 from pi2_ddp_ros.task.paths import detour, least_gap
 
 RODS = chain(INERTIAL + ROD)
@@ -43,9 +43,9 @@ def every_position(config):
 
 def test_jacobians_match_finite_differences(tmp_path):
     problem = problem_on(tmp_path, RODS, CROWDED)
-    assert len(problem.clearances) == 6
+    assert len(problem.arm.clearances) == 6
     q = random_positions(problem.robot.limits, 300).reshape(2, 150, 3)
-    for clearance in problem.clearances:
+    for clearance in problem.arm.clearances:
         distances, jacobian = clearance.linearize(q)
         assert distances.shape == (2, 150, len(clearance.labels))
         assert_allclose(distances[1, 7], clearance.distances(q[1, 7]), atol=1e-12)
@@ -59,7 +59,7 @@ def test_an_obstacles_distance_is_a_little_less_than_the_true_one():
         "box": {"center": [-0.5, 0, 1.2], "size": [0.2, 0.4, 0.1], "orientation": [1, 0, 0]},
     }
     problem = problem_of("puma6", {"terms": terms})
-    faces = Covers(problem.description, problem.kinematics).faces
+    faces = Covers(problem.arm.description, problem.kinematics).faces
     q = random_positions(problem.robot.limits, 30)
     poses, shares = problem.kinematics.bodies(q), np.random.default_rng(2).dirichlet([0.5] * 3, 20)
     points = [
@@ -67,7 +67,7 @@ def test_an_obstacles_distance_is_a_little_less_than_the_true_one():
         + poses[:, i, None, :3, 3]
         for i in range(6)
     ]
-    for shape, gaps in zip(problem.obstacles, problem.clearances, strict=True):
+    for shape, gaps in zip(problem.arm.obstacles, problem.arm.clearances, strict=True):
         true = shape.distance(np.concatenate(points, axis=1)).min(axis=1)
         understated = (true - gaps.distances(q).min(axis=1))[true > 0]
         assert understated.min() > 0 and understated.max() < 0.07
@@ -94,11 +94,11 @@ def test_a_start_or_goal_that_touches_is_refused(tmp_path):
     folded = {"task.goal": [0, 2.5, 2.5]}
     assert "task.goal: puts a_link against c_link" in message(folded)
     for allowed in ({"robot.may_touch": ["a_link c_link"]}, {"robot.self_collision": False}):
-        assert problem_on(tmp_path, RODS, folded | allowed).clearances == ()
+        assert problem_on(tmp_path, RODS, folded | allowed).arm.clearances == ()
 
 
 def test_a_goal_where_only_the_covering_spheres_overlap_is_learned(tmp_path):
-    gaps = problem_on(tmp_path, RODS).clearances[0]
+    gaps = problem_on(tmp_path, RODS).arm.clearances[0]
     shapes = Shapes(gaps.covers, gaps.bodies[0])
     folding = np.linspace([0, 1.8, 1.8], [0, 2.2, 2.2], 400)
     close = next(q for q in folding if shapes.distance(q) < 0.01)
@@ -112,13 +112,13 @@ def test_a_goal_where_only_the_covering_spheres_overlap_is_learned(tmp_path):
 @pytest.mark.parametrize("name", ["ur5", "panda"])
 def test_self_collision_agrees_with_the_meshes(name):
     problem = problem_of(name)
-    (gaps,) = problem.clearances
+    (gaps,) = problem.arm.clearances
     q = random_positions(problem.robot.limits, 900)[500:]
     touching = np.any([Shapes(gaps.covers, pair).touch(q) for pair in gaps.bodies], axis=0)
     least = gaps.distances(q).min(axis=1)
     assert touching.sum() > 20 and least[touching].max() < 0.005
     assert np.mean(least[~touching] < 0) < 0.25
-    assert problem.first_path is None
+    assert problem.task.first_path is None
 
 
 def test_a_detour_keeps_its_ends_and_gives_up_when_there_is_no_way(tmp_path):
@@ -127,17 +127,17 @@ def test_a_detour_keeps_its_ends_and_gives_up_when_there_is_no_way(tmp_path):
         tmp_path, RODS, settings | {"terms.sphere": {"center": [1.2, 0, 0], "radius": 0.1}}
     )
     line, limits = np.linspace([-1.0, 0, 0], [1, 0, 0], 200), problem.robot.limits
-    bent = detour(line, limits, problem.clearances)
-    assert least_gap(line, problem.clearances) < 0 < least_gap(bent, problem.clearances)
+    bent = detour(line, limits, problem.arm.clearances)
+    assert least_gap(line, problem.arm.clearances) < 0 < least_gap(bent, problem.arm.clearances)
     assert_allclose(bent[[0, -1]], line[[0, -1]], atol=1e-12)
-    assert least_gap(problem.first_path, problem.clearances) > 0
+    assert least_gap(problem.task.first_path, problem.arm.clearances) > 0
     blocked = settings | {"terms.sphere": {"center": [0.55, 0, 0], "radius": 0.05}}
     assert "found no way round sphere" in refusal(problem_on, tmp_path, RODS, blocked)
 
 
 def test_a_goal_where_only_the_spheres_touch_an_obstacle_is_learned():
     free = problem_of("paper")
-    covers, kinematics = Covers(free.description, free.kinematics), free.kinematics
+    covers, kinematics = Covers(free.arm.description, free.kinematics), free.kinematics
 
     def surface(q):
         poses = kinematics.bodies(q)
@@ -151,7 +151,7 @@ def test_a_goal_where_only_the_spheres_touch_an_obstacle_is_learned():
     assert (coarse + covers.whole.radii).max() > wall
     result, q = every_position(config)
     assert result.goal_reached and not result.limit_violations
-    (gaps,) = Problem.from_config(config).clearances
+    (gaps,) = Problem.from_config(config).arm.clearances
     for posture in [*q[-8:], *random_positions(free.robot.limits, 10)]:
         assert gaps.distances(posture).min() < wall - surface(posture)[:, 1].max()
 
@@ -190,8 +190,8 @@ def test_a_tool_goal_finds_the_posture_that_clears_an_obstacle():
     at = free.kinematics.position(free.goal[:6])
     ball = {"center": np.add(at, [0, 0, 0.11]), "radius": 0.09}
     problem = problem_of("ur5", {"cost.terminal": None, "task.tool_goal": at, "terms.sphere": ball})
-    assert least_gap(free.goal[None, :6], problem.clearances) < 0
-    assert least_gap(problem.goal[None, :6], problem.clearances) > 0.01
+    assert least_gap(free.goal[None, :6], problem.arm.clearances) < 0
+    assert least_gap(problem.goal[None, :6], problem.arm.clearances) > 0.01
     assert_allclose(problem.kinematics.position(problem.goal[:6]), at, atol=1e-4)
 
 

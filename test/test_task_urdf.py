@@ -82,7 +82,7 @@ def test_grippers_mimics_and_a_second_arm_are_held(tmp_path):
     assert problem_on(tmp_path, xml).robot.joint_names == ("a", "other")
     settings = {"robot.joints": ["a"], "robot.held_joints": ["other"], "robot.held_positions": 1.0}
     problem = problem_on(tmp_path, xml, settings)
-    assert problem.held == {"gripper": 0.2, "twin": -0.4, "other": 1.0}
+    assert problem.arm.held == {"gripper": 0.2, "twin": -0.4, "other": 1.0}
     assert problem.kinematics.links["other_link"].placement[0, 0] == pytest.approx(np.cos(1))
     assert "twin mimics gripper" in refusal(problem_on, tmp_path, xml, {"robot.joints": ["twin"]})
 
@@ -112,12 +112,13 @@ def test_meshes_that_cannot_be_found_or_read_leave_learning_unaffected(tmp_path,
     (tmp_path / "junk.dae").write_text("version https://git-lfs.github.com/spec/v1")
     shape = f'<geometry><mesh filename="{mesh}"/></geometry>'
     xml = chain(f"{INERTIAL}<visual>{shape}</visual><collision>{shape}</collision>")
-    assert problem_on(tmp_path, xml).clearances == ()
+    assert problem_on(tmp_path, xml).arm.clearances == ()
     if mesh.startswith("package"):
         assert learn(config_on(tmp_path, xml)).cost == learn(config_on(tmp_path, chain())).cost
     ball = {"terms.sphere": {"center": [0.45, 0, 0.5], "radius": 0.1}}
     assert (
-        problem_on(tmp_path, xml, ball).clearances[0].distances(np.array([-1.5, 0, 0])).min() < 0.1
+        problem_on(tmp_path, xml, ball).arm.clearances[0].distances(np.array([-1.5, 0, 0])).min()
+        < 0.1
     )
 
 
@@ -151,7 +152,7 @@ def test_a_urdf_saved_otherwise_is_the_same_robot(tmp_path, saved):
     xml, q = chain(INERTIAL + ROD), np.ones(3)
     clean, other = (problem_on(tmp_path, text) for text in (xml, saved(xml)))
     assert (clean.robot.mass_matrix(q) == other.robot.mass_matrix(q)).all()
-    assert (clean.clearances[0].distances(q) == other.clearances[0].distances(q)).all()
+    assert (clean.arm.clearances[0].distances(q) == other.arm.clearances[0].distances(q)).all()
 
 
 @pytest.mark.parametrize(

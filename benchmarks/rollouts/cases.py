@@ -13,7 +13,8 @@ from scipy.optimize import least_squares
 from pi2_ddp_ros import Config, ConfigError, learn
 from pi2_ddp_ros.config.loading import flatten
 from pi2_ddp_ros.learners.ddp import Ddp
-from pi2_ddp_ros.learners.planning import Margins, Motion
+from pi2_ddp_ros.planning import Margins
+from pi2_ddp_ros.planning.guess import first_guess
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.robot import load_robot
@@ -61,7 +62,7 @@ class Case:
         true_model = Simulator(arm.problem.robot, self.config).advance
         return (
             Ddp(arm.problem, self.config.learner, true_model)
-            .solve(Motion.first_guess(arm.problem), Margins())
+            .solve(first_guess(arm.problem), Margins())
             .cost
         )
 

@@ -6,9 +6,9 @@ from concurrent.futures import Executor, Future
 import numpy as np
 
 from pi2_ddp_ros import Config, Policy
-from pi2_ddp_ros.control.body import whole_body
-from pi2_ddp_ros.control.permit import POLL, Permit
-from pi2_ddp_ros.control.pilot import Pilot
+from pi2_ddp_ros.control.realtime.controller import RealTimeController
+from pi2_ddp_ros.control.realtime.interlock import POLL, Interlock
+from pi2_ddp_ros.control.realtime.whole_arm import whole_body
 from pi2_ddp_ros.policy import Trials
 from pi2_ddp_ros.problem import Problem
 
@@ -53,14 +53,16 @@ class Rig:
         self.stalls, self.stalled_until, self.queue = stalls, 0.0, deque(maxlen=5)
         config = config or driver_config()
         self.arm, self.problem = Arm(Options(**options)), Problem.from_config(config)
-        self.permit, self.rollouts = Permit(config.control.confirm), []
+        self.interlock, self.rollouts = Interlock(config.control.confirm), []
         body = whole_body(self.problem, config, self.arm.joints)
         self.order = [body.robot.joint_names.index(name) for name in self.arm.joints]
         options = self.rollouts.append, AtOnce(), least_period
-        self.pilot = Pilot(self.problem, body, config.control, self.permit, *options)
+        self.pilot = RealTimeController(
+            self.problem, body, config.control, self.interlock, *options
+        )
         self.polled, self.path, self.commands = 0.0, [], []
         self.run(until=lambda: not self.pilot.objection())
-        self.permit.armed = armed
+        self.interlock.armed = armed
 
     def tick(self):
         arm, pilot = self.arm, self.pilot
@@ -89,7 +91,7 @@ class Rig:
                 return
             self.tick()
         if until:
-            raise TimeoutError(f"still {self.pilot.phase} after {seconds} s: {self.permit}")
+            raise TimeoutError(f"still {self.pilot.phase} after {seconds} s: {self.interlock}")
 
     def reach(self, phase):
         self.run(until=lambda: self.pilot.phase == phase)

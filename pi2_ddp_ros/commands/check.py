@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..control.body import require_real_time
+from ..control.realtime.whole_arm import require_real_time
 from ..problem import Problem
 from ..ros.network import require_rclpy
 from . import add_config_arguments, load_config

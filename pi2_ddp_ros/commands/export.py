@@ -91,7 +91,7 @@ def _write(arguments: Namespace, folder: Path, path: Path) -> None:
 
 
 def _write_trajectory(arguments: Namespace, history: History, path: Path) -> None:
-    setup, best = history.setup, history.tally.best
+    setup, best = history.setup, history.statistics.best
     if not 0 <= arguments.approach <= 3600:
         raise ConfigError(f"--approach: expected 0 to 3600 seconds, found {arguments.approach}")
     if best is None or best.rollout.violated[0]:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ..config import Config
 from ..config.loading import parse_assignment
-from ..results.earlier import stored_config
 from ..results.folder import Output
+from ..results.resume import stored_config
 from ..ros.network import require_rclpy
 from ..session import OnBatch, Result, learn, narrate
 from . import add_config_arguments

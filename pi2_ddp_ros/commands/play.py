@@ -8,17 +8,17 @@ from pathlib import Path
 
 from ..config import Config
 from ..config.loading import parse_assignment
-from ..control.admission import admit
 from ..control.execution import execute
 from ..errors import ConfigError
 from ..plants import Simulator
 from ..policy import Rollouts, Trials
 from ..policy_file import load_policy
 from ..problem import Problem
-from ..results.earlier import stored_config
+from ..results.resume import stored_config
 from ..results.signals import ending_as_ctrl_c
 from ..results.summary import amount, quantity
 from ..ros.network import require_rclpy
+from ..safety.admission import admit
 from ..session import Stop
 from . import add_config_arguments
 

@@ -11,9 +11,9 @@ from pkgutil import resolve_name
 from typing import Any
 
 from .control import ControlSettings
+from .error_list import MAX_LISTED, ErrorList, nearest, shown
 from .learner import LearnerSettings
 from .loading import find_config, flatten, read_settings
-from .problems import MAX_LISTED, Problems, nearest, shown
 from .robot import RobotSettings
 from .schema import REQUIRED
 from .sim import SimSettings
@@ -61,7 +61,7 @@ class Config:
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any], path: Path) -> Config:
-        problems = Problems()
+        problems = ErrorList()
         groups: dict[str, dict[str, Any]] = {section: {} for section in SECTIONS}
         listed: dict[str, dict[str, Any]] = {}
         doubtful = set()  # settings that the user meant to give, but that could not be read
@@ -122,7 +122,7 @@ def _meant(name: str) -> str:
 
 
 def _read(
-    section: Any, given: Mapping[str, Any], prefix: str, problems: Problems
+    section: Any, given: Mapping[str, Any], prefix: str, problems: ErrorList
 ) -> dict[str, Any]:
     """The typed values of one section or term."""
     known = {item.name: item for item in fields(section)}
@@ -147,7 +147,7 @@ def _read(
     return values
 
 
-def _read_terms(listed: dict[str, dict[str, Any]], problems: Problems) -> dict[str, TermSettings]:
+def _read_terms(listed: dict[str, dict[str, Any]], problems: ErrorList) -> dict[str, TermSettings]:
     if len(listed) > MAX_TERMS:
         problems.append(f"terms: expected at most {MAX_TERMS}, found {len(listed)}")
         return {}

@@ -11,8 +11,8 @@ import yaml
 
 from ..errors import ConfigError
 from ..share import bundled
+from .error_list import ErrorList, shown
 from .files import read_bytes
-from .problems import Problems, shown
 
 MAX_BYTES = 100_000
 MAX_DEPTH = 16
@@ -104,7 +104,7 @@ def find_config(name: str | Path) -> Path:
 
 def read_settings(path: Path) -> dict[str, Any]:
     settings: dict[str, Any] = {}
-    problems = Problems()
+    problems = ErrorList()
     with problems.caught():
         tree = _parse(read_bytes(path, MAX_BYTES))
         if not isinstance(tree, dict):

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..errors import ConfigError
 from ..policy import Array
-from .problems import shown
+from .error_list import shown
 from .schema import Numbers
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from ..plants import BatchPlant
 from ..policy import Array, Rollouts, Trials
 from ..problem import Problem
-from .guard import Guard
+from ..safety.guard import Guard
 
 
 def feedback(trials: Trials, step: int, x: Array) -> Array:
@@ -16,16 +16,16 @@ def feedback(trials: Trials, step: int, x: Array) -> Array:
 
 def rate_limited(problem: Problem, wanted: Array, last: Array) -> Array:
     """The torques nearest those wanted that the rate limit allows, one step after `last`."""
-    if problem.torque_rate is None:
+    if problem.arm.interface.torque_rate is None:
         return wanted
-    change = problem.torque_rate * problem.dt
+    change = problem.arm.interface.torque_rate * problem.dt
     return np.clip(wanted, last - change, last + change)
 
 
 def score(problem: Problem, x: Array, u: Array, guarded: Array) -> Rollouts:
     """Cost and check the recorded motions."""
     violated = np.asarray(problem.robot.limits.passed(x).any(axis=-1))
-    for clearance in problem.clearances:
+    for clearance in problem.arm.clearances:
         violated |= (clearance.distances(x[..., : problem.robot.n]) < 0).any(axis=(-1, -2))
     costs = problem.cost.step_costs(x, u)
     return Rollouts(x, u, costs, guarded, violated, np.zeros(len(x), bool), np.zeros(len(x)))

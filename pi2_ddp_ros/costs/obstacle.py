@@ -8,9 +8,9 @@ import numpy as np
 from ..config.schema import REQUIRED, angles, coordinates, direction, point, positive, setting
 from ..config.terms import TermSettings
 from ..policy import Array
-from ..robot.gaps import ObstacleGaps
+from ..robot.collision.gaps import ObstacleGaps
+from ..robot.collision.shapes import Box, Plane, Shape, Sphere
 from ..robot.kinematics import rotation
-from ..robot.shapes import Box, Plane, Shape, Sphere
 from .scene import Scene
 from .term import Miss, Stages, Term
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ..config.problems import Problems
+from ..config.error_list import ErrorList
 from ..config.schema import Numbers
 from ..config.vectors import vector
 from ..errors import ConfigError
 from ..policy import Array
 from ..robot import Robot
-from ..robot.cover import Covers
+from ..robot.collision.cover import Covers
 from ..robot.kinematics import Frame, Kinematics
 from ..robot.urdf import MAX_ANGLE
 
@@ -55,7 +55,7 @@ class Scene:
 
 def joint_positions(kinematics: Kinematics, setting: str, value: Numbers | None) -> Array:
     """Read a setting as joint positions inside the limits."""
-    robot, problems = kinematics.robot, Problems()
+    robot, problems = kinematics.robot, ErrorList()
     q = vector(setting, value, robot.n)
     rows = robot.joint_names, q, robot.limits.lower, robot.limits.upper, kinematics.units
     for name, position, lower, upper, unit in zip(*rows, strict=True):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from numpy.typing import ArrayLike
 
-from ..config.problems import Problems
+from ..config.error_list import ErrorList
 from ..config.schema import Numbers, accuracy, angles, numbers, point, positive, setting, text
 from ..config.terms import TermSettings
 from ..robot.kinematics import rotation
@@ -30,7 +30,7 @@ class ViaPoint(TermSettings):
     weight: float | None = setting(None, positive, "A raw weight, in place of the tolerances'.")
 
     def build(self, scene: Scene) -> Term:
-        kinematics, problems = scene.kinematics, Problems()
+        kinematics, problems = scene.kinematics, ErrorList()
         frame, step = kinematics.tool, scene.steps
         asked: list[tuple[str, Quantity, ArrayLike, float]] = []
         with problems.caught():

@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from ..config.learner import LearnerSettings
+from ..model import TorqueHistory
+from ..planning import Linearization, Margins, Motion, Plan, optimize, tracking_gains
+from ..planning.guarded import narrowest, plan_within_guard
+from ..planning.guess import first_guess
 from ..policy import Array, Policy, Rollouts, Trials
 from ..problem import Problem
 from .learner import Learner
-from .planning import Linearization, Margins, Motion, Plan, optimize, tracking_gains
-from .planning.guarded import narrowest, plan_within_guard
 
 PERTURBATION = 1e-6
 
@@ -19,7 +21,7 @@ class TrueDynamics:
     """Central differences of a batched step function."""
 
     def __init__(self, problem: Problem, advance: Callable[[Array, Array], Array]) -> None:
-        self.robot, self.advance = problem.robot, advance
+        self.robot, self.step = problem.robot, advance
 
     def linearize(self, motion: Motion) -> Linearization:
         robot, states = self.robot, 2 * self.robot.n
@@ -27,14 +29,15 @@ class TrueDynamics:
         offsets = np.r_[np.zeros((1, len(sizes))), np.diag(sizes), -np.diag(sizes)]
         points = np.hstack([motion.x[:-1], motion.u])[:, None] + offsets
         flat = points.reshape(-1, len(sizes))
-        reached = self.advance(flat[:, :states], flat[:, states:]).reshape(*points.shape[:2], -1)
+        reached = self.step(flat[:, :states], flat[:, states:]).reshape(*points.shape[:2], -1)
         above, below = np.split(reached[:, 1:], 2, axis=1)
         jacobian = (above - below).transpose(0, 2, 1) / (2 * sizes)
         return Linearization(
             reached[:, 0] - motion.x[1:],
             jacobian[..., :states],
             jacobian[..., states:],
-            np.zeros((len(points), states, 2 * robot.m)),
+            np.zeros((len(points), states, robot.m)),
+            TorqueHistory.of_last_step(robot.m),
             robot.mass_matrix(motion.x[:-1, : robot.n])[:, robot.motors],
         )
 
@@ -54,7 +57,7 @@ class Ddp(Learner):
     @cached_property
     def policy(self) -> Policy:
         problem, margins = self.problem, narrowest(self.problem)
-        plan = self.solve(Motion.first_guess(problem), margins)
+        plan = self.solve(first_guess(problem), margins)
         plan = plan_within_guard(problem, plan, self.solve, margins)
         return Policy(
             plan.motion.x, plan.motion.u, tracking_gains(problem, plan.motion, plan.model)

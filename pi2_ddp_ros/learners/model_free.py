@@ -17,10 +17,10 @@ LOOK_AHEAD = 0.15  # s; the guard brakes well before a stop
 def first_policy(problem: Problem) -> Policy:
     """The user's earlier policy, one that follows the first path, or no torque at all."""
     steps, n, m = problem.steps, problem.robot.n, problem.robot.m
-    if problem.first_policy is not None:
-        return problem.first_policy
-    if problem.first_path is not None and m == n:
-        return _following(problem, problem.first_path)
+    if problem.task.first_policy is not None:
+        return problem.task.first_policy
+    if problem.task.first_path is not None and m == n:
+        return _following(problem, problem.task.first_path)
     x_ref = np.tile(problem.start, (steps + 1, 1))
     return Policy(x_ref, np.zeros((steps, m)), np.zeros((steps, m, 2 * n)))
 
@@ -32,12 +32,12 @@ def _following(problem: Problem, q: Array) -> Policy:
     u_ff = problem.robot.inverse_dynamics(q[:-1], dq[:-1], np.diff(dq, axis=0) / problem.dt)
     inertia, rate = problem.robot.mass_matrix(q[:-1]), min(10.0, 0.2 / problem.dt)
     gains = -np.concatenate([rate**2 * inertia, 2 * rate * inertia], axis=-1)
-    return Policy(np.c_[q, dq], u_ff.clip(*problem.torque_bounds(q[:-1])), gains)
+    return Policy(np.c_[q, dq], u_ff.clip(*problem.arm.torque_bounds(q[:-1])), gains)
 
 
 def largest_noise(problem: Problem) -> Array:
     """The greatest standard deviation (m,) of exploring torques, whatever the cost's weights."""
-    return (0.05 if problem.hardware else 0.5) * problem.robot.limits.effort
+    return (0.05 if problem.arm.interface.hardware else 0.5) * problem.robot.limits.effort
 
 
 def first_noise(problem: Problem, setting: Numbers | None) -> Array:

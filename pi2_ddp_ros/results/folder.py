@@ -21,8 +21,8 @@ from ..storage import to_json, write_whole
 from .journal import JOURNAL, RESUMED, Journal, holds_session
 from .records import Record, RecordWriter
 from .report import write_report
+from .statistics import SessionStatistics
 from .summary import SUMMARY, summarize
-from .tally import Tally
 
 REPORT = "report.html"
 FILES = (POLICY, SUMMARY, REPORT, JOURNAL)
@@ -156,25 +156,33 @@ class Folder:
             self.writer.reserve(3 * sum(a.nbytes for a in trials.arrays().values()) + 2**16)
         self.note("begin", count=len(trials))
 
-    def stale(self, tally: Tally) -> bool:
-        unsaved = tally.best is not None and not (self.path / POLICY).exists()
+    def stale(self, statistics: SessionStatistics) -> bool:
+        unsaved = statistics.best is not None and not (self.path / POLICY).exists()
         return unsaved or time.monotonic() - self.refreshed >= REFRESH_PERIOD
 
     def refresh(
-        self, tally: Tally, misses: list[Miss], stop_reason: str = "unfinished", error: str = ""
+        self,
+        statistics: SessionStatistics,
+        misses: list[Miss],
+        stop_reason: str = "unfinished",
+        error: str = "",
     ) -> None:
         with self._saving():
-            summary = summarize(self.setup, tally, misses, stop_reason, error)
-            if tally.best:
+            summary = summarize(self.setup, statistics, misses, stop_reason, error)
+            if statistics.best:
                 names = tuple(self.setup["joint_names"]), tuple(self.setup["motor_names"])
-                SavedPolicy(tally.best.policy, self.setup["dt"], *names).save(self.path / POLICY)
+                SavedPolicy(statistics.best.policy, self.setup["dt"], *names).save(
+                    self.path / POLICY
+                )
             write_whole(self.path / SUMMARY, (to_json(summary, indent=2) + "\n").encode())
         self.refreshed = time.monotonic()
 
-    def finish(self, tally: Tally, misses: list[Miss], stop_reason: str, error: str = "") -> None:
-        if self.started and tally.rollouts:
+    def finish(
+        self, statistics: SessionStatistics, misses: list[Miss], stop_reason: str, error: str = ""
+    ) -> None:
+        if self.started and statistics.rollouts:
             self.writer.cut(self.writer.end)
-            self.refresh(tally, misses, stop_reason, error)
+            self.refresh(statistics, misses, stop_reason, error)
             self.note("end", stop_reason=stop_reason, error=error)
             try:
                 with self._saving():

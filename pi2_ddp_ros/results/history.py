@@ -8,8 +8,8 @@ from typing import Any
 
 from ..problem import Miss
 from .journal import Aborted, Batch, End, Journal
+from .statistics import SessionStatistics
 from .summary import summarize
-from .tally import Tally
 
 UNFINISHED = End("unfinished", "")
 
@@ -18,21 +18,21 @@ class History:
     def __init__(self, folder: str | Path) -> None:
         self.journal = Journal(folder)
         self.setup = self.journal.setup
-        self.tally = Tally()
+        self.statistics = SessionStatistics()
         self.misses: list[Miss] = []
         self.end = UNFINISHED
 
     def batches(self) -> Iterator[tuple[int, Batch]]:
         """Yield each batch with the number of its first rollout, from 1, and count as it goes."""
-        self.tally = tally = Tally()
+        self.statistics = statistics = SessionStatistics()
         for entry in self.journal:
             self.end = entry if isinstance(entry, End) else UNFINISHED
             if isinstance(entry, Aborted):
-                tally.count_aborted(entry.count)
+                statistics.count_aborted(entry.count)
             elif isinstance(entry, Batch):
-                first, best = tally.rollouts + 1, tally.best
-                tally.count(entry.trials, entry.rollouts)
-                if tally.best is not best:
+                first, best = statistics.rollouts + 1, statistics.best
+                statistics.count(entry.trials, entry.rollouts)
+                if statistics.best is not best:
                     self.misses = entry.misses
                 yield first, entry
 
@@ -43,4 +43,6 @@ class History:
         return self
 
     def summary(self) -> dict[str, Any]:
-        return summarize(self.setup, self.tally, self.misses, self.end.stop_reason, self.end.error)
+        return summarize(
+            self.setup, self.statistics, self.misses, self.end.stop_reason, self.end.error
+        )

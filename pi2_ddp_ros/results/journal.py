@@ -28,7 +28,7 @@ from ..problem import Miss, Problem
 from ..storage import plain
 from .records import Record, read_records
 from .scene import scene
-from .tally import representative
+from .statistics import representative
 
 JOURNAL = "journal.bin"
 RESUMED = ("settings", "config_path", "config_file")  # what a resume record replaces in the setup
@@ -99,7 +99,7 @@ def setup_record(config: Config, problem: Problem, simulated: bool) -> Record:
         "joint_names": robot.joint_names,
         "motor_names": [robot.joint_names[joint] for joint in robot.motors],
         "limits": asdict(robot.limits),
-        "motors_carry_gravity": problem.motors_carry_gravity,
+        "motors_carry_gravity": problem.arm.interface.motors_carry_gravity,
         "dt": problem.dt,
         "steps": problem.steps,
         "start": problem.start,
@@ -138,7 +138,7 @@ def batch_record(problem: Problem, trials: Trials, rollouts: Rollouts, **notes: 
     }
     # A generation's trials mostly share their gains, which would be most of the file.
     arrays = {name: _once(array) for name, array in trials.arrays().items()} | rollouts.arrays()
-    if problem.motors_carry_gravity:
+    if problem.arm.interface.motors_carry_gravity:
         robot = problem.robot
         arrays["gravity"] = robot.gravity(rollouts.x[:, :-1, : robot.n])[..., robot.motors]
     return Record(batch | notes, arrays)

@@ -13,8 +13,8 @@ from typing import Any, Protocol
 from ..policy import Rollouts, Trials
 from ..problem import Miss
 from .folder import FILES
+from .statistics import Checked, representative
 from .summary import FINISHED, SUMMARY, amount, describe, quantity
-from .tally import Checked, representative
 
 EVERY_ROLLOUT_UP_TO = 30  # in longer sessions, a plain line a second is enough
 

@@ -15,11 +15,11 @@ import pinocchio as pin
 from ..errors import ConfigError
 from ..policy import Array
 from ..problem import Problem
+from ..robot.collision.gaps import ToolBounds
+from ..robot.collision.shapes import Box, Sphere
 from ..robot.description import read_numbers
-from ..robot.gaps import ToolBounds
 from ..robot.kinematics import Kinematics, rotation
 from ..robot.limits import random_positions
-from ..robot.shapes import Box, Sphere
 
 GREY, DARK, OBSTACLE = (0.78, 0.8, 0.83), (0.3, 0.35, 0.42), (0.85, 0.35, 0.25)
 BOUND = (0.95, 0.6, 0.1)
@@ -51,7 +51,7 @@ def scene(problem: Problem) -> dict[str, Any]:
         "joints": [
             dict(zip(("parent", "placement", "axis", "turns"), row, strict=True)) for row in columns
         ],
-        "held": problem.held,
+        "held": problem.arm.held,
         "tool": {"body": kinematics.tool.body, "placement": kinematics.tool.placement},
         "solids": [asdict(solid) for solid in arm_solids(problem)],
         "obstacles": [asdict(solid) for solid in obstacle_solids(problem)],
@@ -60,7 +60,7 @@ def scene(problem: Problem) -> dict[str, Any]:
 
 def arm_solids(problem: Problem) -> list[Solid]:
     """The URDF's visuals. A body that has a mesh, or no visual, becomes rods between its joints."""
-    kinematics, root = problem.kinematics, deepcopy(problem.description.root)
+    kinematics, root = problem.kinematics, deepcopy(problem.arm.description.root)
     materials = {material.get("name"): material for material in root.findall("material")}
     solids, meshed = [], set()
     for link in root.findall("link"):
@@ -110,7 +110,7 @@ def _rods(kinematics: Kinematics) -> Iterator[Solid]:
 
 def obstacle_solids(problem: Problem) -> list[Solid]:
     solids, base = [], problem.robot.n
-    for shape in problem.obstacles:
+    for shape in problem.arm.obstacles:
         if isinstance(shape, Sphere):
             kind, size, placement = "sphere", (2 * shape.radius,) * 3, pose(shape.center, np.eye(3))
         elif isinstance(shape, Box):
@@ -120,7 +120,7 @@ def obstacle_solids(problem: Problem) -> list[Solid]:
             center = shape.normal * (shape.point @ shape.normal - SLAB[2] / 2)
             kind, size, placement = "box", SLAB, pose(center, along(shape.normal))
         solids.append(Solid(kind, size, placement, base, GREY if size is SLAB else OBSTACLE))
-    bounds = (each for each in problem.clearances if isinstance(each, ToolBounds))
+    bounds = (each for each in problem.arm.clearances if isinstance(each, ToolBounds))
     return solids + [bar for each in bounds for bar in _outline(each, problem)]
 
 

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ..problem import Miss
-from .tally import Tally
+from .statistics import SessionStatistics
 
 SUMMARY = "summary.json"
 FORMAT_VERSION = 1
@@ -23,24 +23,28 @@ WHY = {
 
 
 def summarize(
-    setup: dict[str, Any], tally: Tally, misses: list[Miss], stop_reason: str, error: str = ""
+    setup: dict[str, Any],
+    statistics: SessionStatistics,
+    misses: list[Miss],
+    stop_reason: str,
+    error: str = "",
 ) -> dict[str, Any]:
-    best, settings = tally.best, setup["settings"]
+    best, settings = statistics.best, setup["settings"]
     return {
         "format_version": FORMAT_VERSION,
         "algorithm": settings["learner.algorithm"],
         "seed": settings["learner.seed"],
-        "rollouts": tally.rollouts,
+        "rollouts": statistics.rollouts,
         "cost": best.cost if best else None,
-        "limit_violations": tally.limit_violations,
+        "limit_violations": statistics.limit_violations,
         "stop_reason": stop_reason,
         "error": error or None,
         "goal_reached": best is not None and all(miss.met for miss in misses),
         "misses": [asdict(miss) | {"met": miss.met} for miss in misses],
         "best_rollout": best.number if best else None,
         "best_needed_guard": best is not None and any(best.rank[:2]),
-        "guarded_rollouts": tally.guarded_rollouts,
-        "spoiled_rollouts": tally.spoiled_rollouts,
+        "guarded_rollouts": statistics.guarded_rollouts,
+        "spoiled_rollouts": statistics.spoiled_rollouts,
         "started": setup["started"],
         "settings": settings,
         "versions": setup["versions"],

@@ -1,6 +1,6 @@
 """From a URDF to joints, limits, kinematics and dynamics."""
 
-from .clearance import Clearance
+from .collision.clearance import Clearance
 from .limits import Limits
 from .robot import Robot
 from .urdf import load_robot

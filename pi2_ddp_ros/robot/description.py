@@ -14,8 +14,8 @@ from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 from xml.parsers import expat
 
+from ..config.error_list import ErrorList, shown
 from ..config.files import locate, read_bytes
-from ..config.problems import Problems, shown
 from ..config.robot import RobotSettings
 from ..errors import ConfigError
 from ..share import bundled
@@ -50,7 +50,7 @@ class Description:
             raise ConfigError(f"expected a <robot> element, found <{root.tag}>")
         if not 0 < len(self.links) <= MAX_LINKS:
             raise ConfigError(f"expected 1 to {MAX_LINKS} links, found {len(self.links)}")
-        problems = Problems()
+        problems = ErrorList()
         joints = []
         for element in root.findall("joint"):
             with problems.caught(f"joint {element.get('name')}: "):

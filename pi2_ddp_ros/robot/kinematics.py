@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pinocchio as pin
 
-from ..config.problems import nearest
+from ..config.error_list import nearest
 from ..errors import ConfigError
 from ..policy import Array
 from .robot import Robot

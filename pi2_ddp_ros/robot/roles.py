@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from ..config.problems import Problems, nearest
+from ..config.error_list import ErrorList, nearest
 from ..config.robot import RobotSettings
 from ..config.vectors import vector
 from ..errors import ConfigError
@@ -23,7 +23,7 @@ def arm_joints(description: Description) -> list[Joint]:
 
 
 def learning_joints(description: Description, settings: RobotSettings) -> list[Joint]:
-    joints, problems = description.joints, Problems()
+    joints, problems = description.joints, ErrorList()
     moving = [name for name, joint in joints.items() if joint.kind in MOVING]
     if not moving:
         raise ConfigError(f"robot.urdf: {settings.urdf}: has no joint that turns or slides")
@@ -58,7 +58,7 @@ def held_positions(description: Description, settings: RobotSettings) -> dict[st
         if joint.kind in MOVING and joint not in learning
     }
     positions = {name: float(np.clip(0, joint.lower, joint.upper)) for name, joint in held.items()}
-    problems = Problems()
+    problems = ErrorList()
     if settings.held_joints or settings.held_positions is not None:
         given = vector("robot.held_positions", settings.held_positions, len(settings.held_joints))
         for name, position in zip(settings.held_joints, given.tolist(), strict=True):

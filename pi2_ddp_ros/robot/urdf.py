@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pinocchio as pin
 
-from ..config.problems import Problems
+from ..config.error_list import ErrorList
 from ..config.robot import RobotSettings
 from ..config.vectors import vector
 from ..errors import ConfigError
@@ -22,13 +22,13 @@ MAX_ANGLE = 4 * math.pi  # a larger angle than the URDF allows, and than this, i
 
 def load_robot(settings: RobotSettings, folder: Path) -> Robot:
     """Build the robot; `folder` is where a relative path starts."""
-    problems = Problems()
+    problems = ErrorList()
     robot = build_robot(Description.read(settings, folder), settings, problems)
     problems.raise_any()
     return robot
 
 
-def build_robot(description: Description, settings: RobotSettings, problems: Problems) -> Robot:
+def build_robot(description: Description, settings: RobotSettings, problems: ErrorList) -> Robot:
     """Note what is wrong but leaves the joints known, so that the task can be checked too."""
     joints = learning_joints(description, settings)
     names = tuple(joint.name for joint in joints)
@@ -52,7 +52,7 @@ def build_robot(description: Description, settings: RobotSettings, problems: Pro
 
 
 def _limits(
-    joints: list[Joint], motors: Array, settings: RobotSettings, problems: Problems
+    joints: list[Joint], motors: Array, settings: RobotSettings, problems: ErrorList
 ) -> Limits:
     """The limits in force. Where one is unusable it is noted, and a harmless one stands in."""
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from rclpy.node import Node
 
 from ..config import Config
-from ..control.permit import Permit
+from ..control.realtime.interlock import Interlock
 from ..policy import Rollouts, Trials
 from ..problem import Problem
 from . import topics
@@ -20,11 +20,11 @@ class Arm(ABC):
         node: Node,
         config: Config,
         problem: Problem,
-        permit: Permit,
+        interlock: Interlock,
         deliver: Callable[[Rollouts], None],
     ) -> None:
         self.node, self.config, self.control = node, config, config.control
-        self.problem, self.permit, self.deliver = problem, permit, deliver
+        self.problem, self.interlock, self.deliver = problem, interlock, deliver
         self.commands = topics.commands(config.control).publisher(node)
 
     @abstractmethod

@@ -11,10 +11,10 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from ..config import Config
-from ..control.admission import admit, preview
-from ..control.permit import POLL, Fault, Permit
+from ..control.realtime.interlock import POLL, Fault, Interlock
 from ..policy import Rollouts, Trials
 from ..problem import Problem
+from ..safety.admission import admit, preview
 from . import topics
 from .arm import Arm
 from .lockstep import LockstepArm
@@ -34,13 +34,13 @@ class Controller(Role):
     def __init__(self, node: Node, config: Config, problem: Problem | None = None) -> None:
         self.node, self.control = node, config.control
         self.problem = problem or Problem.from_config(config)
-        self.permit = Permit(asks_first=self.control.confirm)
+        self.interlock = Interlock(asks_first=self.control.confirm)
         kind: type[Arm] = LockstepArm
         if self.control.driver or config.sim.real_time:
             from .live import LiveArm
 
             kind = LiveArm
-        self.arm = kind(node, config, self.problem, self.permit, self._deliver)
+        self.arm = kind(node, config, self.problem, self.interlock, self._deliver)
         self.learner = Peer(node, topics.LEARNER_STATUS, "learner", self._take_offer)
         self.heartbeat = Heartbeat(node, topics.CONTROLLER_STATUS)
         self.replies = [topic.publisher(node) for topic in topics.ROLLOUT]
@@ -68,7 +68,7 @@ class Controller(Role):
 
     def _take_offer(self) -> None:
         """Admit the newest trial, if it is new and comes from the learner that is alive."""
-        if not self.offer or self.trial or self.permit.ended:
+        if not self.offer or self.trial or self.interlock.ended:
             return
         identity, messages = self.offer
         if identity.session != self.learner.instance or identity.number <= self.taken.number:
@@ -78,7 +78,7 @@ class Controller(Role):
             trial = from_trial(self.problem, *messages)
             admit(self.problem, trial, resettable=self.arm.resettable)
         except ValueError as error:
-            self.permit.end(f"refused the policy of rollout {identity.number + 1}: {error}")
+            self.interlock.end(f"refused the policy of rollout {identity.number + 1}: {error}")
             return
         self.trial = trial
         self.arm.submit(trial, str(identity))
@@ -92,33 +92,36 @@ class Controller(Role):
     def _poll(self) -> None:
         now = time.monotonic()
         if self.interruption:
-            self.permit.end(f"interrupted by {self.interruption}", failed=False)
+            self.interlock.end(f"interrupted by {self.interruption}", failed=False)
         if self.learner.status.ended:
-            self.permit.end("the learner has ended the session", failed=False)
+            self.interlock.end("the learner has ended the session", failed=False)
         elif trouble := self.learner.trouble(self.control.node_timeout):
-            self.permit.end(trouble)
+            self.interlock.end(trouble)
         try:
             self.arm.poll(now)
         except Fault as fault:
-            self.permit.end(str(fault))
+            self.interlock.end(str(fault))
         status = self._status()
         changed = status != self.heartbeat.last and not self.arm.resettable
         if changed or now - self.beaten >= BEAT or (status.phase == "finished" and not self.done):
             self.beaten = now
             self.heartbeat.beat(status, **self.arm.figures())
         if status.phase == "finished":
-            self.failure, self.done = self.permit.ended * self.permit.failed, True
+            self.failure, self.done = self.interlock.ended * self.interlock.failed, True
 
     def _status(self) -> Status:
-        permit, phase = self.permit, self.arm.phase
+        interlock, phase = self.interlock, self.arm.phase
         if phase == "executing":
             self.begun = str(self.taken)
         level, news = DiagnosticStatus.OK, self.arm.advice()
-        if permit.ended:
-            level = DiagnosticStatus.ERROR if permit.failed else level
-            news = f"{permit.ended}; {news}" if news else ""
-        elif permit.paused:
-            level, news = DiagnosticStatus.WARN, f"paused: {permit.paused}; {self._hint('resume')}"
+        if interlock.ended:
+            level = DiagnosticStatus.ERROR if interlock.failed else level
+            news = f"{interlock.ended}; {news}" if news else ""
+        elif interlock.paused:
+            level, news = (
+                DiagnosticStatus.WARN,
+                f"paused: {interlock.paused}; {self._hint('resume')}",
+            )
         elif phase == "waiting" and not self.arm.objection() and self.control.driver:
             news = f"ready, and nothing moves yet; {self._hint('arm')}"
         elif phase == "confirming" and self.trial:
@@ -126,34 +129,34 @@ class Controller(Role):
         if news and news != self.told:
             self.node.get_logger().info(news)
         self.told = news
-        message = news or permit.ended or self.arm.objection() or phase
+        message = news or interlock.ended or self.arm.objection() or phase
         trial = str(self.taken) if self.trial else ""
-        return Status(phase, message, permit.ended, self.begun, trial, level)
+        return Status(phase, message, interlock.ended, self.begun, trial, level)
 
     def _hint(self, service: str) -> str:
         name = self.node.get_fully_qualified_name()
         return f"to {service}: ros2 service call {name}/{service} std_srvs/srv/Trigger"
 
     def _arm(self) -> str:
-        if objection := self.permit.ended or self.arm.objection():
+        if objection := self.interlock.ended or self.arm.objection():
             raise Refusal(objection)
-        self.permit.armed = True
+        self.interlock.armed = True
         return "armed"
 
     def _pause(self) -> str:
-        self.permit.pause("by the operator")
+        self.interlock.pause("by the operator")
         return "pausing"
 
     def _resume(self) -> str:
-        if self.permit.ended or not self.permit.paused:
-            raise Refusal(self.permit.ended or "the session is not paused")
-        self.permit.paused = ""
+        if self.interlock.ended or not self.interlock.paused:
+            raise Refusal(self.interlock.ended or "the session is not paused")
+        self.interlock.paused = ""
         return "resuming"
 
     def _confirm(self) -> str:
         if self.arm.phase != "confirming":
             raise Refusal("no rollout awaits confirmation")
-        self.permit.confirmed = True
+        self.interlock.confirmed = True
         return self._preview()
 
     def _preview(self) -> str:
@@ -162,7 +165,7 @@ class Controller(Role):
         return f"rollout {self.taken.number + 1}: {preview(self.problem, self.trial)}"
 
     def _stop(self) -> str:
-        self.permit.end(STOPPED, failed=False)
+        self.interlock.end(STOPPED, failed=False)
         return "stopping"
 
     def _release(self) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from rclpy.node import Node
 
 from ..config.control import ControlSettings
-from ..control.permit import Fault
+from ..control.realtime.interlock import Fault
 from . import topics
 
 UNNAMED = "_NODE_NAME_UNKNOWN_"

@@ -8,10 +8,10 @@ from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
 from ..config import Config
-from ..control.body import whole_body
-from ..control.homing import way_home
-from ..control.permit import Fault
-from ..control.sensing import Sensors
+from ..control.realtime.homing import way_home
+from ..control.realtime.interlock import Fault
+from ..control.realtime.sensing import Sensors
+from ..control.realtime.whole_arm import whole_body
 from ..errors import ConfigError
 from ..problem import Problem
 from . import topics

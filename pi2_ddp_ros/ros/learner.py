@@ -9,7 +9,7 @@ from rclpy.node import Node
 from std_msgs.msg import Float64
 
 from ..config import Config
-from ..control.body import require_real_time
+from ..control.realtime.whole_arm import require_real_time
 from ..policy import Rollouts, Trials
 from ..results.folder import Output
 from ..results.progress import status

@@ -10,9 +10,9 @@ import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
-from ..control.body import least_period, require_real_time, whole_body
-from ..control.permit import POLL, Fault, Silence
-from ..control.pilot import Pilot
+from ..control.realtime.controller import RealTimeController
+from ..control.realtime.interlock import POLL, Fault, Silence
+from ..control.realtime.whole_arm import least_period, require_real_time, whole_body
 from ..errors import ConfigError
 from ..policy import Array, Trials
 from . import topics
@@ -35,9 +35,9 @@ class LiveArm(Arm):
         sys.setswitchinterval(5e-4)
         self.driver = Driver(self.node, self.control)
         self.handover = Handover(self.node, self.control) if self.control.driver else None
-        self.permit.engaging = bool(self.handover and self.control.engage_command)
+        self.interlock.engaging = bool(self.handover and self.control.engage_command)
         self.states = topics.joint_states(self.control).subscribe(self.node, self._receive)
-        self.pilot: Pilot | None = None
+        self.pilot: RealTimeController | None = None
         self.trial: Trials | None = None
         self.order: Array | None = None  # the body's row for each entry of a command
         self.startup = Silence(POLL)
@@ -71,7 +71,7 @@ class LiveArm(Arm):
         return bool(self.pilot and self.control.driver and self.looked - self.found < DISCOVERY)
 
     def release(self) -> str:
-        if self.phase not in ("waiting", "blind", "finished") and not self.permit.ended:
+        if self.phase not in ("waiting", "blind", "finished") and not self.interlock.ended:
             return "the session is running; call stop first"
         if self.phase == "braking":
             return "the arm is still moving"
@@ -80,10 +80,10 @@ class LiveArm(Arm):
 
     def advice(self) -> str:
         handover, pilot = self.handover, self.pilot
-        if not self.permit.ended:
+        if not self.interlock.ended:
             between = pilot and pilot.spoiled and not pilot.tracking and self.phase == "holding"
             return f"a rollout was spoiled by {pilot.spoiled}" if pilot and between else ""
-        if not handover or not self.permit.armed:
+        if not handover or not self.interlock.armed:
             return ""
         if handover.taker:
             return f"{handover.taker} has taken over"
@@ -122,15 +122,15 @@ class LiveArm(Arm):
             self._send(self.pilot.poll(now))
             if self.trial:
                 self.pilot.trial, self.trial = self.trial, None
-        if self.permit.ended:
+        if self.interlock.ended:
             self._wind_down(now)
-        elif not self.permit.armed:
+        elif not self.interlock.armed:
             self._await_arming(now)
-        elif self.permit.engaging and self.handover and self.phase != "waiting":
+        elif self.interlock.engaging and self.handover and self.phase != "waiting":
             # Holding torques are already on their way, so the arm never goes limp.
             if failure := self.handover.engage.poll(now):
                 raise Fault(failure)
-            self.permit.engaging = failure is None
+            self.interlock.engaging = failure is None
 
     def _receive(self, message: JointState) -> None:
         if self.pilot and not self.released:
@@ -151,32 +151,34 @@ class LiveArm(Arm):
         try:
             return self.control.driver or self.driver.topic.only_simulated()
         except Fault as fault:
-            self.permit.end(str(fault))
+            self.interlock.end(str(fault))
             self.released = True
             return False
 
     def _look(self, now: float) -> None:
-        self.looked, driver, permit = now, self.driver, self.permit
+        self.looked, driver, interlock = now, self.driver, self.interlock
         if driver.changed():
             self.order = None  # a restarted driver may take its joints in another order
-            if permit.armed:
-                permit.end(f"{driver.name} has restarted or gone")
+            if interlock.armed:
+                interlock.end(f"{driver.name} has restarted or gone")
         self.rivals = driver.topic.rivals()
-        if self.rivals and permit.armed:
-            permit.end(self.rivals)
+        if self.rivals and interlock.armed:
+            interlock.end(self.rivals)
         try:
             driver.ask(now)
             if driver.joints and self.order is None:
                 self._adopt(driver.joints)
         except ConfigError as error:
-            permit.end(str(error))
+            interlock.end(str(error))
 
     def _adopt(self, joints: tuple[str, ...]) -> None:
-        if not self.permit.armed:
+        if not self.interlock.armed:
             body = whole_body(self.problem, self.config, joints)
             self.trial = self.trial or (self.pilot and self.pilot.trial) or None
             pacing = ThreadPoolExecutor(1), least_period(body)
-            self.pilot = Pilot(self.problem, body, self.control, self.permit, self.deliver, *pacing)
+            self.pilot = RealTimeController(
+                self.problem, body, self.control, self.interlock, self.deliver, *pacing
+            )
             self.found = time.monotonic()
         if self.pilot and set(joints) == set(names := self.pilot.sensors.names):
             self.order = np.array([names.index(name) for name in joints])
@@ -185,7 +187,7 @@ class LiveArm(Arm):
         waited = self.startup.poll(now)
         if not (objection := self.objection()):
             self.startup.hear()
-            self.permit.armed = not self.control.driver
+            self.interlock.armed = not self.control.driver
         elif waited > self.control.startup_timeout and not self._acquainting:
             who = "the driver is not usable" if self.control.driver else "no simulator node"
             raise Fault(f"{who} after {self.control.startup_timeout:g} s: {objection}")

@@ -18,7 +18,7 @@ from posixpath import join
 from rclpy.node import Node
 
 from ..config import Config
-from ..control.body import require_real_time
+from ..control.realtime.whole_arm import require_real_time
 from ..errors import SessionError
 from ..problem import Problem
 from ..results.folder import Output

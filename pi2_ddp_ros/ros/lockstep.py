@@ -8,7 +8,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from ..control.execution import Execution
-from ..control.permit import POLL, Fault, Silence
+from ..control.realtime.interlock import POLL, Fault, Silence
 from ..policy import Trials
 from . import topics
 from .arm import Arm
@@ -33,15 +33,15 @@ class LockstepArm(Arm):
         self.waiting: Trials | None = None
         self.execution: Execution | None = None
         self.tag = self.awaited = ""
-        self.permit.armed = True
+        self.interlock.armed = True
 
     @property
     def phase(self) -> str:
-        if self.permit.ended:
+        if self.interlock.ended:
             return "finished"
         if self.execution:
             return "executing"
-        return "confirming" if self.waiting and self.permit.may_move else "holding"
+        return "confirming" if self.waiting and self.interlock.may_move else "holding"
 
     def submit(self, trial: Trials, tag: str) -> None:
         self.waiting, self.tag = trial, tag
@@ -50,7 +50,7 @@ class LockstepArm(Arm):
     def poll(self, now: float) -> None:
         self._begin()
         silent = self.silence.poll(now)
-        if not self.execution or self.permit.ended:
+        if not self.execution or self.interlock.ended:
             return
         if self.silence.ever_heard and silent > self.control.node_timeout:
             raise Fault(
@@ -66,7 +66,7 @@ class LockstepArm(Arm):
             self.send()
 
     def _begin(self) -> None:
-        if self.waiting and self.permit.take_rollout():
+        if self.waiting and self.interlock.take_rollout():
             self.execution, self.waiting = Execution(self.problem, self.waiting), None
             self.awaited, self.silence.seconds = f"{self.tag}/0", 0.0
             start = self.execution.trials.start[0]
@@ -83,8 +83,8 @@ class LockstepArm(Arm):
             if not np.isfinite(x).all():
                 raise ValueError("its state is no longer finite; raise sim.substeps")
         except ValueError as error:
-            self.permit.end(f"the simulator node failed: {error}")
-        if self.permit.ended:
+            self.interlock.end(f"the simulator node failed: {error}")
+        if self.interlock.ended:
             return
         u = self.execution.command(x[None])
         if u is None:
@@ -100,4 +100,4 @@ class LockstepArm(Arm):
             if self.topic.only_simulated():
                 self.commands.publish(message)
         except Fault as fault:
-            self.permit.end(str(fault))
+            self.interlock.end(str(fault))

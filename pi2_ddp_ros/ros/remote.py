@@ -15,7 +15,7 @@ from std_msgs.msg import Float64MultiArray
 
 from ..config import Config
 from ..config.control import ControlSettings
-from ..control.permit import Silence
+from ..control.realtime.interlock import Silence
 from ..errors import SessionError
 from ..policy import Array, Rollouts, Trials
 from ..problem import Problem

@@ -48,7 +48,7 @@ class Viewer:
         self.node, self.problem = node, Problem.from_config(config)
         self.markers, self.replay = Markers(self.problem), Replay(self.problem)
         self.names = self.problem.robot.joint_names
-        self.positions = self.problem.held | self._named(self.problem.start)
+        self.positions = self.problem.arm.held | self._named(self.problem.start)
         self.picture = {(marker.ns, marker.id): marker for marker in self.markers.task()}
         self.lines = {"learner": "waiting for the learner", "controller": ""}
         self.generation: tuple[Array, Array] | None = None  # not yet drawn

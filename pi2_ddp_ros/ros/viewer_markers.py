@@ -33,7 +33,7 @@ def _spread(count: int, most: int) -> Array:
 class Markers:
     def __init__(self, problem: Problem) -> None:
         self.problem, self.kinematics = problem, problem.kinematics
-        self.frame = problem.description.base
+        self.frame = problem.arm.description.base
         self.ends = np.stack([problem.start, problem.goal])[:, : problem.robot.n]
         origins = self.kinematics.bodies(self.ends)[..., :3, 3].reshape(-1, 3)
         corners = np.vstack([origins, self.kinematics.position(self.ends)])

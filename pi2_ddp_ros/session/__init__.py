@@ -1,6 +1,6 @@
 """A learning session, the same with and without ROS."""
 
-from ..results.tally import Result
+from ..results.statistics import Result
 from .loop import BeforeBatch, Executor, OnBatch, Stop, learn, run
 from .narration import narrate
 from .state import Session

@@ -9,16 +9,16 @@ from functools import partial
 from pathlib import Path
 
 from ..config import Config
-from ..config.problems import shown
+from ..config.error_list import shown
 from ..control.execution import execute
 from ..errors import ConfigError, SessionError
 from ..plants import Plant, Simulator, SinglePlant
 from ..policy import Rollouts, Trials
-from ..results.earlier import require_same_task
 from ..results.folder import Folder, Output
 from ..results.journal import batch_record, setup_record
+from ..results.resume import require_same_task
 from ..results.signals import ending_as_ctrl_c, undisturbed
-from ..results.tally import Result
+from ..results.statistics import Result
 from ..threads import one_thread
 from .state import Session
 

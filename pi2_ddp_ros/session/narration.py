@@ -7,8 +7,8 @@ from ..config import Config
 from ..results.folder import Output
 from ..results.progress import Progress, closing_words, say
 from ..results.signals import ending_as_ctrl_c
+from ..results.statistics import Result
 from ..results.summary import SUMMARY
-from ..results.tally import Result
 from .loop import learn
 
 

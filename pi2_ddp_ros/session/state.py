@@ -13,12 +13,12 @@ from ..learners import Learner, make_learner
 from ..plants import Simulator
 from ..policy import Rollouts, Trials
 from ..problem import Miss, Problem
-from ..results.earlier import remembered
 from ..results.journal import Aborted, Batch, Entry, Restart
-from ..results.tally import Result, Tally
+from ..results.resume import remembered
+from ..results.statistics import Result, SessionStatistics
 
 
-class Session(Tally):
+class Session(SessionStatistics):
     """Counts rollouts and keeps the best checked policy. The caller executes what it asks."""
 
     def __init__(self, config: Config, *, simulated: bool = True) -> None:
@@ -137,8 +137,9 @@ class Session(Tally):
         return faithful
 
     def _restart(self, seen: list[Rollouts]) -> None:
-        first_policy = self.best.policy if self.best else self.problem.first_policy
-        self._begin_learning(replace(self.problem, first_policy=first_policy))
+        first_policy = self.best.policy if self.best else self.problem.task.first_policy
+        task = replace(self.problem.task, first_policy=first_policy)
+        self._begin_learning(replace(self.problem, task=task))
         if seen and len(rollouts := Rollouts.join(seen)):
             self.learner.remember(rollouts.x, rollouts.u, self.problem.dt)
 

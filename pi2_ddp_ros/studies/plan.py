@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from ..config import Config
+from ..config.error_list import ErrorList, nearest, shown
 from ..config.loading import flatten, read_settings
-from ..config.problems import Problems, nearest, shown
 from ..config.schema import Kind, choice, integer, names, number, text
 from ..errors import ConfigError
 from ..session import Session
@@ -96,7 +96,7 @@ class Study:
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any], path: Path) -> Study:
         """Check all of a study before any of it runs. Its config is looked for beside `path`."""
-        problems = Problems()
+        problems = ErrorList()
         common, grid = _below("set.", settings), _below("grid.", settings)
         own = {k: v for k, v in settings.items() if not k.startswith(("set.", "grid."))}
         given = _read(own, STUDY_KEYS, "", problems)
@@ -150,7 +150,7 @@ def _label(setting: str, value: Any) -> str:
 
 
 def _read(
-    given: Mapping[str, Any], kinds: Mapping[str, Kind], prefix: str, problems: Problems
+    given: Mapping[str, Any], kinds: Mapping[str, Kind], prefix: str, problems: ErrorList
 ) -> dict[str, Any]:
     values = {}
     for key, value in given.items():

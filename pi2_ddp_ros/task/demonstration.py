@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from ..config.error_list import shown
 from ..config.files import read_bytes
-from ..config.problems import shown
 from ..errors import ConfigError
 from ..policy import Array
 from ..robot.kinematics import Kinematics

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..config import Config
-from ..config.problems import Problems
+from ..config.error_list import ErrorList
 from ..config.vectors import vector
 from ..costs import Scene
 from ..costs.quantities import Directions, Joints, Position, Velocity
@@ -29,7 +29,7 @@ def misplaced_settings(config: Config) -> list[str]:
 
 
 def joint_goal(
-    config: Config, scene: Scene, default: Array | None, problems: Problems
+    config: Config, scene: Scene, default: Array | None, problems: ErrorList
 ) -> list[Target]:
     """The position and the velocity; `default` stands in for `task.goal`."""
     task, kinematics, robot = config.task, scene.kinematics, scene.robot

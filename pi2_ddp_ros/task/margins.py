@@ -8,7 +8,7 @@ from ..costs import Miss
 from ..costs.target import Target
 from ..policy import Array
 from ..robot import Clearance, Robot
-from .reach import Intrusion, Wish, descend, wishes
+from .reach import Intrusion, Residual, descend, wishes
 
 STOP_MARGIN = 0.0075  # rad or m that a plan keeps from a joint's stop, even at its goal
 GAP_MARGIN = 0.006  # m that it keeps from obstacles, the floor, the box and other links
@@ -39,7 +39,7 @@ def forced_misses(
         return [], ""
     x, box = np.r_[q, 0 * q][None], (np.r_[lower, -limits.velocity], np.r_[upper, limits.velocity])
     for firmness in FIRMNESS:
-        kept = [Wish(Intrusion(margins), 0.0, firmness)] if margins else []
+        kept = [Residual(Intrusion(margins), 0.0, firmness)] if margins else []
         x = descend([*asked, *kept], x, *box)
     misses = [miss for target in targets for miss in target.misses_at(step, x[0])]
     return misses, " and ".join(causes)

@@ -19,7 +19,7 @@ ITERATIONS = 60
 INSET = 0.02  # of a joint's range or speed, left free where that is possible
 
 
-class Wish(NamedTuple):
+class Residual(NamedTuple):
     quantity: Quantity
     value: Array | float
     scale: float  # of its error, in the sum of squares
@@ -47,10 +47,12 @@ class Intrusion(Quantity):
         return np.concatenate([by_q, np.zeros_like(by_q)], axis=-1)
 
 
-def wishes(targets: Sequence[Target], step: int) -> list[Wish]:
+def wishes(targets: Sequence[Target], step: int) -> list[Residual]:
     """Scaled so that a compromise falls on whichever has the widest tolerance."""
     finest = min(target.tolerance for target in targets)
-    return [Wish(t.quantity, t.values[t.steps == step][0], finest / t.tolerance) for t in targets]
+    return [
+        Residual(t.quantity, t.values[t.steps == step][0], finest / t.tolerance) for t in targets
+    ]
 
 
 def reach(
@@ -95,7 +97,7 @@ def reach(
         if not good:
             again = x[:RETRIES]
             if least_gap(again[:, :n], clearances) <= 0:
-                away = Wish(Intrusion([(each, ROOM / 2) for each in clearances]), 0.0, 0.3)
+                away = Residual(Intrusion([(each, ROOM / 2) for each in clearances]), 0.0, 0.3)
                 again = descend([*alike, away], again, *box)
             x, good = ranked(np.r_[x, descend(asked, again, *box)], speed)
         if good:
@@ -103,7 +105,7 @@ def reach(
     return x[0], [miss for target in targets for miss in target.misses_at(step, x[0])]
 
 
-def descend(asked: Sequence[Wish], x: Array, lower: Array, upper: Array) -> Array:
+def descend(asked: Sequence[Residual], x: Array, lower: Array, upper: Array) -> Array:
     """Levenberg-Marquardt inside a box, from each of the states (K, 2n)."""
 
     def errors(x: Array) -> Array:

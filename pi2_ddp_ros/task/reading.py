@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..config import Config
-from ..config.problems import Problems
+from ..config.error_list import ErrorList
 from ..config.vectors import vector
 from ..costs import Cost, Scene, Sum, Term
 from ..costs.effort import Effort
@@ -17,14 +17,14 @@ from ..costs.scene import joint_positions
 from ..costs.target import Target
 from ..errors import ConfigError
 from ..policy import Array
-from ..robot.cover import Covers
+from ..robot.collision.cover import Covers
 from ..robot.description import Description
 from ..robot.kinematics import Kinematics
 from ..robot.limits import middle
 from ..robot.roles import default_tool
 from ..robot.urdf import build_robot
-from .beginning import Beginning
 from .goal import TOOL_TOLERANCE, joint_goal, misplaced_settings, tool_goal
+from .initial_guess import InitialGuess
 from .paths import detour, least_gap
 from .reach import reach
 from .route import OUT_OF_REACH, Route, described
@@ -40,14 +40,14 @@ BUILT_IN = ("terminal", "state", "effort")
 NEED_DERIVATIVES = ("pi2_ddp_memory", "ddp")
 
 
-class Task:
+class TaskReader:
     """Where a setting is unusable, a harmless value stands in, so that the rest is checked."""
 
-    def __init__(self, config: Config, description: Description, problems: Problems) -> None:
+    def __init__(self, config: Config, description: Description, problems: ErrorList) -> None:
         self.config, self.problems = config, problems
         self.robot = robot = build_robot(description, config.robot, problems)
         self.kinematics = self._kinematics(description)
-        self.beginning = Beginning.read(config, self.kinematics, problems)
+        self.beginning = InitialGuess.read(config, self.kinematics, problems)
         unread = self.beginning.demonstration is self.beginning.policy is None
         if unread and (config.task.demonstration or config.task.policy) and not config.task.start:
             problems.raise_any()  # the rest hangs on the start that the file was to give

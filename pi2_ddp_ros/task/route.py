@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..config.problems import Problems
+from ..config.error_list import ErrorList
 from ..costs import Miss, Scene
 from ..costs.quantities import Directions
 from ..costs.target import Target
@@ -26,7 +26,7 @@ class Route:
     """Waypoints by step. `targets` gives the setting that asks for each target."""
 
     def __init__(
-        self, scene: Scene, targets: dict[Target, str], workspace: Workspace, problems: Problems
+        self, scene: Scene, targets: dict[Target, str], workspace: Workspace, problems: ErrorList
     ) -> None:
         self.scene, self.targets = scene, targets
         self.workspace, self.problems = workspace, problems

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from ..config import Config
-from ..config.problems import Problems
+from ..config.error_list import ErrorList
 from ..config.vectors import vector
 from ..policy import Array
 from ..robot import Robot
 
 
-def check_simulation(config: Config, robot: Robot, postures: Array, problems: Problems) -> None:
+def check_simulation(config: Config, robot: Robot, postures: Array, problems: ErrorList) -> None:
     """Note lists of the wrong length, and a step that is unstable at any of the postures."""
     sim, given = config.sim, {}
     for name, value in vars(sim).items():

@@ -8,12 +8,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..config.problems import Problems, nearest
+from ..config.error_list import ErrorList, nearest
 from ..config.robot import RobotSettings
 from ..errors import ConfigError
 from ..policy import Array
 from ..robot import Robot
-from ..robot.cover import Covers
+from ..robot.collision.cover import Covers
 from ..robot.description import Description, Joint
 from ..robot.kinematics import Kinematics
 from ..robot.limits import middle, random_positions
@@ -29,7 +29,7 @@ ASSUMED_RANGE = {"rad": 3.14, "m": 0.2}
 
 def starter_config(description: Description, settings: RobotSettings) -> str:
     """The text of a config. `settings` has the URDF's name as it is to be written there."""
-    problems = Problems()
+    problems = ErrorList()
     joints = _one_arm(description, settings.tool)
     settings = replace(settings, joints=tuple(joint.name for joint in joints))
     assumed = _assumptions(description, settings, joints)
@@ -107,7 +107,7 @@ def _assumptions(
     speeds = np.array([ASSUMED_SPEED[unit] for unit in units])
     assume("velocity", unusable["velocity"], speeds, "velocity limit")
     # Enough to hold the arm anywhere twice over, and to accelerate it briskly.
-    bare = build_robot(description, settings, Problems())
+    bare = build_robot(description, settings, ErrorList())
     postures = random_positions(bare.limits, 50)
     inertia = np.max([np.diag(bare.mass_matrix(q)) for q in postures], axis=0)
     needed = 2 * np.abs(bare.gravity(postures)).max(axis=0) + 20 * inertia + 0.1

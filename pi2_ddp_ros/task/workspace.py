@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from ..config.problems import Problems
+from ..config.error_list import ErrorList
 from ..config.robot import RobotSettings
 from ..policy import Array
-from ..robot.cover import Covers
-from ..robot.gaps import Gaps, ObstacleGaps, ToolBounds
-from ..robot.self_collision import SelfGaps
+from ..robot.collision.cover import Covers
+from ..robot.collision.gaps import Gaps, ObstacleGaps, ToolBounds
+from ..robot.collision.self_collision import SelfGaps
 
 
 class Workspace:
-    def __init__(self, settings: RobotSettings, covers: Covers, problems: Problems) -> None:
+    def __init__(self, settings: RobotSettings, covers: Covers, problems: ErrorList) -> None:
         kinematics = covers.kinematics
         self.covers, self.problems = covers, problems
         self.clearances: list[Gaps | ToolBounds] = []

@@ -6,16 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from ...config.learner import LearnerSettings
+from ...model import DataSet, LearnedDynamics, Record, identify
+from ...planning import Motion
+from ...planning.guarded import narrowest, roomier, slower
+from ...planning.optimizer import negligible_cost
 from ...policy import Array, Policy, Rollouts, Trials
 from ...problem import Problem
 from ..learner import Learner
-from ..planning import Motion
-from ..planning.guarded import narrowest, roomier, slower
-from ..planning.optimizer import negligible_cost
-from .fit import fit
-from .model import Model
 from .probe import detour, first_policy, wiggled
-from .signals import Record
 from .update import Update, update
 
 TOLERANCE = 2e-3  # a gain of less than this share of the cost is not worth a rollout
@@ -23,8 +21,6 @@ PATIENCE = 4  # checks in a row without such a gain
 IRREGULAR = 0.04  # the share of the torque from which a flexible effect calls for detours
 DETOURS = 2  # fruitless ones in a row
 CONFIDENT = 0.02  # the doubt below which a plan needs no exploring first
-MOST_TRANSITIONS = 600  # remembered; at least FEWEST_RECORDS rollouts, however long
-FEWEST_RECORDS = 4
 
 
 class MemoryLearner(Learner):
@@ -34,7 +30,7 @@ class MemoryLearner(Learner):
 
     def __init__(self, problem: Problem, settings: LearnerSettings) -> None:
         super().__init__(problem, settings)
-        self.records: list[Record] = []
+        self.data = DataSet()
         self.update: Update | None = None
         self.check: Motion | None = None  # the last one that ran without the guard
         self.fallback: Policy | None = None  # its policy, for when no plan is sound
@@ -44,16 +40,18 @@ class MemoryLearner(Learner):
         self.explored = self.settled = False
 
     def remember(self, x: Array, u: Array, dt: float) -> None:
-        self.records += [Record(Motion(*rollout), dt) for rollout in zip(x, u, strict=True)]
+        self.data = self.data.adding(
+            *(Record(Motion(*each), dt) for each in zip(x, u, strict=True))
+        )
         self.explored = True
 
     @cached_property
     def opening(self) -> Policy:
-        return self.problem.first_policy or first_policy(self.problem)
+        return self.problem.task.first_policy or first_policy(self.problem)
 
     @property
     def policy(self) -> Policy:
-        if not (self.told or self.update) and (self.records or self.settings.urdf_prior):
+        if not (self.told or self.update) and (self.data.records or self.settings.urdf_prior):
             self._update(Motion(self.opening.x_ref, self.opening.u_ff))
         return self.update.policy if self.update else self.fallback or self.opening
 
@@ -65,16 +63,21 @@ class MemoryLearner(Learner):
             wide = self._plan(last.model, aim, self.widenings + 1, caution=30) or last
             policy, inertia = wide.policy, wide.plan.model.inertia
         if exploring:
-            size = 0.5 if last or self.problem.hardware else 1.0
+            size = 0.5 if last or self.problem.arm.interface.hardware else 1.0
             policy = wiggled(self.problem, policy, size, self.random, inertia)
         return replace(Trials.checking(policy, self.problem.start), exploring=np.array([exploring]))
 
     def tell(self, trials: Trials, rollouts: Rollouts) -> None:
         motion, checked = Motion(rollouts.x[0], rollouts.u[0]), not trials.exploring[0]
         guarded = bool(rollouts.guarded.any())
-        if self.records and not self.told and self.update and self.update.model.refuted_by(motion):
-            self.records, self.explored = [], False  # the arm has changed since
-        self.records.append(Record(motion, self.problem.dt, checked))
+        if (
+            self.data.records
+            and not self.told
+            and self.update
+            and self.update.model.refuted_by(motion)
+        ):
+            self.data, self.explored = DataSet(), False  # the arm has changed since
+        self.data = self.data.adding(Record(motion, self.problem.dt, checked))
         self.told, self.latency = self.told + 1, float(rollouts.latency[0])
         self.explored |= not checked
         if checked:
@@ -98,10 +101,10 @@ class MemoryLearner(Learner):
 
     def _wants_to_explore(self) -> bool:
         if self.update is None:
-            return bool(self.told) or self.problem.first_policy is None
+            return bool(self.told) or self.problem.task.first_policy is None
         if self.settled:
             # A flexible effect can match every check and still slope the wrong way across them.
-            return self.update.model.irregularity > IRREGULAR and self.idle_detours < DETOURS
+            return self.update.model.flexible_share > IRREGULAR and self.idle_detours < DETOURS
         return self.told > 0 and not self.explored and self.update.doubt > CONFIDENT
 
     def _judge(self, cost: float, guarded: bool) -> None:
@@ -131,29 +134,25 @@ class MemoryLearner(Learner):
     @property
     def _holding_back(self) -> bool:
         """Hardware meets its motors' full torque only from the third rollout on."""
-        return self.problem.hardware and self.told < 2
+        return self.problem.arm.interface.hardware and self.told < 2
 
     def _update(self, near: Motion) -> None:
-        self._forget()
         # With no data yet, a record of no weight only shows the effects where to lie.
-        records = self.records or [Record(near, self.problem.dt, weight=0.0)]
-        model = Model(
-            self.problem, fit(self.problem, records, self.settings.urdf_prior), self.check
+        data = (
+            self.data
+            if self.data.records
+            else DataSet((Record(near, self.problem.dt, weight=0.0),))
         )
+        fit = identify(self.problem.arm, data, self.settings.urdf_prior)
+        model = LearnedDynamics(fit, self.problem.dt, self.check)
         self.update = self._plan(model, near, self.widenings, self.caution)
 
-    def _plan(self, model: Model, near: Motion, widenings: int, caution: float) -> Update | None:
+    def _plan(
+        self, model: LearnedDynamics, near: Motion, widenings: int, caution: float
+    ) -> Update | None:
         margins = narrowest(self.problem, self.latency)
         for _ in range(widenings):
             margins = slower(roomier(margins))
         if self._holding_back:
             margins = replace(margins, effort=0.3, velocity=max(margins.velocity, 0.15))
         return update(self.problem, model, near, margins, caution, self.latency)
-
-    def _forget(self) -> None:
-        """Old checks go first: they are much alike. The first exploration stays."""
-        records = self.records
-        transitions = sum(len(record.motion.u) for record in records)
-        while transitions > MOST_TRANSITIONS and len(records) > FEWEST_RECORDS:
-            oldest = next((i for i, record in enumerate(records[:-2]) if record.check), 1)
-            transitions -= len(records.pop(oldest).motion.u)

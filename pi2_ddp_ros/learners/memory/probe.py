@@ -6,10 +6,12 @@ import numpy as np
 
 from ...costs import Cost
 from ...costs.effort import Effort
+from ...model import TorqueHistory
+from ...planning import Linearization, Margins, Motion, Plan, optimize
+from ...planning.feedback import bandwidth
+from ...planning.guess import first_guess
 from ...policy import Array, Policy
 from ...problem import Problem
-from ..planning import Linearization, Margins, Motion, Plan, optimize
-from ..planning.feedback import bandwidth
 
 WIGGLE_TORQUE = 0.08  # root mean square, as a share of the effort limit
 WIGGLE_VELOCITY = 0.035  # and of the velocity limit
@@ -27,23 +29,27 @@ class PointMasses:
         self.by_state = np.kron([[1, self.dt], [0, 1]], np.eye(robot.n))
         self.by_torque = np.kron([[self.dt**2 / 2], [self.dt]], np.linalg.pinv(self.inertia))
 
+    def step(self, x: Array, u: Array) -> Array:
+        return x @ self.by_state.T + u @ self.by_torque.T
+
     def linearize(self, motion: Motion) -> Linearization:
-        gaps = motion.x[:-1] @ self.by_state.T + motion.u @ self.by_torque.T - motion.x[1:]
-        parts = self.by_state, self.by_torque, np.tile(0 * self.by_torque, 2), self.inertia
-        return Linearization(gaps, *(np.tile(part, (len(gaps), 1, 1)) for part in parts))
+        gaps = self.step(motion.x[:-1], motion.u) - motion.x[1:]
+        parts = self.by_state, self.by_torque, 0 * self.by_torque, self.inertia
+        a, b, c, inertia = (np.tile(part, (len(gaps), 1, 1)) for part in parts)
+        return Linearization(gaps, a, b, c, TorqueHistory.of_last_step(len(self.inertia)), inertia)
 
 
 def first_policy(problem: Problem) -> Policy:
     """A careful move towards the goal, far from every limit."""
     robot, n = problem.robot, problem.robot.n
-    masses, guess = PointMasses(problem), Motion.first_guess(problem)
+    masses, guess = PointMasses(problem), first_guess(problem)
     ddq = np.diff(guess.x[:, n:], axis=0) / problem.dt
     guess = Motion(guess.x, ddq @ masses.inertia.T)
     span = robot.limits.upper - robot.limits.lower
     margins = Margins(
         position=np.minimum(0.15, 0.1 * span),
         velocity=0.35,
-        effort=0.65 if problem.hardware else 0.4,
+        effort=0.65 if problem.arm.interface.hardware else 0.4,
         clearance=0.04,
         reaction=0.04,
         braking=0.4,
@@ -52,11 +58,12 @@ def first_policy(problem: Problem) -> Policy:
     # The task's own cost could ask for violence. Effort alone keeps to the guess, but smoothly.
     weights = robot.limits.effort**-2.0
     # Nor need it reach the goal, so that narrows no margin.
-    gentle = replace(problem, goal=problem.start, cost=Cost({"effort": Effort(weights)}, weights))
+    cost = Cost({"effort": Effort(weights)}, weights)
+    gentle = replace(problem, task=replace(problem.task, goal=problem.start, cost=cost))
     x = optimize(gentle, masses, guess, margins, caution=100, tolerance=1e-2, iterations=8).motion.x
     middle, ddq = (x[:-1] + x[1:]) / 2, np.diff(x[:, n:], axis=0) / problem.dt
     torque = robot.inverse_dynamics(middle[:, :n], middle[:, n:], ddq)[:, robot.motors]
-    frequency = 0.8 * bandwidth(problem.dt, 0.01 * problem.hardware)
+    frequency = 0.8 * bandwidth(problem.dt, 0.01 * problem.arm.interface.hardware)
     inertia = (
         robot.selection.T @ robot.mass_matrix(middle[:, :n]) @ robot.selection @ robot.selection.T
     )
@@ -91,8 +98,8 @@ def wiggled(
         return np.sqrt(np.mean(values**2, axis=0)) + 1e-12
 
     torque = WIGGLE_TORQUE * limits.effort
-    if problem.torque_rate is not None:
-        torque = np.minimum(torque, 0.15 * problem.torque_rate / fastest)
+    if problem.arm.interface.torque_rate is not None:
+        torque = np.minimum(torque, 0.15 * problem.arm.interface.torque_rate / fastest)
     heavy = np.abs(inertia).mean(axis=0) + 1e-12
     by_torque = (torque[:, None] / heavy).min(axis=0) / rms(ddq)
     sizes = [by_torque, WIGGLE_VELOCITY * limits.velocity / rms(dq), WIGGLE_POSITION / rms(q)]

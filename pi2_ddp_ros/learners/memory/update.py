@@ -5,11 +5,11 @@ from functools import partial
 
 import numpy as np
 
+from ...model import LearnedDynamics
+from ...planning import Margins, Motion, Plan, optimize, tracking_gains
+from ...planning.guarded import plan_within_guard
 from ...policy import Policy
 from ...problem import Problem
-from ..planning import Margins, Motion, Plan, optimize, tracking_gains
-from ..planning.guarded import plan_within_guard
-from .model import Model
 
 MOST_DOUBT = 0.15  # in a plan's torques, as a share of the usual torques
 LARGEST_FAULT = 0.05  # rad, rad/s, or share of a limit
@@ -18,7 +18,7 @@ MORE_CAUTION = (0.0, 1.0, 30.0, 300.0)
 
 @dataclass(frozen=True)
 class Update:
-    model: Model
+    model: LearnedDynamics
     plan: Plan
     policy: Policy
     doubt: float
@@ -26,7 +26,12 @@ class Update:
 
 
 def update(
-    problem: Problem, model: Model, near: Motion, margins: Margins, caution: float, latency: float
+    problem: Problem,
+    model: LearnedDynamics,
+    near: Motion,
+    margins: Margins,
+    caution: float,
+    latency: float,
 ) -> Update | None:
     """Plan from `near`, and hold the plan nearer to it until the data support all of it.
 
@@ -38,7 +43,7 @@ def update(
     for more in MORE_CAUTION:
         solve = partial(optimize, problem, model, near=near, caution=caution + more)
         plan = solve(near, margins)
-        doubt = float(model.doubt(plan.motion).max())
+        doubt = float(model.torque_std(plan.motion).max())
         if doubt < MOST_DOUBT and _sound(problem, plan):
             break
     if not _sound(problem, plan):

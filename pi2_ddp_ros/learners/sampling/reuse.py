@@ -20,7 +20,7 @@ from .moments import (
     sampled_moments,
     sampled_temperature,
 )
-from .printed import Pi2Ddp, Search
+from .paper import Pi2Ddp, Search
 
 # Rollouts for each coefficient of the baseline: kept, and needed before the first update.
 KEPT, NEEDED = 4.0, 1.3
@@ -91,7 +91,7 @@ class Pi2DdpReuse(Pi2Ddp):
         deviations = np.concatenate([(x - x_mean)[:, :-1], u - u_mean], axis=-1)
         k, gains = np.empty(u_mean.shape), np.empty(last.policy.gains.shape)
         sigma_u, sigma_tau = np.empty(last.root.shape), np.empty(self.search.sigma_tau.shape)
-        bounds = problem.torque_bounds(x_mean[:-1, : problem.robot.n])
+        bounds = problem.arm.torque_bounds(x_mean[:-1, : problem.robot.n])
         low, high = (USABLE_EFFORT * bound - u_mean for bound in bounds)
         to_go = costs[:, -1]
         for j in reversed(range(problem.steps)):

@@ -64,7 +64,7 @@ def write_bag(history: History, path: Path) -> None:
         bag = Bag(writer)
         bag.write("robot_description", time, "std_msgs/msg/String", setup["urdf"])
         for first, batch in history.batches():
-            rollouts, best = batch.rollouts, history.tally.best
+            rollouts, best = batch.rollouts, history.statistics.best
             # For each rollout and step: the positions, the velocities and the efforts.
             states = np.zeros((*rollouts.x.shape[:2], 3, len(names)))
             states[:, :, 0, n:] = list(held.values())

@@ -27,7 +27,7 @@ def session_data(folder: Path) -> dict[str, Any]:
             generations.append(_generation(first, batch))
         if len(events) < MAX_EVENTS:
             events += _events(first, batch, history.setup["dt"])
-        if best := history.tally.best:
+        if best := history.statistics.best:
             improved[best.number] = best.cost
     table, summary = np.concatenate([np.empty((0, 3)), *rows]), history.summary()
     exploring = table[:, 2] > 0
@@ -90,8 +90,8 @@ def _choose(
     size = 3 * len(history.setup["joint_names"]) * history.setup["steps"]
     room = int(np.clip(MAX_MOTION_NUMBERS // size, 3, MAX_MOTIONS))
     chosen = {event["rollout"] for event in events[: room // 4]}
-    if history.tally.best:
-        chosen.add(history.tally.best.number)
+    if history.statistics.best:
+        chosen.add(history.statistics.best.number)
     if len(sound) <= room:
         return chosen | set(sound.astype(int).tolist())
     # Most changes early on.

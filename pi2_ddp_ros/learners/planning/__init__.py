@@ -1,8 +1,0 @@
-"""Constrained DDP on a model of the arm, learned or true."""
-
-from .constraints import Margins
-from .dynamics import Linearization, Motion
-from .feedback import tracking_gains
-from .optimizer import Plan, optimize
-
-__all__ = ["Linearization", "Margins", "Motion", "Plan", "optimize", "tracking_gains"]

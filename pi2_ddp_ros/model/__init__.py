@@ -1,0 +1,18 @@
+"""The fitted arm: its features, their regression, and the dynamics that follow."""
+
+from .data_set import DataSet, Record
+from .dynamics import Dynamics, Linearization, Motion, TorqueHistory
+from .fit import ArmModel, identify
+from .learned_dynamics import LearnedDynamics
+
+__all__ = [
+    "ArmModel",
+    "DataSet",
+    "Dynamics",
+    "LearnedDynamics",
+    "Linearization",
+    "Motion",
+    "Record",
+    "TorqueHistory",
+    "identify",
+]

@@ -1,0 +1,1 @@
+"""Distances of the arm from obstacles and from itself."""

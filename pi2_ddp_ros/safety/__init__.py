@@ -1,0 +1,1 @@
+"""What is safe: the margins, the one definition of "can stop", the guard and admission."""

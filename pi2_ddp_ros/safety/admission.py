@@ -1,0 +1,64 @@
+"""The checks that a policy must pass before it is executed, whoever sent it."""
+
+import numpy as np
+
+from ..policy import Array, Trials
+from ..problem import Problem
+from ..robot import Limits
+
+START_SLACK = 0.1  # rad or m between the reference's first position and the arm's
+START_SPEED = 0.5  # rad/s or m/s
+SLACK = 0.02  # rad or m past a limit or a clearance, which is left to the guard
+LARGEST_NUMBER = 1e100  # products of two stay finite
+
+
+def admit(problem: Problem, trial: Trials, *, resettable: bool) -> None:
+    """Raise ValueError unless this batch of one fits the problem and starts where the arm will."""
+    n, m, steps = problem.robot.n, problem.robot.m, problem.steps
+    shapes = {
+        "x_ref": (steps + 1, 2 * n),
+        "u_ff": (steps, m),
+        "gains": (steps, m, 2 * n),
+        "start": (2 * n,),
+    }
+    for name, shape in shapes.items():
+        values = getattr(trial, name)
+        if values.shape != (1, *shape):
+            raise ValueError(f"expected {name} of shape {shape}, found {values.shape[1:]}")
+        if not (np.abs(values) < LARGEST_NUMBER).all():
+            raise ValueError(f"expected finite numbers in {name}")
+    if resettable:
+        return
+    if not np.allclose(trial.start[0], problem.start):
+        raise ValueError("it starts elsewhere than at task.start, and this arm cannot be reset")
+    first = trial.x_ref[0, 0]
+    if (np.abs(first - problem.start) > np.repeat([START_SLACK, START_SPEED], n)).any():
+        raise ValueError(
+            f"expected it to start at rest at task.start {problem.start[:n].round(3).tolist()}, "
+            f"found positions {first[:n].round(3).tolist()} at speeds {first[n:].round(3).tolist()}"
+        )
+    _require_inside(problem, trial.x_ref[0])
+
+
+def _require_inside(problem: Problem, x_ref: Array) -> None:
+    """The guard is the last resort, so a plan that plainly counts on it is not run."""
+    robot, limits = problem.robot, problem.robot.limits
+    wider = Limits(limits.lower - SLACK, limits.upper + SLACK, 1.1 * limits.velocity, limits.effort)
+    if (passed := wider.passed(x_ref)).any():
+        raise ValueError(f"it passes a position or velocity limit at step {passed.argmax()}")
+    for clearance in problem.arm.clearances:
+        if (touches := (clearance.distances(x_ref[:, : robot.n]) < -SLACK).any(axis=1)).any():
+            raise ValueError(f"it does not keep {clearance.name} at step {touches.argmax()}")
+
+
+def preview(problem: Problem, trial: Trials) -> str:
+    """What the rollout is planned to do, in one line for the operator."""
+    robot = problem.robot
+    q, dq = np.split(trial.x_ref[0], 2, axis=-1)
+    speed = (np.abs(dq) / robot.limits.velocity).max()
+    torque = (np.abs(trial.u_ff[0]) / robot.limits.effort).max()
+    return (
+        f"{problem.steps * problem.dt:g} s from {q[0].round(3).tolist()} to "
+        f"{q[-1].round(3).tolist()}, at up to {speed:.0%} of a velocity limit and, "
+        f"before feedback and gravity, {torque:.0%} of an effort limit"
+    )

@@ -1,0 +1,65 @@
+"""What a session may start from, and the number of steps that follows from it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..config import Config
+from ..config.error_list import ErrorList
+from ..config.files import locate
+from ..config.task import MAX_STEPS
+from ..errors import ConfigError
+from ..policy import Array, Policy
+from ..policy_file import load_policy
+from ..robot.kinematics import Kinematics
+from .demonstration import Demonstration
+
+DEFAULT_STEPS = 50
+
+
+@dataclass(frozen=True)
+class InitialGuess:
+    steps: int
+    demonstration: Demonstration | None
+    policy: Policy | None
+
+    @classmethod
+    def read(cls, config: Config, kinematics: Kinematics, problems: ErrorList) -> InitialGuess:
+        task, folder, robot = config.task, config.path.parent, kinematics.robot
+        demonstration = policy = None
+        steps = task.steps
+        if task.demonstration and task.policy:
+            problems.append("task.policy: expected this or task.demonstration, found both")
+        if task.duration is not None:
+            with problems.caught("task.duration: "):
+                steps = _steps_in(task.duration, task.dt)
+                if task.steps not in (None, steps):
+                    raise ConfigError(f"is {steps} steps, but task.steps is {task.steps}; give one")
+        if task.demonstration:
+            with problems.caught(f"task.demonstration: {task.demonstration}: "):
+                path = locate(task.demonstration, folder)
+                demonstration = Demonstration.read(path, kinematics, task.demonstration_topic)
+                steps = steps or _steps_in(demonstration.times[-1], task.dt)
+        if task.policy:
+            with problems.caught(f"task.policy: {task.policy}: "):
+                saved = load_policy(locate(task.policy, folder))
+                steps = steps or len(saved.policy.u_ff)
+                motors = tuple(robot.joint_names[i] for i in robot.motors)
+                if saved.joint_names == robot.joint_names and saved.motor_names != motors:
+                    raise ConfigError(f"expected the motors {motors}, found {saved.motor_names}")
+                policy = saved.fitting(robot.joint_names, task.dt, steps)
+        return cls(steps or DEFAULT_STEPS, demonstration, policy)
+
+    def end(self, index: int) -> Array | None:
+        """The demonstration's first (0) or last (-1) positions."""
+        return self.demonstration.positions[index] if self.demonstration else None
+
+
+def _steps_in(duration: float, dt: float) -> int:
+    steps = duration / dt + 1e-3
+    if not 2 <= steps < MAX_STEPS + 1:
+        raise ConfigError(
+            f"expected {2 * dt:g} to {MAX_STEPS * dt:g} s (2 to {MAX_STEPS} steps of task.dt), "
+            f"found {duration:g} s"
+        )
+    return int(steps)

@@ -18,8 +18,8 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchDescription
-from pi2_ddp_ros.ros.network import fresh_namespace
-from pi2_ddp_ros.ros.parameters import load_config
+from pi2_ddp_ros.ros.process.network import fresh_namespace
+from pi2_ddp_ros.ros.process.parameters import load_config
 
 ARGUMENTS = {
     "config": ("", "A parameter file or a bundled name; by default paper, or that of `resume`"),

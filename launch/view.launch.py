@@ -9,7 +9,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch import LaunchDescription
 from pi2_ddp_ros import Config
 from pi2_ddp_ros.robot.description import Description
-from pi2_ddp_ros.ros.network import SIMULATION_NAMESPACE
+from pi2_ddp_ros.ros.process.network import SIMULATION_NAMESPACE
 
 
 def nodes(context):

@@ -46,5 +46,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 def command() -> None:
     """The entry point. A process that has run ROS needs a deadline for its exit."""
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
-    code, ros = main(), sys.modules.get(f"{__package__}.ros.participant")
+    code, ros = main(), sys.modules.get(f"{__package__}.ros.process.participant")
     (ros.leave if ros else sys.exit)(code)

@@ -10,7 +10,7 @@ from benchmarks.standin.rig import reaching
 from pi2_ddp_ros import Config
 from pi2_ddp_ros.policy import Rollouts, Trials
 from pi2_ddp_ros.problem import Problem
-from pi2_ddp_ros.ros import messages
+from pi2_ddp_ros.ros.wire import messages
 from pi2_ddp_ros.safety.admission import admit
 
 

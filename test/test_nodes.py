@@ -16,10 +16,11 @@ from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.policy_file import load_policy
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.results.journal import Journal
-from pi2_ddp_ros.ros import local, messages, topics
-from pi2_ddp_ros.ros.network import local_discovery
-from pi2_ddp_ros.ros.node import every
-from pi2_ddp_ros.ros.participant import without_type_lookup
+from pi2_ddp_ros.ros import local
+from pi2_ddp_ros.ros.process.network import local_discovery
+from pi2_ddp_ros.ros.process.participant import without_type_lookup
+from pi2_ddp_ros.ros.process.runtime import every
+from pi2_ddp_ros.ros.wire import messages, topics
 
 pytestmark = pytest.mark.nodes
 
@@ -203,7 +204,7 @@ def test_type_lookup_is_turned_off_beside_the_users_own_profile(tmp_path, profil
 def test_the_participant_outlives_its_nodes_and_a_hung_exit_is_cut_short(bench):
     script = """
 import atexit, ctypes, pathlib
-from pi2_ddp_ros.ros.node import Runtime, leave
+from pi2_ddp_ros.ros.process.runtime import Runtime, leave
 with Runtime() as runtime:
     runtime.node("brief")
 print(*map(pathlib.Path.read_text, pathlib.Path("/proc/self/task").glob("*/comm")))

@@ -207,7 +207,7 @@ def test_a_goal_out_of_reach_in_the_time_is_said_to_be_so(tmp_path, capsys):
 
 
 def test_learning_over_ros_without_ros_says_what_to_do(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("pi2_ddp_ros.ros.network.find_spec", lambda name: None)
+    monkeypatch.setattr("pi2_ddp_ros.ros.process.network.find_spec", lambda name: None)
     assert main(["learn", "--out", str(tmp_path / "out")]) == 2
     assert "--no-ros" in capsys.readouterr().err
 

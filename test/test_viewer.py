@@ -15,11 +15,12 @@ from visualization_msgs.msg import Marker
 
 from pi2_ddp_ros import Config, Session
 from pi2_ddp_ros.problem import Problem
-from pi2_ddp_ros.ros import local, messages, topics
+from pi2_ddp_ros.ros import local
 from pi2_ddp_ros.ros.learner import Learner
-from pi2_ddp_ros.ros.network import fresh_namespace, stay_local
-from pi2_ddp_ros.ros.node import Runtime
+from pi2_ddp_ros.ros.process.network import fresh_namespace, stay_local
+from pi2_ddp_ros.ros.process.runtime import Runtime
 from pi2_ddp_ros.ros.viewer import MARKERS, POSE, Replay, Viewer
+from pi2_ddp_ros.ros.wire import messages, topics
 
 pytestmark = pytest.mark.nodes
 

@@ -13,9 +13,9 @@ from pathlib import Path
 import yaml
 from std_srvs.srv import Trigger
 
-from pi2_ddp_ros.ros import topics
-from pi2_ddp_ros.ros.network import stay_local
-from pi2_ddp_ros.ros.node import Runtime
+from pi2_ddp_ros.ros.process.network import stay_local
+from pi2_ddp_ros.ros.process.runtime import Runtime
+from pi2_ddp_ros.ros.wire import topics
 
 ROOT = Path(__file__).parents[2]
 PATIENCE = 60.0  # s; generous, for a loaded machine

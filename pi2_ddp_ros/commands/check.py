@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from ..control.realtime.whole_arm import require_real_time
 from ..problem import Problem
-from ..ros.network import require_rclpy
+from ..ros.process.network import require_rclpy
 from . import add_config_arguments, load_config
 
 
@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> int:
         print("note  this config is simulated; set control.driver to true to check a real arm")
         return 0
     require_rclpy()
-    from ..ros.inspection import inspect
+    from ..ros.driver.inspection import inspect
 
     failures = 0
     for arm, findings in inspect(config, problem).items():

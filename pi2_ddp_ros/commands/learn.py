@@ -7,7 +7,7 @@ from ..config import Config
 from ..config.loading import parse_assignment
 from ..results.folder import Output
 from ..results.resume import stored_config
-from ..ros.network import require_rclpy
+from ..ros.process.network import require_rclpy
 from ..session import OnBatch, Result, learn, narrate
 from . import add_config_arguments
 

@@ -17,7 +17,7 @@ from ..problem import Problem
 from ..results.resume import stored_config
 from ..results.signals import ending_as_ctrl_c
 from ..results.summary import amount, quantity
-from ..ros.network import require_rclpy
+from ..ros.process.network import require_rclpy
 from ..safety.admission import admit
 from ..session import Stop
 from . import add_config_arguments
@@ -72,8 +72,8 @@ def _without_ros(config: Config, problem: Problem) -> Iterator[Callable[[Trials,
 @contextmanager
 def _over_ros(config: Config, problem: Problem) -> Iterator[Callable[[Trials, int], Rollouts]]:
     require_rclpy()
+    from ..ros.arms.remote import RemoteArms
     from ..ros.local import nodes
-    from ..ros.remote import RemoteArms
 
     # Nothing is learned, so the arm simply stays where the policy takes it.
     config = config.override({"control.arms": config.control.arms[:1], "control.retreat": 0})

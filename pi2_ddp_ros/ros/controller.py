@@ -15,12 +15,12 @@ from ..control.realtime.interlock import POLL, Fault, Interlock
 from ..policy import Rollouts, Trials
 from ..problem import Problem
 from ..safety.admission import admit, preview
-from . import topics
-from .arm import Arm
-from .lockstep import LockstepArm
-from .messages import Parts, RolloutId, from_trial, to_rollout
-from .node import Role, every, run_node
-from .status import BEAT, Heartbeat, Peer, Status
+from .arms.link import ArmLink
+from .arms.lockstep import LockstepLink
+from .process.runtime import Role, every, run_node
+from .wire import topics
+from .wire.messages import Parts, RolloutId, from_trial, to_rollout
+from .wire.status import BEAT, Heartbeat, Peer, Status
 
 SERVICES = ("arm", "pause", "resume", "confirm", "preview", "stop", "release")
 STOPPED = "stopped by the operator"
@@ -35,11 +35,11 @@ class Controller(Role):
         self.node, self.control = node, config.control
         self.problem = problem or Problem.from_config(config)
         self.interlock = Interlock(asks_first=self.control.confirm)
-        kind: type[Arm] = LockstepArm
+        kind: type[ArmLink] = LockstepLink
         if self.control.driver or config.sim.real_time:
-            from .live import LiveArm
+            from .arms.real_time import RealTimeLink
 
-            kind = LiveArm
+            kind = RealTimeLink
         self.arm = kind(node, config, self.problem, self.interlock, self._deliver)
         self.learner = Peer(node, topics.LEARNER_STATUS, "learner", self._take_offer)
         self.heartbeat = Heartbeat(node, topics.CONTROLLER_STATUS)

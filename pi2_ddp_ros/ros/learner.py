@@ -14,10 +14,10 @@ from ..policy import Rollouts, Trials
 from ..results.folder import Output
 from ..results.progress import status
 from ..session import OnBatch, Result, Session, narrate, run
-from . import topics
-from .messages import to_generation, to_trajectory
-from .node import FAREWELL, Runtime, own_node, run_process
-from .remote import RemoteArms
+from .arms.remote import RemoteArms
+from .process.runtime import FAREWELL, Runtime, own_node, run_process
+from .wire import topics
+from .wire.messages import to_generation, to_trajectory
 
 
 class Learner:

@@ -23,12 +23,12 @@ from ..errors import SessionError
 from ..problem import Problem
 from ..results.folder import Output
 from ..session import OnBatch, Result, Session
-from . import topics
 from .controller import Controller, make_controller
 from .learner import Learner
-from .network import fresh_namespace, stay_local
-from .node import Role, Runtime, on_signals, run_process, serve
+from .process.network import fresh_namespace, stay_local
+from .process.runtime import Role, Runtime, on_signals, run_process, serve
 from .simulator import make_simulator
+from .wire import topics
 
 ROLES: dict[str, Callable[[Node, Config], Role]] = {
     "controller": make_controller,

@@ -13,10 +13,10 @@ from ..plants import Simulator
 from ..plants.free_running import FreeRunningArm
 from ..policy import Array
 from ..problem import Problem
-from . import topics
-from .messages import from_state, tag_of, to_state
-from .node import Role, every, run_node
-from .status import BEAT, Peer
+from .process.runtime import Role, every, run_node
+from .wire import topics
+from .wire.messages import from_state, tag_of, to_state
+from .wire.status import BEAT, Peer
 
 CATCH_UP = 2  # periods; after a longer stall of this process the arm's clock slips instead
 

@@ -15,9 +15,9 @@ from visualization_msgs.msg import Marker, MarkerArray
 from ..config import Config
 from ..policy import Array
 from ..problem import Problem
-from . import messages, topics
-from .node import every, run_node
+from .process.runtime import every, run_node
 from .viewer_markers import GREEN, WHITE, Markers
+from .wire import messages, topics
 
 MARKERS = topics.Topic("view/markers", MarkerArray, topics.LATCHED)
 POSE = topics.Topic("view/joint_states", JointState, topics.RELIABLE)

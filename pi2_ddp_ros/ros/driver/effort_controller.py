@@ -5,8 +5,8 @@ from rclpy.client import Client
 from rclpy.node import Node
 from rclpy.task import Future
 
-from ..config.control import ControlSettings
-from ..errors import ConfigError
+from ...config.control import ControlSettings
+from ...errors import ConfigError
 from .graph import CommandTopic, Endpoint
 
 PATIENCE = 1.0  # s for an answer, before asking again

@@ -13,18 +13,18 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
 from std_msgs.msg import Float64MultiArray
 
-from ..config import Config
-from ..config.control import ControlSettings
-from ..control.realtime.interlock import Silence
-from ..errors import SessionError
-from ..policy import Array, Rollouts, Trials
-from ..problem import Problem
-from ..session import Stop
-from . import topics
-from .controller import STOPPED
-from .messages import Parts, RolloutId, from_rollout, tag_of, to_trial
-from .node import Runtime, every
-from .status import BEAT, Heartbeat, Peer, Status
+from ...config import Config
+from ...config.control import ControlSettings
+from ...control.realtime.interlock import Silence
+from ...errors import SessionError
+from ...policy import Array, Rollouts, Trials
+from ...problem import Problem
+from ...session import Stop
+from ..controller import STOPPED
+from ..process.runtime import Runtime, every
+from ..wire import topics
+from ..wire.messages import Parts, RolloutId, from_rollout, tag_of, to_trial
+from ..wire.status import BEAT, Heartbeat, Peer, Status
 
 LAST_REPLY = 0.5  # s to wait for a rollout that its controller has given up on
 RESEND = 1.0  # s; a message that arrives just as its node begins to spin can go unnoticed

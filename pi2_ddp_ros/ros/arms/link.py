@@ -5,14 +5,14 @@ from collections.abc import Callable
 
 from rclpy.node import Node
 
-from ..config import Config
-from ..control.realtime.interlock import Interlock
-from ..policy import Rollouts, Trials
-from ..problem import Problem
-from . import topics
+from ...config import Config
+from ...control.realtime.interlock import Interlock
+from ...policy import Rollouts, Trials
+from ...problem import Problem
+from ..wire import topics
 
 
-class Arm(ABC):
+class ArmLink(ABC):
     resettable = False
 
     def __init__(

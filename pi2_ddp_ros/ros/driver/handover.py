@@ -11,7 +11,7 @@ from rclpy.node import Node
 from rclpy.task import Future
 from std_srvs.srv import Trigger
 
-from ..config.control import ControlSettings
+from ...config.control import ControlSettings
 
 RETRY = 1.0  # s
 PATIENCE = 15.0  # s for an answer

@@ -7,8 +7,8 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.context import Context
 from rclpy.node import Node
 
-from ..config import SCHEMA, Config
-from ..results.resume import stored_config
+from ...config import SCHEMA, Config
+from ...results.resume import stored_config
 
 NOT_SETTINGS = ("config", "out", "resume", "overwrite", "use_sim_time")
 ROS_PREFIXES = ("qos_overrides.", "start_type_description_service")

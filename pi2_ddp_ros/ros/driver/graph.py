@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from rclpy.node import Node
 
-from ..config.control import ControlSettings
-from ..control.realtime.interlock import Fault
-from . import topics
+from ...config.control import ControlSettings
+from ...control.realtime.interlock import Fault
+from ..wire import topics
 
 UNNAMED = "_NODE_NAME_UNKNOWN_"
 DISCOVERY = 3.5  # s; a running node may stay unseen until it next announces itself, every 3 s

@@ -7,18 +7,18 @@ import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
-from ..control.execution import Execution
-from ..control.realtime.interlock import POLL, Fault, Silence
-from ..policy import Trials
-from . import topics
-from .arm import Arm
-from .graph import CommandTopic
-from .messages import from_state, tag_of, to_array, to_state
+from ...control.execution import Execution
+from ...control.realtime.interlock import POLL, Fault, Silence
+from ...policy import Trials
+from ..driver.graph import CommandTopic
+from ..wire import topics
+from ..wire.messages import from_state, tag_of, to_array, to_state
+from .link import ArmLink
 
 RESEND = 0.03  # s; a message sent before discovery has finished is lost
 
 
-class LockstepArm(Arm):
+class LockstepLink(ArmLink):
     """Only the simulator's answer to a reset arms it, so it sends no torque to anyone else."""
 
     resettable = True

@@ -27,7 +27,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
-from ..errors import ConfigError
+from ...errors import ConfigError
 from .network import PROFILE_VARIABLES
 
 TYPE_LOOKUP = "fastdds.type_propagation"

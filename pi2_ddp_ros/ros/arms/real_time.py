@@ -10,24 +10,24 @@ import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
-from ..control.realtime.controller import RealTimeController
-from ..control.realtime.interlock import POLL, Fault, Silence
-from ..control.realtime.whole_arm import least_period, require_real_time, whole_body
-from ..errors import ConfigError
-from ..policy import Array, Trials
-from . import topics
-from .arm import Arm
-from .driver import Driver
-from .graph import DISCOVERY
-from .handover import Handover
-from .messages import doubles, reading
+from ...control.realtime.controller import RealTimeController
+from ...control.realtime.interlock import POLL, Fault, Silence
+from ...control.realtime.whole_arm import least_period, require_real_time, whole_body
+from ...errors import ConfigError
+from ...policy import Array, Trials
+from ..driver.effort_controller import Driver
+from ..driver.graph import DISCOVERY
+from ..driver.handover import Handover
+from ..wire import topics
+from ..wire.messages import doubles, reading
+from .link import ArmLink
 
 GRAPH_PERIOD = 0.05  # s between looks at who listens and who commands
 REACTIONS = 5000  # the latest, from which the reaction time is reported
 FIGURES_PERIOD = 1.0  # s
 
 
-class LiveArm(Arm):
+class RealTimeLink(ArmLink):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         require_real_time(self.problem, self.config)

@@ -10,8 +10,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from ..policy import Array, Rollouts, Trials
-from ..problem import Problem
+from ...policy import Array, Rollouts, Trials
+from ...problem import Problem
 
 
 class RolloutId(NamedTuple):

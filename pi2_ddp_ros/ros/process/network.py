@@ -7,7 +7,7 @@ from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
-from ..errors import ConfigError
+from ...errors import ConfigError
 
 # Of simulated nodes that are started one by one, and so cannot agree on a fresh name.
 SIMULATION_NAMESPACE = "/pi2_ddp_sim"
@@ -40,7 +40,7 @@ def local_discovery(environment: Mapping[str, str]) -> dict[str, str]:
         return {}
     if "fastrtps" not in environment.get("RMW_IMPLEMENTATION", "rmw_fastrtps_cpp"):
         return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
-    profile = str(Path(__file__).with_name("loopback.xml"))
+    profile = str(Path(__file__).parent.with_name("loopback.xml"))
     # Kilted renamed the variable, and warns of the old name.
     variables = PROFILE_VARIABLES[:1] if _kilted_or_later() else PROFILE_VARIABLES
     return dict.fromkeys(variables, profile) | {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT"}

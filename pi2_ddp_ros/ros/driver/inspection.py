@@ -7,19 +7,19 @@ import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from ..config import Config
-from ..control.realtime.homing import way_home
-from ..control.realtime.interlock import Fault
-from ..control.realtime.sensing import Sensors
-from ..control.realtime.whole_arm import whole_body
-from ..errors import ConfigError
-from ..problem import Problem
-from . import topics
-from .driver import Driver
+from ...config import Config
+from ...control.realtime.homing import way_home
+from ...control.realtime.interlock import Fault
+from ...control.realtime.sensing import Sensors
+from ...control.realtime.whole_arm import whole_body
+from ...errors import ConfigError
+from ...problem import Problem
+from ..process.runtime import Runtime, every
+from ..wire import topics
+from ..wire.messages import reading
+from .effort_controller import Driver
 from .graph import DISCOVERY
 from .handover import Handover
-from .messages import reading
-from .node import Runtime, every
 
 
 class Finding(NamedTuple):

@@ -13,7 +13,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
 
-from ..config.control import ControlSettings
+from ...config.control import ControlSettings
 
 RELIABLE = QoSProfile(depth=10)
 NEWEST = QoSProfile(depth=1)

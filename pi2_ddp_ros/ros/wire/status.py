@@ -8,7 +8,7 @@ from typing import NamedTuple
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from ..control.realtime.interlock import Silence
+from ...control.realtime.interlock import Silence
 from . import topics
 
 BEAT = 0.1  # s between heartbeats

@@ -1,0 +1,1 @@
+"""Process plumbing: the network, the ROS context, parameters, signals and exits."""

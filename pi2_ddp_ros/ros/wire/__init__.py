@@ -1,0 +1,1 @@
+"""The wire format: topics, messages and heartbeats."""

@@ -4,6 +4,7 @@ from .data_set import DataSet, Record
 from .dynamics import Dynamics, Linearization, Motion, TorqueHistory
 from .fit import ArmModel, identify
 from .learned_dynamics import LearnedDynamics
+from .sensors import Sensors
 
 __all__ = [
     "ArmModel",
@@ -13,6 +14,7 @@ __all__ = [
     "Linearization",
     "Motion",
     "Record",
+    "Sensors",
     "TorqueHistory",
     "identify",
 ]

@@ -1,0 +1,150 @@
+"""What the sensors do to a motion, estimated from measured states alone.
+
+Positions are not filtered, so over one step
+
+    q' - q = dt (dq + dq') / 2 + lag (dq' - dq) - dt bend (second difference of dq)
+
+An Euler integrator has a lag too, of (lean - 1/2) dt. What tells the two apart is the bend: a
+filtered velocity is curved within a step, and an integrator's is straight.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import comb
+
+import numpy as np
+
+from ..policy import Array
+
+MAD_TO_SIGMA = 1.4826  # a normal distribution's standard deviation over its median deviation
+OUTLIER = 3.0  # standard deviations, at which a step counts half
+SHORTEST_LAG = 1e-3  # s: a filter above 160 Hz changes nothing that a policy can act on
+SMOOTH_BEND = 1 / 12  # the trapezoid rule's error on any smooth curve
+SMOOTHING = 0.03  # weight of dq's second difference; damps what a slow filter has all but erased
+
+
+@dataclass(frozen=True)
+class Sensors:
+    noise: Array  # (2n,) standard deviations of positions, then of velocities
+    # q' = q + dt (dq + lean (dq' - dq)): 1/2 on a real arm, 0 and 1 under Euler's two methods
+    lean: float = 0.5
+    velocity_lag: float = 0.0  # s, the time constant of a first-order filter on the velocities
+
+    @classmethod
+    def estimate(cls, rollouts: Sequence[Array], dt: float | Sequence[float]) -> Sensors:
+        """From measured states, (N+1, 2n) a rollout, with one dt for all or one for each."""
+        dts = np.broadcast_to(dt, len(rollouts))
+        steps = np.concatenate([_steps(x, each) for x, each in zip(rollouts, dts, strict=True)], 1)
+        period, excess, change, curvature, *instruments = steps
+
+        (beyond_half,), _, spread = _robust_fit(excess, [period * change], [period * change])
+        lean, velocity_lag = float(np.clip(0.5 + beyond_half, 0, 1)), 0.0
+
+        inner = np.isfinite(instruments[1][:, 0])  # steps with enough neighbours
+        if inner.sum() > 2:
+            (lag, bend), (lag_std, bend_std), filtered_spread = _robust_fit(
+                excess[inner],
+                [change[inner], -(period * curvature)[inner]],
+                [instrument[inner] for instrument in instruments],
+            )
+            # A fast filter bends the velocity less: by about half its lag, in steps.
+            filters_bend = min(SMOOTH_BEND, lag / period.mean() / 2)
+            straight = bend + 2 * bend_std < filters_bend / 2
+            if lag > max(SHORTEST_LAG, 3 * lag_std) and not straight:
+                lean, velocity_lag, spread = 0.5, float(lag), filtered_spread
+
+        # Each of two estimates of the noise can only be too high, so take the lower.
+        from_misfit = np.r_[spread / np.sqrt(2), np.sqrt(2) * spread / period.mean()]
+        return cls(np.minimum(from_misfit, _roughness(rollouts)), lean, velocity_lag)
+
+    def measured(self, x: Array, dt: float) -> Array:
+        """What the sensors report, but for noise, along true states (N+1, 2n)."""
+        if not self.velocity_lag:
+            return x
+        q, dq = np.split(x, 2, axis=1)
+        keep, late = self._filter(dt)
+        filtered = dq.copy()
+        for j in range(len(dq) - 1):
+            seen = dq[j] + late * (dq[j + 1] - dq[j])
+            filtered[j + 1] = keep * filtered[j] + (1 - keep) * seen
+        return np.hstack([q, filtered])
+
+    def true_states(self, x: Array, dt: float) -> Array:
+        """The best estimate of the states (N+1, 2n) behind measured ones, the last included.
+
+        The velocities are those that fit the positions' differences and the filter's output best,
+        in least squares. Without a filter, x comes back as it is, noise and all.
+        """
+        if not self.velocity_lag or len(x) < 3:
+            return x
+        from scipy.sparse import diags, spmatrix, vstack  # slow to import
+        from scipy.sparse.linalg import splu
+
+        q, filtered = np.split(x, 2, axis=1)
+        keep, late = self._filter(dt)
+        count = len(x)
+
+        def rows(*weights: float) -> spmatrix:
+            return diags(weights, range(len(weights)), (count + 1 - len(weights), count))
+
+        equations = [
+            (rows(0.5, 0.5), np.diff(q, axis=0) / dt),
+            (rows(1 - late, late), (filtered[1:] - keep * filtered[:-1]) / (1 - keep)),
+            (rows(SMOOTHING, -2 * SMOOTHING, SMOOTHING), np.zeros_like(q[2:])),
+            (diags([1.0], [0], (1, count)), filtered[:1]),  # the filter begins settled
+        ]
+        matrix = vstack([left for left, _ in equations])
+        targets = np.concatenate([right for _, right in equations])
+        dq = splu((matrix.T @ matrix).tocsc()).solve(matrix.T @ targets)
+        return np.hstack([q, dq])
+
+    def _filter(self, dt: float) -> tuple[float, float]:
+        """The share of its output that the filter keeps over a step, and the point in the step,
+        from 0 to 1, whose velocity makes up the rest."""
+        keep = float(np.exp(-dt / self.velocity_lag))
+        return keep, 1 / (1 - keep) - self.velocity_lag / dt
+
+
+def _steps(x: Array, dt: float) -> Array:
+    """The terms (6, N, n) of the module's equation, and an instrument for each of its unknowns.
+
+    The instruments leave out the step's own velocities, whose noise would bias the fit.
+    """
+    q, dq = np.split(x, 2, axis=1)
+    padded = np.pad(dq, ((2, 2), (0, 0)), constant_values=np.nan)
+    earliest, earlier, first, last, later, latest = (padded[k : k + len(x) - 1] for k in range(6))
+    excess = np.diff(q, axis=0) - dt * (first + last) / 2
+    curvature = (earlier - first - last + later) / 2
+    instruments = later - earlier, earliest - earlier - later + latest
+    return np.array([np.full_like(excess, dt), excess, last - first, curvature, *instruments])
+
+
+def _robust_fit(
+    target: Array, regressors: list[Array], instruments: list[Array]
+) -> tuple[Array, Array, Array]:
+    """Instrumental variables on (steps, n) arrays, with less weight on outliers.
+
+    Returns the coefficients that all joints share, their standard deviations, and the spread (n,)
+    of what is left.
+    """
+    columns, weights = np.stack(regressors, axis=-1), np.ones_like(target)
+    for _ in range(4):
+        weighted = weights[..., None] * np.stack(instruments, axis=-1)
+        inverse = np.linalg.pinv(np.einsum("jna,jnb->ab", weighted, columns))
+        coefficients = inverse @ np.einsum("jna,jn->a", weighted, target)
+        errors = target - columns @ coefficients
+        spread = MAD_TO_SIGMA * np.median(np.abs(errors), axis=0) + 1e-12
+        weights = 1 / (1 + (errors / (OUTLIER * spread)) ** 2)
+    influence = (weighted * errors[..., None]) @ inverse.T
+    return coefficients, np.sqrt(np.sum(influence**2, axis=(0, 1))), spread
+
+
+def _roughness(rollouts: Sequence[Array]) -> Array:
+    """The white noise (2n,) in the states: high differences remove any smooth motion."""
+    order = min(8, max(len(x) for x in rollouts) - 1)
+    differences = np.concatenate([np.diff(x, order, axis=0) for x in rollouts])
+    # A low quantile, since each reversal of friction or torque spoils several differences.
+    # Three tenths of a normal distribution lie within 0.385 standard deviations.
+    return np.quantile(np.abs(differences), 0.3, axis=0) / (0.385 * comb(2 * order, order) ** 0.5)

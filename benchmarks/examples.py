@@ -10,7 +10,7 @@ from PIL import Image
 
 from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.problem import Problem
-from pi2_ddp_ros.results.scene import obstacle_solids
+from pi2_ddp_ros.results.drawing import obstacle_solids
 from pi2_ddp_ros.robot.collision.cover import Covers
 from pi2_ddp_ros.robot.collision.shapes import unit
 from pi2_ddp_ros.robot.kinematics import rotation

@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from pi2_ddp_ros.results.signals import handling
+from pi2_ddp_ros.interrupts import handling
 from pi2_ddp_ros.ros.process.network import stay_local
 
 stay_local()

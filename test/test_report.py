@@ -11,7 +11,7 @@ from test_session import SAMPLING, sampling, simulated
 from pi2_ddp_ros import Config, Journal, SessionError, learn
 from pi2_ddp_ros.cli import main
 from pi2_ddp_ros.problem import Problem
-from pi2_ddp_ros.results.report import data
+from pi2_ddp_ros.results.report import content
 from pi2_ddp_ros.session import Session, run
 from pi2_ddp_ros.storage import to_json
 
@@ -130,17 +130,17 @@ def test_a_report_is_rebuilt_from_the_journal_alone(odd, tmp_path):
 
 def test_a_long_session_is_thinned_and_keeps_its_best(tmp_path):
     learn(sampling(samples=100, max_rollouts=2300), out=tmp_path)
-    shown = json.loads(to_json(data.session_data(tmp_path)))
+    shown = json.loads(to_json(content.session_data(tmp_path)))
     numbers = [motion["rollout"] for motion in shown["motions"]]
-    assert len(shown["explored"][0]) == data.MAX_POINTS
-    assert len(numbers) <= data.MAX_MOTIONS
+    assert len(shown["explored"][0]) == content.MAX_POINTS
+    assert len(numbers) <= content.MAX_MOTIONS
     assert {1, shown["summary"]["best_rollout"]} <= set(numbers)
 
 
 def test_torques_are_shown_with_gravity_where_the_motors_carry_it(tmp_path):
     config = sampling(max_rollouts=1).override({"control.gravity": "controller"})
     learn(config, out=tmp_path)
-    (motion,), (batch,) = data.session_data(tmp_path)["motions"], Journal(tmp_path).batches()
+    (motion,), (batch,) = content.session_data(tmp_path)["motions"], Journal(tmp_path).batches()
     gravity = Problem.from_config(config).robot.gravity(batch.rollouts.x[0, :-1, :3])
     assert np.abs(gravity).max() > 10
     assert motion["u"] == pytest.approx(batch.rollouts.u[0] + gravity, abs=1e-3)

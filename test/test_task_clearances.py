@@ -17,7 +17,7 @@ from task_helpers import (
 
 from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.problem import Problem
-from pi2_ddp_ros.results.scene import obstacle_solids
+from pi2_ddp_ros.results.drawing import obstacle_solids
 from pi2_ddp_ros.robot.collision.cover import Covers
 from pi2_ddp_ros.robot.collision.self_collision import Shapes
 from pi2_ddp_ros.robot.limits import random_positions

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from ..errors import ConfigError
 from ..policy_file import load_policy
-from ..results.exports import tables, trajectory
+from ..results.exports import csv_files, trajectory
 from ..results.folder import FILES
 from ..results.history import History
 
@@ -77,9 +77,9 @@ def _require_free(path: Path, overwrite: bool) -> None:
 
 def _write(arguments: Namespace, folder: Path, path: Path) -> None:
     if arguments.format == "csv":
-        tables.write_policy(load_policy(arguments.folder), path)
+        csv_files.write_policy(load_policy(arguments.folder), path)
     elif arguments.format == "rollouts":
-        tables.write_rollouts(History(folder), path)
+        csv_files.write_rollouts(History(folder), path)
     elif arguments.format == "trajectory":
         _write_trajectory(arguments, History(folder).read(), path)
     elif find_spec("rosbags") is None:

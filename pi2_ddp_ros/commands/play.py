@@ -10,12 +10,12 @@ from ..config import Config
 from ..config.loading import parse_assignment
 from ..control.execution import execute
 from ..errors import ConfigError
+from ..interrupts import ending_as_ctrl_c
 from ..plants import Simulator
 from ..policy import Rollouts, Trials
 from ..policy_file import load_policy
 from ..problem import Problem
 from ..results.resume import stored_config
-from ..results.signals import ending_as_ctrl_c
 from ..results.summary import amount, quantity
 from ..ros.process.network import require_rclpy
 from ..safety.admission import admit

@@ -9,8 +9,8 @@ from tqdm import tqdm
 
 from ..config.loading import parse_assignment
 from ..errors import ConfigError, SessionError
+from ..interrupts import ending_as_ctrl_c
 from ..results.progress import say
-from ..results.signals import ending_as_ctrl_c
 from ..share import bundled
 from ..studies import Study, run_study, tables
 from ..studies.running import Runs

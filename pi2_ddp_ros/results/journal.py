@@ -26,8 +26,8 @@ from ..errors import ConfigError
 from ..policy import Array, Rollouts, Trials
 from ..problem import Miss, Problem
 from ..storage import plain
+from .drawing import scene
 from .records import Record, read_records
-from .scene import scene
 from .statistics import representative
 
 JOURNAL = "journal.bin"

@@ -10,7 +10,7 @@ from visualization_msgs.msg import Marker
 
 from ..policy import Array
 from ..problem import Problem
-from ..results.scene import obstacle_solids
+from ..results.drawing import obstacle_solids
 
 SHAPES = {"box": Marker.CUBE, "sphere": Marker.SPHERE, "cylinder": Marker.CYLINDER}
 WHITE, RED, GREEN, GREY = (1, 1, 1, 1), (0.95, 0.2, 0.2, 1), (0.2, 0.9, 0.3, 1), (0.7, 0.7, 0.7, 1)

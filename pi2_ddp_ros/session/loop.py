@@ -12,12 +12,12 @@ from ..config import Config
 from ..config.error_list import shown
 from ..control.execution import execute
 from ..errors import ConfigError, SessionError
+from ..interrupts import ending_as_ctrl_c, undisturbed
 from ..plants import Plant, Simulator, SinglePlant
 from ..policy import Rollouts, Trials
 from ..results.folder import Folder, Output
 from ..results.journal import batch_record, setup_record
 from ..results.resume import require_same_task
-from ..results.signals import ending_as_ctrl_c, undisturbed
 from ..results.statistics import Result
 from ..threads import one_thread
 from .state import Session

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from contextlib import closing
 
 from ..config import Config
+from ..interrupts import ending_as_ctrl_c
 from ..results.folder import Output
 from ..results.progress import Progress, closing_words, say
-from ..results.signals import ending_as_ctrl_c
 from ..results.statistics import Result
 from ..results.summary import SUMMARY
 from .loop import learn

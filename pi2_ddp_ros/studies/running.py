@@ -11,7 +11,7 @@ from joblib import Parallel, cpu_count, delayed
 
 from ..config import Config
 from ..errors import ConfigError
-from ..results.signals import handling
+from ..interrupts import handling
 from .plan import Study
 from .runs import Run, fingerprint, run_together
 

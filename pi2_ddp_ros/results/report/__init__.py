@@ -7,7 +7,7 @@ from string import Template
 
 from ...errors import ConfigError
 from ...storage import to_json, write_whole
-from .data import session_data
+from .content import session_data
 
 
 def write_report(folders: Sequence[Path], path: Path) -> None:

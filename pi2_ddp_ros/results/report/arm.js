@@ -1,5 +1,5 @@
 "use strict";
-// The arm as triangles. A pose is a 4 x 4 matrix, as rows; results/scene.py describes the scene.
+// The arm as triangles. A pose is a 4 x 4 matrix, as rows; results/drawing.py describes the scene.
 
 const IDENTITY = [0, 1, 2, 3].map((i) => [0, 1, 2, 3].map((j) => +(i === j)));
 const product = (a, b) => a.map((row) => b.map((_, j) => row.reduce((sum, v, k) => sum + v * b[k][j], 0)));

@@ -14,7 +14,7 @@ from rclpy.node import Node
 
 from ...config import Config
 from ...errors import ConfigError, Pi2DdpError, SessionError
-from ...results.signals import ENDING_SIGNALS, handling
+from ...interrupts import ENDING_SIGNALS, handling
 from .network import SIMULATION_NAMESPACE
 from .parameters import declare_settings, given_parameters, load_config
 from .participant import lasting_context, leave

@@ -15,7 +15,7 @@ import numpy as np
 from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.cli import main
 from pi2_ddp_ros.problem import Problem
-from pi2_ddp_ros.robot.collision.self_collision import SAMPLES, Shapes
+from pi2_ddp_ros.robot.collision.self_collision import SAMPLES, ExactShapes
 from pi2_ddp_ros.robot.limits import random_positions
 
 ARMS = {
@@ -44,7 +44,7 @@ def row(urdf, folder):
     loading, result = time.process_time() - began, learn(config)
     (gaps,) = problem.arm.clearances
     q = random_positions(problem.robot.limits, SAMPLES + 1000)[SAMPLES:]
-    touching = np.any([Shapes(gaps.covers, pair).touch(q) for pair in gaps.bodies], axis=0)
+    touching = np.any([ExactShapes(gaps.geometry, pair).touch(q) for pair in gaps.bodies], axis=0)
     ruled_out = gaps.distances(q).min(axis=1) < 0
     return [
         path.stem,

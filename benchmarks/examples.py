@@ -11,7 +11,6 @@ from PIL import Image
 from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.results.drawing import obstacle_solids
-from pi2_ddp_ros.robot.collision.cover import Covers
 from pi2_ddp_ros.robot.collision.shapes import unit
 from pi2_ddp_ros.robot.kinematics import rotation
 
@@ -58,9 +57,7 @@ def draw_arm(axes, problem, q, azimuth):
     """The arm at the start (palest), half way and at the end, and the tool's path."""
     camera = rotation((0, -0.3, azimuth))  # its x axis points at the viewer
     kinematics = problem.kinematics
-    bodies = {
-        i: dots(faces) for i, faces in Covers(problem.arm.description, kinematics).faces.items()
-    }
+    bodies = {i: dots(faces) for i, faces in problem.arm.geometry.faces.items()}
     things = [
         (*solid_dots(solid), solid.placement, (0.9, 0.45, 0.3))
         for solid in obstacle_solids(problem)

@@ -68,7 +68,7 @@ def guard_times(task):
     """The guard's seconds for each state of a learned motion, at 500 Hz."""
     config = Config.load(task)
     problem, policy = Problem.from_config(config), learn(config).policy
-    guard, seconds = Guard(problem, 0.002), []
+    guard, seconds = Guard(problem.arm, 0.002), []
     places = np.arange(0, problem.steps, guard.period / problem.dt)
     states = resampled(np.arange(problem.steps + 1), policy.x_ref, places)
     for x, u in zip(states, policy.u_ff[places.astype(int)], strict=True):

@@ -2,33 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
+
+import numpy as np
 
 from .config import Config
-from .config.error_list import ErrorList
-from .config.vectors import vector
+from .config.error_list import ErrorList, follows_from, overlaps
 from .costs import Cost, Miss
 from .costs.measured import Unknown
-from .errors import ConfigError
+from .costs.obstacle import obstacle_shapes
+from .errors import BadInput, ConfigError
 from .policy import Array
 from .robot import Robot
 from .robot.arm import Arm, Interface
+from .robot.collision.shapes import Shape
 from .robot.description import Description
 from .robot.kinematics import Kinematics
-from .robot.roles import held_positions
-from .task.reading import TaskReader
+from .task.reading import read_task
+from .task.simulation import check_simulation
 from .task.task import Task
 
 __all__ = ["Miss", "Problem"]
 
-# A problem that speaks of a key may be untrue if one of its settings could not be read.
-DEPENDS = {
-    "task.start": {"task.tool_start", "task.demonstration", "task.policy"},
-    "task.goal": {"task.tool_goal", "task.demonstration"},
-    "task.policy": {"task.dt", "task.steps", "task.duration"},
-    "the task's": {"task.dt", "task.steps", "task.duration", "task.demonstration"},
-    "out of reach": {"robot.tool", "robot.tool_offset"},
-}
+# They say which joints there are, so without them nothing else can be checked.
+JOINT_SETTINGS = ("robot.urdf", "robot.xacro_arguments", "robot.joints", "robot.passive")
 
 
 @dataclass(frozen=True)
@@ -40,32 +37,24 @@ class Problem:
     cautions: tuple[str, ...] = ()  # to tell before the arm moves
 
     @classmethod
-    def from_config(cls, config: Config) -> Problem:
-        """Raise one ConfigError for all that does not fit the robot."""
-        problems, torque_rate = ErrorList(), None
-        with problems.caught():
-            description = Description.read(config.robot, config.path.parent)
-            task = TaskReader(config, description, problems)
-            with problems.caught():
-                if (rate := config.control.torque_rate_limit) is not None:
-                    shares = vector("control.torque_rate", rate, task.robot.m)
-                    torque_rate = shares * task.robot.limits.effort
-            cost = task.cost()
-        problems.raise_any(str(config.path))
-        control = config.control
-        arm = Arm(
-            task.robot,
-            task.kinematics,
-            tuple(task.workspace.clearances),
-            Interface(control.motors_carry_gravity, torque_rate, control.driver),
-            description,
-            held_positions(description, config.robot),
-            tuple(gaps.shape for gaps in task.obstacles),
-        )
-        path = None if task.is_straight else task.path
-        timing = config.task.dt, task.scene.steps
-        asked = Task(task.start, task.goal, cost, *timing, path, task.beginning.policy)
-        return cls(arm, asked, tuple(task.route.cautions))
+    def from_config(
+        cls, config: Config, *, arm: Arm | None = None, simulated: bool = False
+    ) -> Problem:
+        """Raise one ConfigError for all that does not fit the robot.
+
+        Given the `arm` of a config that differs only in its task, it is not built again.
+        If the task is to be `simulated`, the `sim.*` settings must fit too.
+        """
+        errors = ErrorList()
+        with errors.caught():
+            arm = _build_arm(config, errors) if arm is None else _reuse_arm(config, arm)
+            arm = replace(arm, interface=Interface.read(config.control, arm.robot, errors))
+            arm, task, cautions = read_task(config, arm, errors)
+            problem = cls(arm, task, tuple(cautions))
+            if simulated:
+                check_simulation(config, arm.robot, task, errors)
+        errors.raise_any(str(config.path))
+        return problem
 
     @property
     def robot(self) -> Robot:
@@ -105,13 +94,30 @@ class Problem:
         return self.cost.total.misses(x)
 
 
-def further_problems(config: Config, doubtful: set[str]) -> list[str]:
-    """What does not fit the robot, in a config whose `doubtful` settings could not be read."""
-    if doubtful & {"robot", "robot.urdf", "robot.xacro_arguments", "robot.joints", "robot.passive"}:
+def _build_arm(config: Config, errors: ErrorList) -> Arm:
+    description = Description.read(config.robot, config.path.parent)
+    return Arm.build(description, config.robot, errors, obstacle_shapes(config.terms))
+
+
+def _reuse_arm(config: Config, arm: Arm) -> Arm:
+    listed = obstacle_shapes(config.terms)
+    if config.robot != arm.settings:
+        raise ConfigError.at("robot", "expected the settings with which the arm was built")
+    if len(listed) != len(arm.obstacles) or not all(map(_same_shape, listed, arm.obstacles)):
+        raise ConfigError.at("terms", "expected the obstacles with which the arm was built")
+    return arm.nominal()
+
+
+def _same_shape(a: Shape, b: Shape) -> bool:
+    return type(a) is type(b) and all(map(np.array_equal, astuple(a), astuple(b)))
+
+
+def misfits(config: Config, unread: set[str]) -> list[BadInput]:
+    """What does not fit the robot, in a config whose `unread` settings have stand-ins."""
+    if any(overlaps(name, unread) for name in JOINT_SETTINGS):
         return []
     try:
-        Problem.from_config(config)
-    except ConfigError as error:
-        unsure = doubtful | {words for words, settings in DEPENDS.items() if settings & doubtful}
-        return [p for p in error.problems if not any(name in p for name in unsure)]
+        Problem.from_config(config, simulated=not config.control.driver)
+    except ConfigError as raised:
+        return [error for error in raised.errors if not follows_from(error, unread)]
     return []

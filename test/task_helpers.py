@@ -51,7 +51,7 @@ def problem_on(folder, xml, settings=None, name="arm.urdf"):
 
 
 def problem_of(name, overrides=None):
-    return Problem.from_config(Config.load(name, overrides))
+    return Problem.from_config(Config.load(name, overrides), simulated=True)
 
 
 def refusal(make, *arguments):

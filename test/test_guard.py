@@ -14,7 +14,7 @@ SHARES = np.tile([2.0, 0.5, 0.2, 0.05], 4)[:, None]
 
 
 def assault(problem, arm, rows=slice(None), steps=80):
-    guard, random = Guard(problem, problem.dt), np.random.default_rng(0)
+    guard, random = Guard(problem.arm, problem.dt), np.random.default_rng(0)
     x, u, applied = arm.reset(np.tile(problem.start, (len(HOLDS[rows]), 1))), 0, []
     for step in range(steps):
         signs = random.choice([-1, 1], (len(HOLDS), problem.robot.m))
@@ -52,7 +52,7 @@ def test_an_arm_may_leave_a_stop_but_not_pass_it():
     config = Config.load("paper", {"robot.lower_limit": [-0.002, -0.7, -3.9]})
     for push, moves in ((20.0, True), (-20.0, False)):
         arm = Arm(config)
-        guard, x = Guard(arm.problem, 0.02), arm.reset(arm.problem.start[None])
+        guard, x = Guard(arm.problem.arm, 0.02), arm.reset(arm.problem.start[None])
         for _ in range(15):
             x = arm.step(guard.filter(x, np.array([[push, 0, 0]]))[0])
         assert (x[0, 0] > 0.1, arm.violations) == (moves, 0)

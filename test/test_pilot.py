@@ -13,13 +13,13 @@ from pi2_ddp_ros.control.execution import execute
 from pi2_ddp_ros.control.realtime.homing import way_back, way_home
 from pi2_ddp_ros.control.realtime.interlock import Fault
 from pi2_ddp_ros.control.realtime.latency import estimate_latency
-from pi2_ddp_ros.control.realtime.whole_arm import whole_body
+from pi2_ddp_ros.control.realtime.whole_arm import WholeArm, whole_body
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.policy import Trials
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.session import Session, run
 from pi2_ddp_ros.share import share_folder
-from pi2_ddp_ros.task.paths import least_gap
+from pi2_ddp_ros.task.paths import least_distance
 
 KNOWN = {"control.latency": 0.01}
 HOME = (0.0, 0.785398163, -3.141592654, 0.0, 0.0, 0.0)
@@ -151,10 +151,10 @@ def test_the_retreat_stays_inside_limits_and_clearances():
     problem = Problem.from_config(Config.load("ur5", {"robot.tool_floor": -0.1}))
     limits, random = problem.robot.limits, np.random.default_rng(0)
     poses = np.clip(random.uniform(-4, 4, (300, 6)), limits.lower, limits.upper)
-    poses = poses[least_gap(poses[:, None], problem.arm.clearances) > 0.002]
+    poses = poses[least_distance(poses[:, None], problem.arm.clearances) > 0.002]
     steps = np.array([way_back(problem, q, 6, 0.04) for q in poses])
     paths = np.linspace(poses, poses + steps, 9, axis=1)
-    assert (least_gap(paths, problem.arm.clearances) > 0).all()
+    assert (least_distance(paths, problem.arm.clearances) > 0).all()
     assert ((limits.lower <= paths) & (paths <= limits.upper)).all()
     assert np.isclose(np.abs(steps), 0.04).all(axis=1).mean() > 0.95
 
@@ -187,10 +187,11 @@ def test_homing_keeps_the_links_apart_and_the_tool_above_its_floor():
     home, (floor, links) = problem.start[:6], problem.arm.clearances
     starts = np.random.default_rng(0).uniform(-3, 3, (400, 6))
     lines = np.linspace(starts, home, 15, axis=1)
-    clear = least_gap(starts[:, None], problem.arm.clearances) > 0.01
+    clear = least_distance(starts[:, None], problem.arm.clearances) > 0.01
     for clearance in (floor, links):
-        q = starts[clear & (least_gap(lines, [clearance]) < 0)][0]
-        assert least_gap(way_home(problem, q, 0.25).path, problem.arm.clearances) > 0
+        q = starts[clear & (least_distance(lines, [clearance]) < 0)][0]
+        way = way_home(WholeArm(problem.arm, problem.start), q, 0.25)
+        assert least_distance(way.path, problem.arm.clearances) > 0
 
 
 def test_homing_says_when_there_is_no_way():
@@ -204,7 +205,7 @@ def test_homing_says_when_there_is_no_way():
     }
     problem = Problem.from_config(driver_config(narrow | {"terms.ball": ball}))
     with pytest.raises(Fault, match=r"no way .* keeps .*ball"):
-        way_home(problem, far, 0.25)
+        way_home(WholeArm(problem.arm, problem.start), far, 0.25)
 
 
 def test_homing_brings_an_arm_in_from_outside_tighter_limits():

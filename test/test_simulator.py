@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from pi2_ddp_ros import Config
 from pi2_ddp_ros.plants import Simulator
-from pi2_ddp_ros.plants.dynamics import ArticulatedDynamics, SeriesDynamics
+from pi2_ddp_ros.plants.forward_dynamics import ArticulatedDynamics, SeriesDynamics
 from pi2_ddp_ros.problem import Problem
 
 # The test pose of Corke's Robotics Toolbox, which also gives the expected values.

@@ -18,10 +18,9 @@ from task_helpers import (
 from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.results.drawing import obstacle_solids
-from pi2_ddp_ros.robot.collision.cover import Covers
-from pi2_ddp_ros.robot.collision.self_collision import Shapes
+from pi2_ddp_ros.robot.collision.self_collision import ExactShapes
 from pi2_ddp_ros.robot.limits import random_positions
-from pi2_ddp_ros.task.paths import detour, least_gap
+from pi2_ddp_ros.task.paths import detour, least_distance
 
 RODS = chain(INERTIAL + ROD)
 CROWDED = {
@@ -59,7 +58,7 @@ def test_an_obstacles_distance_is_a_little_less_than_the_true_one():
         "box": {"center": [-0.5, 0, 1.2], "size": [0.2, 0.4, 0.1], "orientation": [1, 0, 0]},
     }
     problem = problem_of("puma6", {"terms": terms})
-    faces = Covers(problem.arm.description, problem.kinematics).faces
+    faces = problem.arm.geometry.faces
     q = random_positions(problem.robot.limits, 30)
     poses, shares = problem.kinematics.bodies(q), np.random.default_rng(2).dirichlet([0.5] * 3, 20)
     points = [
@@ -99,7 +98,7 @@ def test_a_start_or_goal_that_touches_is_refused(tmp_path):
 
 def test_a_goal_where_only_the_covering_spheres_overlap_is_learned(tmp_path):
     gaps = problem_on(tmp_path, RODS).arm.clearances[0]
-    shapes = Shapes(gaps.covers, gaps.bodies[0])
+    shapes = ExactShapes(gaps.geometry, gaps.bodies[0])
     folding = np.linspace([0, 1.8, 1.8], [0, 2.2, 2.2], 400)
     close = next(q for q in folding if shapes.distance(q) < 0.01)
     assert gaps.distances(close) < 0.005
@@ -114,7 +113,7 @@ def test_self_collision_agrees_with_the_meshes(name):
     problem = problem_of(name)
     (gaps,) = problem.arm.clearances
     q = random_positions(problem.robot.limits, 900)[500:]
-    touching = np.any([Shapes(gaps.covers, pair).touch(q) for pair in gaps.bodies], axis=0)
+    touching = np.any([ExactShapes(gaps.geometry, pair).touch(q) for pair in gaps.bodies], axis=0)
     least = gaps.distances(q).min(axis=1)
     assert touching.sum() > 20 and least[touching].max() < 0.005
     assert np.mean(least[~touching] < 0) < 0.25
@@ -128,27 +127,31 @@ def test_a_detour_keeps_its_ends_and_gives_up_when_there_is_no_way(tmp_path):
     )
     line, limits = np.linspace([-1.0, 0, 0], [1, 0, 0], 200), problem.robot.limits
     bent = detour(line, limits, problem.arm.clearances)
-    assert least_gap(line, problem.arm.clearances) < 0 < least_gap(bent, problem.arm.clearances)
+    assert (
+        least_distance(line, problem.arm.clearances)
+        < 0
+        < least_distance(bent, problem.arm.clearances)
+    )
     assert_allclose(bent[[0, -1]], line[[0, -1]], atol=1e-12)
-    assert least_gap(problem.task.first_path, problem.arm.clearances) > 0
+    assert least_distance(problem.task.first_path, problem.arm.clearances) > 0
     blocked = settings | {"terms.sphere": {"center": [0.55, 0, 0], "radius": 0.05}}
     assert "found no way round sphere" in refusal(problem_on, tmp_path, RODS, blocked)
 
 
 def test_a_goal_where_only_the_spheres_touch_an_obstacle_is_learned():
     free = problem_of("paper")
-    covers, kinematics = Covers(free.arm.description, free.kinematics), free.kinematics
+    geometry, kinematics = free.arm.geometry, free.kinematics
 
     def surface(q):
         poses = kinematics.bodies(q)
         return np.concatenate(
-            [covers.surface(i, 9000) @ poses[i, :3, :3].T + poses[i, :3, 3] for i in range(3)]
+            [geometry.surface(i, 9000) @ poses[i, :3, :3].T + poses[i, :3, 3] for i in range(3)]
         )
 
     wall = surface(free.goal[:3])[:, 1].max() + 0.012
     config = Config.load("paper", {"terms.plane": {"point": [0, wall, 0], "normal": [0, -1, 0]}})
-    coarse = covers.whole.placed(kinematics.bodies(free.goal[None, :3]))[0, :, 1]
-    assert (coarse + covers.whole.radii).max() > wall
+    coarse = geometry.spheres.placed(kinematics.bodies(free.goal[None, :3]))[0, :, 1]
+    assert (coarse + geometry.spheres.radii).max() > wall
     result, q = every_position(config)
     assert result.goal_reached and not result.limit_violations
     (gaps,) = Problem.from_config(config).arm.clearances
@@ -190,8 +193,8 @@ def test_a_tool_goal_finds_the_posture_that_clears_an_obstacle():
     at = free.kinematics.position(free.goal[:6])
     ball = {"center": np.add(at, [0, 0, 0.11]), "radius": 0.09}
     problem = problem_of("ur5", {"cost.terminal": None, "task.tool_goal": at, "terms.sphere": ball})
-    assert least_gap(free.goal[None, :6], problem.arm.clearances) < 0
-    assert least_gap(problem.goal[None, :6], problem.arm.clearances) > 0.01
+    assert least_distance(free.goal[None, :6], problem.arm.clearances) < 0
+    assert least_distance(problem.goal[None, :6], problem.arm.clearances) > 0.01
     assert_allclose(problem.kinematics.position(problem.goal[:6]), at, atol=1e-4)
 
 

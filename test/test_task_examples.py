@@ -10,7 +10,6 @@ from task_helpers import ROBOTS, chain, needs_robots, problem_of
 
 from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.cli import main
-from pi2_ddp_ros.robot.collision.cover import Covers
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -51,7 +50,7 @@ def test_the_throw_ends_at_its_velocity():
 @needs_robots
 def test_no_mesh_of_the_ur5_touches_an_obstacle_in_any_rollout():
     problem, x = learned("ur5_obstacle")
-    faces = Covers(problem.arm.description, problem.kinematics).faces
+    faces = problem.arm.geometry.faces
     poses = problem.kinematics.bodies(x[..., :6].reshape(-1, 6))
     for body in range(6):
         corners = np.unique(faces[body].reshape(-1, 3), axis=0)

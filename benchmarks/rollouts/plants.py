@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from pi2_ddp_ros.plants.dynamics import forward_dynamics
+from pi2_ddp_ros.plants.forward_dynamics import forward_dynamics
 from pi2_ddp_ros.problem import Problem
 
 

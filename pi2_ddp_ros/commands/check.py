@@ -14,7 +14,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     config = load_config(arguments)
-    problem = Problem.from_config(config)
+    problem = Problem.from_config(config, simulated=not config.control.driver)
     require_real_time(problem, config)
     joints = ", ".join(problem.robot.joint_names)
     print(f"ok    {config.path.name}: {joints} learn a motion of {problem.steps * problem.dt:g} s")

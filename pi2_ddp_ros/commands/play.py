@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> int:
     if not 1 <= arguments.times <= MOST_TIMES:
         raise ConfigError(f"--times: expected 1 to {MOST_TIMES}, found {arguments.times}")
     saved, config = load_policy(arguments.policy), _config(arguments)
-    problem = Problem.from_config(config)
+    problem = Problem.from_config(config, simulated=not config.control.driver)
     policy = saved.fitting(problem.robot.joint_names, problem.dt, problem.steps)
     trial = Trials.checking(policy, problem.start)
     try:

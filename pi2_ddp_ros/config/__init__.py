@@ -61,7 +61,7 @@ class Config:
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any], path: Path) -> Config:
-        problems = ErrorList()
+        errors = ErrorList()
         groups: dict[str, dict[str, Any]] = {section: {} for section in SECTIONS}
         listed: dict[str, dict[str, Any]] = {}
         doubtful = set()  # settings that the user meant to give, but that could not be read
@@ -74,21 +74,26 @@ class Config:
                 listed.setdefault(term, {}).update({key: value} if key or value else {})
             elif name in (*SECTIONS, "terms"):
                 if value is not None:
-                    problems.append(f"{name}: expected its settings below it, found {shown(value)}")
-            elif len(problems) < MAX_LISTED:
+                    errors.add(f"{name}", f"expected its settings below it, found {shown(value)}")
+            elif len(errors) < MAX_LISTED:
                 doubtful.add(meant := _meant(name))
-                problems.append(f"{name}: no such setting; did you mean {meant}?")
+                errors.add(f"{name}", f"no such setting; did you mean {meant}?")
         sections = {
-            name: section(**_read(section, groups[name], name, problems))
+            name: section(**_read(section, groups[name], name, errors))
             for name, section in SECTIONS.items()
         }
-        config = cls(**sections, terms=_read_terms(listed, problems), path=path.absolute())
-        if problems:
-            doubtful.update(problem.partition(":")[0] for problem in problems)
+        config = cls(**sections, terms=_read_terms(listed, errors), path=path.absolute())
+        if errors:
+            doubtful.update(error.setting for error in errors)
             # The one call upwards: the user should hear now what else will not fit the robot.
-            problems += resolve_name("pi2_ddp_ros.problem:further_problems")(config, doubtful)
-        problems.raise_any(str(path))
+            errors += resolve_name("pi2_ddp_ros.problem:misfits")(config, doubtful)
+        errors.raise_any(str(path))
         return config
+
+    @property
+    def own_clock(self) -> bool:
+        """Whether the arm runs in real time, as a driver does, rather than in lockstep."""
+        return self.control.driver or self.sim.real_time
 
     def settings(self) -> dict[str, Any]:
         """Return every setting that has a value, by dotted name: the inverse of from_settings."""
@@ -121,18 +126,16 @@ def _meant(name: str) -> str:
     return nearest(name, misplaced or SCHEMA)
 
 
-def _read(
-    section: Any, given: Mapping[str, Any], prefix: str, problems: ErrorList
-) -> dict[str, Any]:
+def _read(section: Any, given: Mapping[str, Any], prefix: str, errors: ErrorList) -> dict[str, Any]:
     """The typed values of one section or term."""
     known = {item.name: item for item in fields(section)}
     values: dict[str, Any] = {}
     for key, value in given.items():
         name, _, entry = key.partition(".")
         if name not in known or bool(entry) != ("table" in known[name].metadata):
-            meant = nearest(key, known) if len(problems) < MAX_LISTED else ""
+            meant = nearest(key, known) if len(errors) < MAX_LISTED else ""
             meant += ".<name>" if meant and "table" in known[meant].metadata else ""
-            problems.append(f"{prefix}.{key}: no such setting; did you mean {prefix}.{meant}?")
+            errors.add(f"{prefix}.{key}", f"no such setting; did you mean {prefix}.{meant}?")
             continue
         try:
             typed = known[name].metadata["kind"](value)
@@ -140,30 +143,28 @@ def _read(
         except ValueError as expected:
             comma = isinstance(value, str) and re.search(r"\d, ?-?\d", value)
             hint = " (write decimal points, and lists in brackets)" if comma else ""
-            problems.append(f"{prefix}.{key}: expected {expected}, found {shown(value)}{hint}")
+            errors.add(f"{prefix}.{key}", f"expected {expected}, found {shown(value)}{hint}")
     for name, item in known.items():
         if item.default is REQUIRED and name not in given:
-            problems.append(f"{prefix}.{name}: is required. {item.metadata['doc']}")
+            errors.add(f"{prefix}.{name}", f"is required. {item.metadata['doc']}")
     return values
 
 
-def _read_terms(listed: dict[str, dict[str, Any]], problems: ErrorList) -> dict[str, TermSettings]:
+def _read_terms(listed: dict[str, dict[str, Any]], errors: ErrorList) -> dict[str, TermSettings]:
     if len(listed) > MAX_TERMS:
-        problems.append(f"terms: expected at most {MAX_TERMS}, found {len(listed)}")
+        errors.add("terms", f"expected at most {MAX_TERMS}, found {len(listed)}")
         return {}
     terms = {}
     for name, given in listed.items():
-        kind, before = given.setdefault("type", name), len(problems)
+        kind, before = given.setdefault("type", name), len(errors)
         if "" in given:
-            problems.append(
-                f"terms.{name}: expected its settings below it, found {shown(given[''])}"
-            )
+            errors.add(f"terms.{name}", f"expected its settings below it, found {shown(given[''])}")
         elif not isinstance(kind, str) or kind not in TERMS:
-            problems.append(
-                f"terms.{name}.type: expected one of {', '.join(TERMS)}, found {shown(kind)}"
+            errors.add(
+                f"terms.{name}.type", f"expected one of {', '.join(TERMS)}, found {shown(kind)}"
             )
         else:
-            values = _read(term_class(kind), given, f"terms.{name}", problems)
-            if len(problems) == before:
+            values = _read(term_class(kind), given, f"terms.{name}", errors)
+            if len(errors) == before:
                 terms[name] = term_class(kind)(**values)
     return terms

@@ -32,6 +32,11 @@ class LearnerSettings(SamplingSettings):
     urdf_prior: bool = setting(
         False, flag, "Start from the URDF's inertias and learn only what they get wrong."
     )
+
+    @property
+    def plans(self) -> bool:
+        return self.algorithm in ("pi2_ddp_memory", "ddp")
+
     memory: tuple[str, ...] = setting(
         (), names, "Result folders of earlier sessions on this arm, whose rollouts are reused."
     )

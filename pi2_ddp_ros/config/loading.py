@@ -104,16 +104,16 @@ def find_config(name: str | Path) -> Path:
 
 def read_settings(path: Path) -> dict[str, Any]:
     settings: dict[str, Any] = {}
-    problems = ErrorList()
-    with problems.caught():
+    errors = ErrorList()
+    with errors.caught():
         tree = _parse(read_bytes(path, MAX_BYTES))
         if not isinstance(tree, dict):
             raise ConfigError(f"expected settings such as `task: ...`, found {shown(tree)}")
         for name, value in flatten(tree):
             if settings.setdefault(name, value) is not value and settings[name] != value:
                 both = f"{shown(settings[name])} and {shown(value)}"
-                problems.append(f"{name}: expected one value, found both {both}")
-    problems.raise_any(str(path))
+                errors.add(f"{name}", f"expected one value, found both {both}")
+    errors.raise_any(str(path))
     return settings
 
 

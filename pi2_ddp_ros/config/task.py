@@ -18,6 +18,7 @@ from .schema import (
 )
 
 MAX_STEPS = 10_000
+TIMING = ("task.dt", "task.steps", "task.duration", "task.demonstration")  # set the number of steps
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ class Execution:
 
     def __init__(self, problem: Problem, trials: Trials) -> None:
         self.problem, self.trials = problem, trials
-        self.guard = Guard(problem, problem.dt)
+        self.guard = Guard(problem.arm, problem.dt)
         self.x = np.empty(trials.x_ref.shape)
         self.u = np.empty(trials.u_ff.shape)
         self.guarded = np.empty(self.u.shape[:2], bool)

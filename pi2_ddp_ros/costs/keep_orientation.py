@@ -40,7 +40,7 @@ class KeepOrientation(TermSettings):
         at_start = kinematics.pose(scene.start, frame)[:3, :3]
         if self.fully:
             if self.axis:
-                raise ConfigError("axis: expected this or `fully`, found both")
+                raise ConfigError.at("axis", "expected this or `fully`, found both")
             axes = Directions(kinematics, frame)
             wanted = axes.of_rotation(at_start)
         else:

@@ -1,6 +1,7 @@
 """Keeping the whole arm away from spheres, boxes and planes."""
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +9,8 @@ import numpy as np
 from ..config.schema import REQUIRED, angles, coordinates, direction, point, positive, setting
 from ..config.terms import TermSettings
 from ..policy import Array
-from ..robot.collision.gaps import ObstacleGaps
+from ..robot import Clearance
+from ..robot.collision.obstacles import ObstacleDistances
 from ..robot.collision.shapes import Box, Plane, Shape, Sphere
 from ..robot.kinematics import rotation
 from .scene import Scene
@@ -17,6 +19,8 @@ from .term import Miss, Stages, Term
 
 @dataclass(frozen=True)
 class Obstacle(TermSettings):
+    """The shape belongs to the Arm, which keeps clear of it; the term prices coming near."""
+
     margin: float = setting(0.02, positive, "Coming nearer than this costs, m.")
     weight: float | None = setting(None, positive, "A raw weight for each step inside the margin.")
 
@@ -24,8 +28,8 @@ class Obstacle(TermSettings):
     def shape(self, name: str) -> Shape: ...
 
     def build(self, scene: Scene) -> Term:
-        gaps = ObstacleGaps(scene.kinematics, scene.covers.whole, self.shape(scene.name))
-        return KeepAway(gaps, self.margin, self.weight)
+        obstacles = {c.name: c for c in scene.arm.clearances if isinstance(c, ObstacleDistances)}
+        return KeepAway(obstacles[scene.name], self.margin, self.weight)
 
 
 @dataclass(frozen=True)
@@ -66,15 +70,19 @@ class PlaneObstacle(Obstacle):
         )
 
 
+def obstacle_shapes(terms: Mapping[str, TermSettings]) -> list[Shape]:
+    return [term.shape(name) for name, term in terms.items() if isinstance(term, Obstacle)]
+
+
 class KeepAway(Term):
     """1/2 w d², for the depth d of each link inside the margin.
 
-    Contact itself is ruled out by `gaps`, which the planner and the guard keep positive. Without
-    a raw weight, grazing the obstacle for a tenth of the motion costs as much as a plain move.
+    The planner and the guard rule out contact itself. Without a raw weight, grazing the obstacle
+    for a tenth of the motion costs as much as a plain move.
     """
 
-    def __init__(self, gaps: ObstacleGaps, margin: float, raw: float | None) -> None:
-        self.gaps, self.margin, self.raw = gaps, margin, raw
+    def __init__(self, clearance: Clearance, margin: float, raw: float | None) -> None:
+        self.clearance, self.margin, self.raw = clearance, margin, raw
 
     def calibrate(self, effort: Array, unit: float) -> None:
         self.unit = unit
@@ -83,11 +91,11 @@ class KeepAway(Term):
         return self.raw or 20 * self.unit / (stages.x.shape[-2] * self.margin**2)
 
     def step_costs(self, stages: Stages) -> Array:
-        depths = np.maximum(self.margin - self.gaps.distances(stages.q), 0)
+        depths = np.maximum(self.margin - self.clearance.distances(stages.q), 0)
         return 0.5 * self._weight(stages) * (depths**2).sum(axis=-1)
 
     def quadratic(self, stages: Stages) -> tuple[Array, Array]:
-        distances, jacobian = self.gaps.linearize(stages.q)
+        distances, jacobian = self.clearance.linearize(stages.q)
         depths, n = np.maximum(self.margin - distances, 0), jacobian.shape[-1]
         weighted = jacobian.swapaxes(1, 2) * (self._weight(stages) * (depths > 0))[:, None]
         gradient, hessian = stages.zeros()
@@ -96,5 +104,7 @@ class KeepAway(Term):
         return gradient, hessian
 
     def misses(self, x: Array) -> list[Miss]:
-        least = self.gaps.distances(x[:, : x.shape[1] // 2]).min(initial=self.margin)
-        return [Miss(f"{self.gaps.name} margin used", float(self.margin - least), "m", self.margin)]
+        least = self.clearance.distances(x[:, : x.shape[1] // 2]).min(initial=self.margin)
+        return [
+            Miss(f"{self.clearance.name} margin used", float(self.margin - least), "m", self.margin)
+        ]

@@ -32,20 +32,24 @@ class FollowPath(TermSettings):
 
     def build(self, scene: Scene) -> Term:
         if (count := np.size(self.points)) < 6 or count % 3:
-            raise ConfigError(f"points: expected x, y, z of two or more, found {count} numbers")
+            raise ConfigError.at(
+                "points", f"expected x, y, z of two or more, found {count} numbers"
+            )
         points = np.reshape(self.points, (-1, 3))
         if self.times is None:
             steps = scene.steps_between(self.begin, self.end)
             knots = np.r_[0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))]
             if not np.diff(knots).all():
-                raise ConfigError("points: expected each to differ from the one before")
+                raise ConfigError.at("points", "expected each to differ from the one before")
             s = np.linspace(0, 1, len(steps))
             along = knots[-1] * s**3 * (10 - 15 * s + 6 * s**2)  # least jerk
             values = CubicSpline(knots, points)(along)
         else:
             times = np.atleast_1d(self.times)
             if len(times) != len(points) or (np.diff(times) <= 0).any():
-                raise ConfigError(f"times: expected {len(points)} rising times, found {self.times}")
+                raise ConfigError.at(
+                    "times", f"expected {len(points)} rising times, found {self.times}"
+                )
             steps = np.arange(
                 scene.step_at("times", times[0]), scene.step_at("times", times[-1]) + 1
             )

@@ -24,7 +24,7 @@ NUDGE = 1e-4  # of each coordinate, for finite differences
 
 
 @dataclass(frozen=True)
-class Motion:
+class MotionBatch:
     """What the user's function receives. Leading axes `...` are a batch of motions."""
 
     q: Array  # (..., N+1, n)
@@ -72,9 +72,9 @@ class PythonCost(TermSettings):
             term = UserTerm(make(**self.arguments), scene, self.weight, self.smooth)
             term.try_out()
         except SessionError as error:
-            raise ConfigError(f"function: {error}") from None
+            raise ConfigError.at("function", f"{error}") from None
         except Exception as error:  # the user's code may raise anything
-            raise ConfigError(f"function: {self.function}: {_described(error)}") from None
+            raise ConfigError.at("function", f"{self.function}: {_described(error)}") from None
         return term
 
 
@@ -158,7 +158,7 @@ class UserTerm(Term):
         n, name = self.scene.robot.n, self.scene.name
         q, dq, u = np.split(y.copy(), [n, 2 * n], axis=-1)
         try:
-            answer = function(Motion(q, dq, u, self.time, self.scene.kinematics))
+            answer = function(MotionBatch(q, dq, u, self.time, self.scene.kinematics))
             arrays = [np.asarray(part, float) for part in (answer if shapes[1:] else [answer])]
         except Exception as error:
             raise SessionError(f"the cost {name} raised {_described(error)}") from error

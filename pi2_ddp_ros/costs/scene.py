@@ -9,39 +9,46 @@ import numpy as np
 
 from ..config.error_list import ErrorList
 from ..config.schema import Numbers
+from ..config.task import TIMING
 from ..config.vectors import vector
 from ..errors import ConfigError
 from ..policy import Array
 from ..robot import Robot
-from ..robot.collision.cover import Covers
+from ..robot.arm import Arm
 from ..robot.kinematics import Frame, Kinematics
 from ..robot.urdf import MAX_ANGLE
 
 
 @dataclass(frozen=True)
 class Scene:
-    robot: Robot
-    kinematics: Kinematics
-    covers: Covers
+    arm: Arm
     start: Array  # (n,)
     dt: float
     steps: int
     folder: Path  # where relative paths start
     name: str = ""  # of the term being built
 
+    @property
+    def robot(self) -> Robot:
+        return self.arm.robot
+
+    @property
+    def kinematics(self) -> Kinematics:
+        return self.arm.kinematics
+
     def frame(self, link: str | None) -> Frame:
         """The frame that a term's setting `link` names, by default the tool's tip."""
         try:
             return self.kinematics.frame(link)
         except ConfigError as error:
-            raise ConfigError(f"link: {error}") from None
+            raise ConfigError.at("link", f"{error}") from None
 
     def step_at(self, setting: str, time: float | None) -> int:
         """The step nearest to a time; None stands for the end."""
         duration = self.steps * self.dt
         if time is not None and time >= duration + self.dt:
-            raise ConfigError(
-                f"{setting}: expected at most the task's {duration:g} s, found {time}"
+            raise ConfigError.at(
+                f"{setting}", f"expected at most the task's {duration:g} s, found {time}", TIMING
             )
         return self.steps if time is None else min(round(time / self.dt), self.steps)
 
@@ -49,13 +56,15 @@ class Scene:
         """The steps from a term's setting `begin` to its `end`."""
         first, last = self.step_at("begin", begin), self.step_at("end", end)
         if last <= first:
-            raise ConfigError(f"end: expected a step or more after {begin:g} s, found {end}")
+            raise ConfigError.at(
+                "end", f"expected a step or more after {begin:g} s, found {end}", TIMING
+            )
         return np.arange(first, last + 1)
 
 
 def joint_positions(kinematics: Kinematics, setting: str, value: Numbers | None) -> Array:
     """Read a setting as joint positions inside the limits."""
-    robot, problems = kinematics.robot, ErrorList()
+    robot, errors = kinematics.robot, ErrorList()
     q = vector(setting, value, robot.n)
     rows = robot.joint_names, q, robot.limits.lower, robot.limits.upper, kinematics.units
     for name, position, lower, upper, unit in zip(*rows, strict=True):
@@ -65,9 +74,10 @@ def joint_positions(kinematics: Kinematics, setting: str, value: Numbers | None)
             hint = ""
             if unit == "rad" and abs(position) > 2 * np.pi:
                 hint = f"; if that is in degrees, write {np.radians(position):.4f}"
-            problems.append(
-                f"{setting}: expected {name} from {lower:.6g} to {upper:.6g} {unit}, "
-                f"found {position:.7g}{hint}"
+            errors.add(
+                f"{setting}",
+                f"expected {name} from {lower:.6g} to {upper:.6g} {unit}, "
+                f"found {position:.7g}{hint}",
             )
-    problems.raise_any()
+    errors.raise_any()
     return q

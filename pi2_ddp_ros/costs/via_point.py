@@ -30,12 +30,12 @@ class ViaPoint(TermSettings):
     weight: float | None = setting(None, positive, "A raw weight, in place of the tolerances'.")
 
     def build(self, scene: Scene) -> Term:
-        kinematics, problems = scene.kinematics, ErrorList()
+        kinematics, errors = scene.kinematics, ErrorList()
         frame, step = kinematics.tool, scene.steps
         asked: list[tuple[str, Quantity, ArrayLike, float]] = []
-        with problems.caught():
+        with errors.caught():
             frame = scene.frame(self.link)
-        with problems.caught():
+        with errors.caught():
             step = max(1, scene.step_at("time", self.time))
         if self.position:
             asked.append(("position", Position(kinematics, frame), self.position, self.tolerance))
@@ -47,12 +47,12 @@ class ViaPoint(TermSettings):
             speed = Velocity(kinematics, frame)
             asked.append(("velocity", speed, self.velocity, self.speed_tolerance))
         if self.joints is not None:
-            with problems.caught():
+            with errors.caught():
                 q = joint_positions(kinematics, "joints", self.joints)
                 asked.append(("joints", Joints(kinematics), q, self.tolerance))
         elif not asked:
-            problems.append("position: expected this, orientation, velocity or joints, found none")
-        problems.raise_any()
+            errors.add("position", "expected this, orientation, velocity or joints, found none")
+        errors.raise_any()
         return Sum(
             Target(f"{scene.name} {what}", quantity, step, value, within, self.weight)
             for what, quantity, value, within in asked

@@ -33,14 +33,17 @@ def make_learner(
     if extra := [
         part for part in settings.without if part not in PARTS.get(settings.algorithm, ())
     ]:
-        raise ConfigError(f"learner.without: {settings.algorithm} has no part named {extra[0]}")
+        raise ConfigError.at(
+            "learner.without", f"{settings.algorithm} has no part named {extra[0]}"
+        )
     kind = resolve_name(f"{__name__}.{LEARNERS[settings.algorithm]}")
     if settings.algorithm != "ddp":
         return kind(problem, settings)
     if true_model is None:
-        raise ConfigError(
-            "learner.algorithm: ddp solves the built-in simulator's model, "
-            "so it cannot run on another plant or a driver"
+        raise ConfigError.at(
+            "learner.algorithm",
+            "ddp solves the built-in simulator's model, "
+            "so it cannot run on another plant or a driver",
         )
     return kind(problem, settings, true_model)
 

@@ -51,7 +51,7 @@ def plan_within_guard(
 ) -> Plan:
     """Widen the margins that are at fault until the guard would let the whole plan through."""
     for _ in range(MOST_WIDENINGS):
-        guard = Guard(problem, problem.dt, latency)
+        guard = Guard(problem.arm, problem.dt, latency)
         if not (allowed := _until_it_fires(guard, plan.motion)):
             break
         if len(allowed) * problem.dt <= OPENING:

@@ -6,7 +6,7 @@ from ..config import Config
 from ..config.vectors import vector
 from ..policy import Array
 from ..robot import Robot
-from .dynamics import forward_dynamics
+from .forward_dynamics import forward_dynamics
 
 STICTION_VELOCITY = 0.1  # rad/s, the width of the Coulomb friction's tanh
 

@@ -15,7 +15,7 @@ import pinocchio as pin
 from ..errors import ConfigError
 from ..policy import Array
 from ..problem import Problem
-from ..robot.collision.gaps import ToolBounds
+from ..robot.collision.distances import ToolBounds
 from ..robot.collision.shapes import Box, Sphere
 from ..robot.description import read_numbers
 from ..robot.kinematics import Kinematics, rotation

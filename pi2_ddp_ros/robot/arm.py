@@ -1,13 +1,27 @@
 """An arm in its cell: all that stays the same from one task to the next."""
 
-from dataclasses import dataclass
+from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..config.control import ControlSettings
+from ..config.error_list import ErrorList
+from ..config.robot import RobotSettings
+from ..config.vectors import vector
 from ..policy import Array
-from .collision.clearance import Clearance
+from .collision.geometry import LinkGeometry
+from .collision.obstacles import ObstacleDistances
+from .collision.self_collision import SelfDistances
 from .collision.shapes import Shape
+from .collision.workspace import Distances, own_clearances
 from .description import Description
 from .kinematics import Kinematics
 from .robot import Robot
+from .roles import default_tool, held_positions
+from .urdf import build_robot
 
 
 @dataclass(frozen=True)
@@ -18,16 +32,107 @@ class Interface:
     torque_rate: Array | None = None  # (m,) N·m/s
     hardware: bool = False  # explore gently
 
+    @classmethod
+    def read(cls, control: ControlSettings, robot: Robot, errors: ErrorList) -> Interface:
+        torque_rate = None
+        with errors.caught():
+            if control.torque_rate_limit is not None:
+                shares = vector("control.torque_rate", control.torque_rate_limit, robot.m)
+                torque_rate = shares * robot.limits.effort
+        return cls(control.motors_carry_gravity, torque_rate, control.driver)
+
 
 @dataclass(frozen=True)
 class Arm:
+    """Immutable. Building one reads meshes and fits spheres; deriving one from it is cheap."""
+
     robot: Robot
     kinematics: Kinematics
-    clearances: tuple[Clearance, ...]
+    clearances: tuple[Distances, ...]
     interface: Interface
     description: Description
     held: dict[str, float]  # where the joints that do not learn are
     obstacles: tuple[Shape, ...]
+    settings: RobotSettings
+    geometry: LinkGeometry
+    nominal_clearances: tuple[Distances, ...]  # as built, before any posture was admitted
+
+    @classmethod
+    def build(
+        cls,
+        description: Description,
+        settings: RobotSettings,
+        errors: ErrorList,
+        obstacles: Iterable[Shape] = (),
+    ) -> Arm:
+        """Where a setting is unusable, it is noted in `errors` and a harmless value stands in."""
+        robot = build_robot(description, settings, errors)
+        kinematics = _kinematics(description, settings, robot, errors)
+        geometry = LinkGeometry(description, kinematics)
+        clearances = own_clearances(settings, geometry, errors)
+        shapes, held = [], {}
+        for shape in obstacles:
+            with errors.caught(f"terms.{shape.name}"):
+                clearances.append(ObstacleDistances.between(geometry, shape))
+                shapes.append(shape)
+        with errors.caught():
+            held = held_positions(description, settings)
+        return cls(
+            robot=robot,
+            kinematics=kinematics,
+            clearances=tuple(clearances),
+            interface=Interface(),
+            description=description,
+            held=held,
+            obstacles=tuple(shapes),
+            settings=settings,
+            geometry=geometry,
+            nominal_clearances=tuple(clearances),
+        )
+
+    def nominal(self) -> Arm:
+        """As it was built, so that what one task admitted does not pass on to the next."""
+        return replace(self, clearances=self.nominal_clearances)
+
+    def admitting(self, postures: Array) -> Arm:
+        """The arm whose own spheres block no posture (P, n) at which the true links are apart."""
+        clearances = list(self.clearances)
+        for q in postures:
+            clearances = [c.admitting(q) if isinstance(c, SelfDistances) else c for c in clearances]
+        return replace(self, clearances=tuple(clearances))
+
+    def with_room_at(self, q: Array) -> Arm:
+        """The same for a posture (n,) that a task asks for, and for the obstacles too."""
+        clearances = self.admitting(q[None]).clearances
+        refined = (c.refined(q) if isinstance(c, ObstacleDistances) else c for c in clearances)
+        return replace(self, clearances=tuple(refined))
+
+    def widened(self, joints: Sequence[str], armature: Array, errors: ErrorList) -> Arm:
+        """The arm in which these held joints move too, after its own and within the URDF's limits.
+
+        `armature` is their rotor inertia. The interface still speaks of this arm's motors alone.
+        """
+        robot, added = self.robot, [self.description.joints[name] for name in joints]
+
+        def limit(name: str) -> tuple[float, ...]:
+            return (*getattr(robot.limits, name).tolist(), *(getattr(j, name) for j in added))
+
+        still_held = {name: at for name, at in self.held.items() if name not in joints}
+        own_armature = vector("robot.armature", self.settings.armature, robot.n)
+        settings = replace(
+            self.settings,
+            joints=(*robot.joint_names, *joints),
+            held_joints=tuple(still_held),
+            held_positions=tuple(still_held.values()),
+            armature=tuple(np.r_[own_armature, armature].tolist()),
+            lower_limit=limit("lower"),
+            upper_limit=limit("upper"),
+            velocity_limit=limit("velocity"),
+            effort_limit=limit("effort"),
+            tool=self.kinematics.tool.name,
+        )
+        wide = Arm.build(self.description, settings, errors, self.obstacles)
+        return replace(wide, interface=self.interface)
 
     def torque_bounds(self, q: Array) -> tuple[Array, Array]:
         """The least and the greatest u at positions (..., n); they broadcast to (..., m)."""
@@ -36,3 +141,12 @@ class Arm:
             return -effort, effort
         load = self.robot.gravity(q)[..., self.robot.motors]
         return -effort - load, effort - load
+
+
+def _kinematics(
+    description: Description, settings: RobotSettings, robot: Robot, errors: ErrorList
+) -> Kinematics:
+    with errors.caught("robot.tool"):
+        if settings.tool:
+            return Kinematics(robot, settings.tool, settings.tool_offset)
+    return Kinematics(robot, default_tool(description, robot.joint_names), settings.tool_offset)

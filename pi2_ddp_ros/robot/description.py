@@ -17,7 +17,7 @@ from xml.parsers import expat
 from ..config.error_list import ErrorList, shown
 from ..config.files import locate, read_bytes
 from ..config.robot import RobotSettings
-from ..errors import ConfigError
+from ..errors import BadInput, ConfigError
 from ..share import bundled
 
 MAX_BYTES = 5_000_000
@@ -50,21 +50,23 @@ class Description:
             raise ConfigError(f"expected a <robot> element, found <{root.tag}>")
         if not 0 < len(self.links) <= MAX_LINKS:
             raise ConfigError(f"expected 1 to {MAX_LINKS} links, found {len(self.links)}")
-        problems = ErrorList()
+        errors = ErrorList()
         joints = []
         for element in root.findall("joint"):
-            with problems.caught(f"joint {element.get('name')}: "):
+            with errors.caught(about=f"joint {element.get('name')}"):
                 joints.append(_read_joint(element, self.links))
         for element in root.findall("link[inertial]"):
-            with problems.caught(f"link {element.get('name')}: "):
+            with errors.caught(about=f"link {element.get('name')}"):
                 _check_inertial(element)
         for what, names in (
             ("links are named", self.links),
             ("joints are named", [joint.name for joint in joints]),
             ("joints have the child", [joint.child for joint in joints]),
         ):
-            problems += [f"{n} {what} {name}" for name, n in Counter(names).items() if n > 1]
-        problems.raise_any()
+            errors += [
+                BadInput("", f"{n} {what} {name}") for name, n in Counter(names).items() if n > 1
+            ]
+        errors.raise_any()
         self.above = {joint.child: joint for joint in joints}  # the joint that carries each link
         roots = [link for link in self.links if link not in self.above]
         if len(roots) != 1:
@@ -86,8 +88,8 @@ class Description:
         except ConfigError as error:
             unfound = name.startswith("package://") and not path.is_absolute()
             hint = "; is its package installed, and its workspace sourced?" if unfound else ""
-            problems = (f"robot.urdf: {name}: {problem}{hint}" for problem in error.problems)
-            raise ConfigError(*problems) from None
+            errors = (BadInput("robot.urdf", f"{name}: {each}{hint}") for each in error.errors)
+            raise ConfigError(*errors) from None
 
     def chain(self, link: str) -> list[Joint]:
         """The joints from the base to a link."""
@@ -176,7 +178,7 @@ def _parse(content: bytes) -> Element:
 
 def _expand_xacro(path: Path, arguments: tuple[str, ...]) -> Element:
     if wrong := [argument for argument in arguments if ":=" not in argument]:
-        raise ConfigError(f"robot.xacro_arguments: expected name:=value, found {shown(wrong)}")
+        raise ConfigError.at("robot.xacro_arguments", f"expected name:=value, found {shown(wrong)}")
     # Macros can expand without end, and only a process can be stopped.
     program = (
         f"import signal, xacro; signal.setitimer(signal.ITIMER_PROF, {XACRO_SECONDS}); xacro.main()"

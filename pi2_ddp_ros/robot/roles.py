@@ -23,29 +23,32 @@ def arm_joints(description: Description) -> list[Joint]:
 
 
 def learning_joints(description: Description, settings: RobotSettings) -> list[Joint]:
-    joints, problems = description.joints, ErrorList()
+    joints, errors = description.joints, ErrorList()
     moving = [name for name, joint in joints.items() if joint.kind in MOVING]
     if not moving:
-        raise ConfigError(f"robot.urdf: {settings.urdf}: has no joint that turns or slides")
+        raise ConfigError.at("robot.urdf", f"{settings.urdf}: has no joint that turns or slides")
     names = settings.joints
     if names is None:
         names = tuple(joint.name for joint in arm_joints(description))
     if not 0 < len(names) <= MAX_JOINTS:
-        raise ConfigError(f"robot.joints: expected 1 to {MAX_JOINTS} joints, found {len(names)}")
+        raise ConfigError.at(
+            "robot.joints", f"expected 1 to {MAX_JOINTS} joints, found {len(names)}"
+        )
     for name in names:
         if name not in joints:
-            problems.append(
-                f"robot.joints: the URDF has no joint {name}; did you mean {nearest(name, moving)}?"
+            errors.add(
+                "robot.joints",
+                f"the URDF has no joint {name}; did you mean {nearest(name, moving)}?",
             )
         elif name not in moving:
-            problems.append(f"robot.joints: {name} is {joints[name].kind}, so it cannot learn")
+            errors.add("robot.joints", f"{name} is {joints[name].kind}, so it cannot learn")
         elif mimic := joints[name].mimic:
-            problems.append(f"robot.joints: {name} mimics {mimic[0]}, so it cannot learn")
+            errors.add("robot.joints", f"{name} mimics {mimic[0]}, so it cannot learn")
     if unknown := [name for name in settings.passive if name not in names]:
-        problems.append(f"robot.passive: expected some of robot.joints, found {unknown}")
+        errors.add("robot.passive", f"expected some of robot.joints, found {unknown}")
     elif len(settings.passive) == len(names):
-        problems.append("robot.passive: expected at least one joint with a motor, found none")
-    problems.raise_any()
+        errors.add("robot.passive", "expected at least one joint with a motor, found none")
+    errors.raise_any()
     return [joints[name] for name in names]
 
 
@@ -58,19 +61,23 @@ def held_positions(description: Description, settings: RobotSettings) -> dict[st
         if joint.kind in MOVING and joint not in learning
     }
     positions = {name: float(np.clip(0, joint.lower, joint.upper)) for name, joint in held.items()}
-    problems = ErrorList()
+    errors = ErrorList()
     if settings.held_joints or settings.held_positions is not None:
-        given = vector("robot.held_positions", settings.held_positions, len(settings.held_joints))
+        with errors.caught(depends_on=("robot.held_joints",)):
+            given = vector(
+                "robot.held_positions", settings.held_positions, len(settings.held_joints)
+            )
+        errors.raise_any()
         for name, position in zip(settings.held_joints, given.tolist(), strict=True):
             if (joint := held.get(name)) is None:
-                problems.append(f"robot.held_joints: expected some of {list(held)}, found {name}")
+                errors.add("robot.held_joints", f"expected some of {list(held)}, found {name}")
             elif joint.lower < joint.upper and not joint.lower <= position <= joint.upper:
-                problems.append(
-                    f"robot.held_positions: expected {name} from {joint.lower:g} to "
-                    f"{joint.upper:g}, found {position:g}"
+                errors.add(
+                    "robot.held_positions",
+                    f"expected {name} from {joint.lower:g} to {joint.upper:g}, found {position:g}",
                 )
             positions[name] = position
-    problems.raise_any()
+    errors.raise_any()
     for name, joint in held.items():
         if joint.mimic and joint.mimic[0] in held and name not in settings.held_joints:
             leader, multiplier, offset = joint.mimic

@@ -10,7 +10,7 @@ import pinocchio as pin
 from ..config.error_list import ErrorList
 from ..config.robot import RobotSettings
 from ..config.vectors import vector
-from ..errors import ConfigError
+from ..errors import BadInput, ConfigError
 from ..policy import Array
 from .description import HELD, Description, Joint
 from .limits import Limits, random_positions
@@ -22,37 +22,37 @@ MAX_ANGLE = 4 * math.pi  # a larger angle than the URDF allows, and than this, i
 
 def load_robot(settings: RobotSettings, folder: Path) -> Robot:
     """Build the robot; `folder` is where a relative path starts."""
-    problems = ErrorList()
-    robot = build_robot(Description.read(settings, folder), settings, problems)
-    problems.raise_any()
+    errors = ErrorList()
+    robot = build_robot(Description.read(settings, folder), settings, errors)
+    errors.raise_any()
     return robot
 
 
-def build_robot(description: Description, settings: RobotSettings, problems: ErrorList) -> Robot:
+def build_robot(description: Description, settings: RobotSettings, errors: ErrorList) -> Robot:
     """Note what is wrong but leaves the joints known, so that the task can be checked too."""
     joints = learning_joints(description, settings)
     names = tuple(joint.name for joint in joints)
     try:
         whole = pin.buildModelFromXML(ElementTree.tostring(description.skeleton(names), "unicode"))
     except (ValueError, RuntimeError) as error:
-        raise ConfigError(f"robot.urdf: {settings.urdf}: {error}") from None
+        raise ConfigError.at("robot.urdf", f"{settings.urdf}: {error}") from None
     rest = np.zeros(whole.nq)
-    with problems.caught():
+    with errors.caught():
         for name, position in held_positions(description, settings).items():
             rest[whole.idx_qs[whole.getJointId(HELD + name)]] = position
     held = [whole.getJointId(name) for name in list(whole.names)[1:] if name not in names]
     model = pin.buildReducedModel(whole, held, rest)
     motors = np.flatnonzero([name not in settings.passive for name in names])
-    limits = _limits(joints, motors, settings, problems)
+    limits = _limits(joints, motors, settings, errors)
     robot = Robot(model, names, motors, limits, description.xml())
-    with problems.caught():
+    with errors.caught():
         model.armature = vector("robot.armature", settings.armature, robot.n)[robot.to_model]
         _check_inertia(robot, joints)
     return robot
 
 
 def _limits(
-    joints: list[Joint], motors: Array, settings: RobotSettings, problems: ErrorList
+    joints: list[Joint], motors: Array, settings: RobotSettings, errors: ErrorList
 ) -> Limits:
     """The limits in force. Where one is unusable it is noted, and a harmless one stands in."""
 
@@ -60,7 +60,7 @@ def _limits(
         given = getattr(settings, f"{name}_limit")
         if given is None:
             return np.array([getattr(joint, name) for joint in owners])
-        with problems.caught():
+        with errors.caught():
             return vector(f"robot.{name}_limit", given, len(owners))
         return np.full(len(owners), stand_in)
 
@@ -68,26 +68,30 @@ def _limits(
         values = read(name, owners, 1e3)
         usable = (values > 0) & np.isfinite(values)
         if lacking := [joint.name for joint, ok in zip(owners, usable, strict=True) if not ok]:
-            passive = ", or list a joint with no motor in robot.passive" * (name == "effort")
-            problems.append(
-                f"robot.{name}_limit: the URDF's {name} limit is 0 or missing for "
-                f"{', '.join(lacking)}; give this setting{passive}"
+            passive = ", or list a joint with no motor in robot.passive" if name == "effort" else ""
+            errors.add(
+                f"robot.{name}_limit",
+                f"the URDF's {name} limit is 0 or missing for "
+                f"{', '.join(lacking)}; give this setting{passive}",
             )
         return np.where(usable, values, 1e3)
 
     lower, upper = read("lower", joints, -np.inf), read("upper", joints, np.inf)
     for i, joint in enumerate(joints):
         if lower[i] >= upper[i]:
-            problems.append(
-                f"robot.lower_limit: {joint.name} may only move from {lower[i]:g} to {upper[i]:g}; "
-                "give its range in robot.lower_limit and robot.upper_limit"
+            errors.add(
+                "robot.lower_limit",
+                f"{joint.name} may only move from {lower[i]:g} to {upper[i]:g}; "
+                "give its range in robot.lower_limit and robot.upper_limit",
+                depends_on=("robot.upper_limit",),
             )
             lower[i], upper[i] = -np.inf, np.inf
         for name, value, own in ("lower", lower[i], joint.lower), ("upper", upper[i], joint.upper):
             if joint.kind == "revolute" and max(MAX_ANGLE, abs(own)) < abs(value) < np.inf:
-                problems.append(
-                    f"robot.{name}_limit: expected radians for {joint.name}, found {value:g}, "
-                    "which can only be degrees"
+                errors.add(
+                    f"robot.{name}_limit",
+                    f"expected radians for {joint.name}, found {value:g}, "
+                    "which can only be degrees",
                 )
     driven = [joints[i] for i in motors]
     return Limits(lower, upper, rating("velocity", joints), rating("effort", driven))
@@ -102,8 +106,11 @@ def _check_inertia(robot: Robot, joints: list[Joint]) -> None:
             ]
             raise ConfigError(
                 *(
-                    f"robot.armature: link {joint.child} has no inertia for {joint.name} to move, "
-                    "so the mass matrix is singular; give the link an <inertial>, or set this"
+                    BadInput(
+                        "robot.armature",
+                        f"link {joint.child} has no inertia for {joint.name} to move, "
+                        "so the mass matrix is singular; give the link an <inertial>, or set this",
+                    )
                     for joint in culprits
                 )
             )

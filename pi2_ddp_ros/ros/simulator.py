@@ -127,7 +127,7 @@ class RealTimeSimulator(SimulatedDriver):
 
 def make_simulator(node: Node, config: Config, problem: Problem | None = None) -> SimulatedDriver:
     kind = RealTimeSimulator if config.sim.real_time else SteppedSimulator
-    return kind(node, config, problem or Problem.from_config(config))
+    return kind(node, config, problem or Problem.from_config(config, simulated=True))
 
 
 def main() -> None:

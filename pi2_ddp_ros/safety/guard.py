@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..policy import Array
-from ..problem import Problem
+from ..robot.arm import Arm
 from .braking import BrakingModel
 from .inertia_scale import HEAVIEST, InertiaScaleEstimator
 
@@ -28,8 +28,8 @@ class Guard:
     all joints together, along a straight line in joint space. Joints with no motor are not guarded.
     """
 
-    def __init__(self, problem: Problem, period: float, latency: float = 0.0) -> None:
-        self.problem, self.robot = problem, problem.robot
+    def __init__(self, arm: Arm, period: float, latency: float = 0.0) -> None:
+        self.arm, self.robot = arm, arm.robot
         self.period, self.latency = period, latency
         self.reaction, self.horizon = period + latency, horizon(period, latency)
         self.quickest_stop = max(0.75 * self.horizon, 1.5 * self.reaction)  # or it could oscillate
@@ -51,7 +51,7 @@ class Guard:
             self.room_to_sway = np.clip(room[:, : 2 * self.robot.n] / 0.05, 0, 1)
             self.refuge = q.copy()
         self.evidence.measured(x)
-        low, high = self.problem.arm.torque_bounds(q)
+        low, high = self.arm.torque_bounds(q)
         u, overrode = np.minimum(np.maximum(u, low), high), np.zeros(len(x), bool)
         rows = np.flatnonzero(self._near(self.evidence, x, u, np.minimum(-low, high)))
         if len(rows):
@@ -63,12 +63,12 @@ class Guard:
 
     def _room(self, q: Array) -> Array:
         """The distances (..., k) from positions (..., n) to the margins."""
-        clear = [each.distances(q) - CLEARANCE_MARGIN for each in self.problem.arm.clearances]
+        clear = [each.distances(q) - CLEARANCE_MARGIN for each in self.arm.clearances]
         return np.concatenate([q - self.lower, self.upper - q, *clear], axis=-1)
 
     def _near(self, evidence: InertiaScaleEstimator, x: Array, u: Array, spare: Array) -> Array:
         """A quick test, free of dynamics, that passes only arms far from every limit."""
-        if self.problem.arm.clearances:
+        if self.arm.clearances:
             return np.ones(len(x), bool)
         robot, (inertia, mobility) = self.robot, self.robot.inertia_bounds
         q, dq = x[:, : robot.n], x[:, robot.n :]

@@ -24,8 +24,8 @@ class Session(SessionStatistics):
     def __init__(self, config: Config, *, simulated: bool = True) -> None:
         super().__init__()
         self.config = config
-        self.problem = Problem.from_config(config)
         self.simulated = simulated and not config.control.driver
+        self.problem = Problem.from_config(config, simulated=self.simulated)
         self.lockstep = self.simulated and not config.sim.real_time  # else it counts as an arm
         self._begin_learning(self.problem)
         self.max_rollouts = config.learner.max_rollouts or self.learner.default_rollouts

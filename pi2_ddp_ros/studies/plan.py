@@ -96,19 +96,19 @@ class Study:
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any], path: Path) -> Study:
         """Check all of a study before any of it runs. Its config is looked for beside `path`."""
-        problems = ErrorList()
+        errors = ErrorList()
         common, grid = _below("set.", settings), _below("grid.", settings)
         own = {k: v for k, v in settings.items() if not k.startswith(("set.", "grid."))}
-        given = _read(own, STUDY_KEYS, "", problems)
-        grid = _read(grid, dict.fromkeys(grid, _values), "grid.", problems)
+        given = _read(own, STUDY_KEYS, "", errors)
+        grid = _read(grid, dict.fromkeys(grid, _values), "grid.", errors)
         figures = [
-            _read(entry, FIGURE_KEYS, "figures: ", problems)
+            _read(entry, FIGURE_KEYS, "figures: ", errors)
             for entry in given.get("figures", [{"name": "curves"}])
         ]
         listed = given.get("variants") or [{"name": ""}]
         if (count := len(listed) * prod(map(len, grid.values()))) > MAX_VARIANTS:
-            problems.append(f"grid: expected at most {MAX_VARIANTS} variants, found {count}")
-        problems.raise_any(str(path))
+            errors.add("grid", f"expected at most {MAX_VARIANTS} variants, found {count}")
+        errors.raise_any(str(path))
 
         config, seeds = given.get("config", "paper"), given.get("seeds", 10)
         beside = path.parent / config
@@ -119,9 +119,9 @@ class Study:
             words = [str(entry["name"]), *(_label(*item) for item in point.items())]
             name = " ".join(words).strip() or "default"
             changes = {key: value for key, value in entry.items() if key != "name"} | point
-            with problems.caught():
+            with errors.caught():
                 variants.append(Variant(name, changes, _runnable(config, common | changes, seeds)))
-        problems.raise_any(str(path))
+        errors.raise_any(str(path))
 
         known = [variant.name for variant in variants]
         for figure in figures:
@@ -134,9 +134,9 @@ class Study:
             } | {name: [name] for name in known}
             for name in set(wanted) - set(families):
                 meant = nearest(name, known)
-                problems.append(f"figures: no variant is named {name}; did you mean {meant}?")
+                errors.add("figures", f"no variant is named {name}; did you mean {meant}?")
             figure["variants"] = tuple(n for name in wanted for n in families.get(name, ()))
-        problems.raise_any(str(path))
+        errors.raise_any(str(path))
         optimum, target = given.get("optimum"), given.get("target")
         return cls(path.stem, variants, seeds, optimum, target, [Figure(**f) for f in figures])
 
@@ -150,18 +150,18 @@ def _label(setting: str, value: Any) -> str:
 
 
 def _read(
-    given: Mapping[str, Any], kinds: Mapping[str, Kind], prefix: str, problems: ErrorList
+    given: Mapping[str, Any], kinds: Mapping[str, Kind], prefix: str, errors: ErrorList
 ) -> dict[str, Any]:
     values = {}
     for key, value in given.items():
         if key not in kinds:
             keys = ", ".join(kinds if prefix else [*kinds, "set", "grid"])
-            problems.append(f"{prefix}{key}: expected one of the keys {keys}")
+            errors.add(f"{prefix}{key}", f"expected one of the keys {keys}")
             continue
         try:
             values[key] = kinds[key](value)
         except ValueError as expected:
-            problems.append(f"{prefix}{key}: expected {expected}, found {shown(value)}")
+            errors.add(f"{prefix}{key}", f"expected {expected}, found {shown(value)}")
     return values
 
 
@@ -169,7 +169,7 @@ def _runnable(name: str | Path, changes: Mapping[str, Any], seeds: int) -> Confi
     config = Config.load(name, changes)
     learner = config.learner
     config.override({"learner.seed": learner.seed + seeds - 1})
-    if Session(config).problem.measured or config.control.driver or config.sim.real_time:
+    if Session(config).problem.measured or config.own_clock:
         raise ConfigError(
             "a study runs on the built-in simulator alone, so it cannot use control.driver, "
             "sim.real_time or a measured cost"

@@ -14,40 +14,49 @@ from ..costs.target import Target
 from ..policy import Array
 from ..robot.kinematics import rotation
 
-JOINT_TOLERANCE, TOOL_TOLERANCE = 0.01, 0.001
+JOINT_TOLERANCE = 0.01  # rad or m, the default of task.tolerance for a goal in joint positions
+TOOL_TOLERANCE = 0.001  # m, its default for the tool
+GOAL_SETTINGS = ("task.goal", "task.tool_goal", "task.demonstration")  # each can give the goal
 
 
-def misplaced_settings(config: Config) -> list[str]:
-    """The settings that belong to the other kind of goal than the config's."""
+def check_kind_of_goal(config: Config, errors: ErrorList) -> None:
+    """Note the settings that belong to the other kind of goal than the config's."""
     of_joints = "task.goal", "task.goal_velocity", "cost.terminal"
     of_tool = "task.tool_orientation", "task.tool_velocity", "cost.tool_terminal"
     if config.task.tool_goal:
         wrong, why = of_joints, "is for a goal in joint positions, but task.tool_goal is given"
     else:
         wrong, why = of_tool, "needs task.tool_goal, which is not given"
-    return [f"{name}: {why}" for name in wrong if name in config.settings()]
+    given = config.settings()
+    for name in wrong:
+        if name in given:
+            errors.add(name, why, depends_on=("task.tool_goal",))
 
 
 def joint_goal(
-    config: Config, scene: Scene, default: Array | None, problems: ErrorList
+    config: Config, scene: Scene, default: Array | None, errors: ErrorList
 ) -> list[Target]:
     """The position and the velocity; `default` stands in for `task.goal`."""
     task, kinematics, robot = config.task, scene.kinematics, scene.robot
     q, dq = scene.start if default is None else default, np.zeros(robot.n)
     weights: Sequence[Array | None] = None, None
-    with problems.caught():
+    with errors.caught():
         if task.goal is not None:
             q = joint_positions(kinematics, "task.goal", task.goal)
         elif default is None:
-            problems.append(f"task.goal: expected {robot.n} numbers, or task.tool_goal; found none")
-    with problems.caught():
+            errors.add(
+                "task.goal",
+                f"expected {robot.n} numbers, or task.tool_goal; found none",
+                GOAL_SETTINGS,
+            )
+    with errors.caught():
         dq = vector("task.goal_velocity", task.goal_velocity or 0.0, robot.n)
         for name, value, limit in zip(robot.joint_names, dq, robot.limits.velocity, strict=True):
             if abs(value) > limit:
-                problems.append(
-                    f"task.goal_velocity: expected {name} within ±{limit:g}, found {value:g}"
+                errors.add(
+                    "task.goal_velocity", f"expected {name} within ±{limit:g}, found {value:g}"
                 )
-    with problems.caught():
+    with errors.caught():
         if config.cost.terminal is not None:
             weights = np.split(vector("cost.terminal", config.cost.terminal, 2 * robot.n), 2)
     near, speed = task.tolerance or JOINT_TOLERANCE, Joints(kinematics, velocity=True)

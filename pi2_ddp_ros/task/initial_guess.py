@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ..config import Config
 from ..config.error_list import ErrorList
 from ..config.files import locate
-from ..config.task import MAX_STEPS
+from ..config.task import MAX_STEPS, TIMING
 from ..errors import ConfigError
 from ..policy import Array, Policy
 from ..policy_file import load_policy
@@ -24,24 +24,24 @@ class InitialGuess:
     policy: Policy | None
 
     @classmethod
-    def read(cls, config: Config, kinematics: Kinematics, problems: ErrorList) -> InitialGuess:
+    def read(cls, config: Config, kinematics: Kinematics, errors: ErrorList) -> InitialGuess:
         task, folder, robot = config.task, config.path.parent, kinematics.robot
         demonstration = policy = None
         steps = task.steps
         if task.demonstration and task.policy:
-            problems.append("task.policy: expected this or task.demonstration, found both")
+            errors.add("task.policy", "expected this or task.demonstration, found both")
         if task.duration is not None:
-            with problems.caught("task.duration: "):
+            with errors.caught("task.duration", depends_on=TIMING):
                 steps = _steps_in(task.duration, task.dt)
                 if task.steps not in (None, steps):
                     raise ConfigError(f"is {steps} steps, but task.steps is {task.steps}; give one")
         if task.demonstration:
-            with problems.caught(f"task.demonstration: {task.demonstration}: "):
+            with errors.caught("task.demonstration", about=task.demonstration, depends_on=TIMING):
                 path = locate(task.demonstration, folder)
                 demonstration = Demonstration.read(path, kinematics, task.demonstration_topic)
                 steps = steps or _steps_in(demonstration.times[-1], task.dt)
         if task.policy:
-            with problems.caught(f"task.policy: {task.policy}: "):
+            with errors.caught("task.policy", about=task.policy, depends_on=TIMING):
                 saved = load_policy(locate(task.policy, folder))
                 steps = steps or len(saved.policy.u_ff)
                 motors = tuple(robot.joint_names[i] for i in robot.motors)

@@ -8,7 +8,7 @@ from ..costs import Miss
 from ..costs.target import Target
 from ..policy import Array
 from ..robot import Clearance, Robot
-from .reach import Intrusion, Residual, descend, wishes
+from .inverse_kinematics import Intrusion, Residual, descend, residuals
 
 STOP_MARGIN = 0.0075  # rad or m that a plan keeps from a joint's stop, even at its goal
 GAP_MARGIN = 0.006  # m that it keeps from obstacles, the floor, the box and other links
@@ -28,7 +28,10 @@ def forced_misses(
     limits, causes = robot.limits, []
     if not (targets := [target for target in targets if target.weights.any()]):
         return [], ""
-    asked, inset = wishes(targets, step), np.minimum(STOP_MARGIN, (limits.upper - limits.lower) / 2)
+    asked, inset = (
+        residuals(targets, step),
+        np.minimum(STOP_MARGIN, (limits.upper - limits.lower) / 2),
+    )
     lower, upper = limits.lower + inset, limits.upper - inset
     if joints := np.array(robot.joint_names)[(q < lower) | (q > upper)].tolist():
         causes.append(f"{STOP_MARGIN:g} rad or m from the stops of {', '.join(joints)}")

@@ -7,13 +7,13 @@ from ..costs import Miss, Scene
 from ..costs.quantities import Directions
 from ..costs.target import Target
 from ..policy import Array
+from ..robot.collision.self_collision import SelfDistances
+from .inverse_kinematics import inverse_kinematics
 from .margins import forced_misses
 from .paths import through
-from .reach import reach
-from .workspace import Workspace
 
-PATH_WAYPOINTS = 12
-OUT_OF_REACH = "is out of reach within the limits: at best, "
+PATH_WAYPOINTS = 12  # along each path term: enough to stay in one branch of the inverse kinematics
+TOOL_SETTINGS = ("robot.tool", "robot.tool_offset")  # they say which point is the tool
 
 
 def described(miss: Miss) -> str:
@@ -22,32 +22,42 @@ def described(miss: Miss) -> str:
     )
 
 
+def out_of_reach(miss: Miss) -> str:
+    return f"is out of reach within the limits: at best, {described(miss)}"
+
+
 class Route:
     """Waypoints by step. `targets` gives the setting that asks for each target."""
 
-    def __init__(
-        self, scene: Scene, targets: dict[Target, str], workspace: Workspace, problems: ErrorList
-    ) -> None:
-        self.scene, self.targets = scene, targets
-        self.workspace, self.problems = workspace, problems
+    def __init__(self, scene: Scene, targets: dict[Target, str], errors: ErrorList) -> None:
+        self.scene, self.targets, self.errors = scene, targets, errors
+        self.arm = scene.arm  # with room at each waypoint so far
         self.cautions: list[str] = []  # worth telling, but no reason to refuse the task
         self._noted: set[str] = set()
         self.states = {0: np.r_[scene.start, np.zeros(scene.robot.n)]}
 
+    @property
+    def start(self) -> Array:
+        return self.states[0]
+
+    @property
+    def goal(self) -> Array:
+        return self.states[self.scene.steps]
+
     def visit(self, step: int, near: Array, *, search: bool = True) -> None:
         """Add the waypoint nearest to positions `near` that meets the targets of a step."""
         asked = [target for target in self.targets if step in target.steps]
-        arguments = asked, step, near, self.scene.robot.limits, self.workspace.clearances
-        x, misses = reach(*arguments, search=search)
+        arguments = asked, step, near, self.arm.robot.limits, self.arm.clearances
+        x, misses = inverse_kinematics(*arguments, search=search)
         if misses and not search:
-            x, misses = reach(*arguments)
+            x, misses = inverse_kinematics(*arguments)
         if misses:
             worst = max(misses, key=lambda miss: miss.error / miss.tolerance)
             setting = next(self.targets[target] for target in asked if target.name == worst.name)
-            self._note(setting, f"{OUT_OF_REACH}{described(worst)}")
+            self._note(setting, out_of_reach(worst), TOOL_SETTINGS)
         else:
             setting = self.targets[min(asked, key=lambda target: len(target.steps))]
-            self.workspace.require_clear(setting, x[: len(near)])
+            self.require_clear(setting, x[: len(near)], TOOL_SETTINGS)
         if step < self.scene.steps and not any(target.quantity.is_velocity for target in asked):
             x[len(near) :] = np.nan
         self.states[step] = x
@@ -73,15 +83,29 @@ class Route:
             self.visit(step, near, search=step in timed)
             before = step
 
-    def require_met(self, step: int, when: str) -> None:
+    def require_clear(self, setting: str, q: Array, depends_on: tuple[str, ...]) -> None:
+        """Note each thing that the arm touches at the q (n,) that a setting asks for."""
+        self.arm = self.arm.with_room_at(q)
+        for clearance in self.arm.clearances:
+            distances = clearance.distances(q)
+            if distances.min() > 0:
+                continue
+            reason = f"puts {clearance.labels[distances.argmin()]}"
+            if isinstance(clearance, SelfDistances):
+                reason += "; if the URDF's shapes are too large, list the two in robot.may_touch"
+                self.errors.add(setting, reason, (*depends_on, "robot.may_touch"))
+            else:
+                self.errors.add(setting, f"{reason} by {abs(distances.min()):.3f} m", depends_on)
+
+    def require_met(self, step: int, when: str, depends_on: tuple[str, ...]) -> None:
         """Note each target that conflicts with a state that the config fixes."""
         for target in self.targets:
             for miss in target.misses_at(step, self.states[step]):
-                self._note(self.targets[target], f"{when}, {described(miss)}")
+                self._note(self.targets[target], f"{when}, {described(miss)}", depends_on)
 
     def require_margins(self, targets: dict[Target, str]) -> None:
         """Note each target that a plan's margins keep out of its tolerance."""
-        scene, clearances = self.scene, self.workspace.clearances
+        scene, clearances = self.scene, self.arm.clearances
         for step in sorted(set(self.states) - {0}):
             asked, q = [t for t in targets if step in t.steps], self.states[step][: scene.robot.n]
             misses, kept = forced_misses(asked, step, q, scene.robot, clearances, scene.start)
@@ -92,7 +116,7 @@ class Route:
                     "ask for a place further from there, or for a wider tolerance"
                 )
                 if target.relative:
-                    self._note(targets[target], text)
+                    self._note(targets[target], text, ("task.tolerance", "learner.algorithm"))
                 else:  # a raw weight asks for a compromise
                     self.cautions.append(f"{targets[target]}: {text}")
 
@@ -101,8 +125,8 @@ class Route:
         path = through(steps, np.array([self.states[step] for step in steps]), self.scene.dt)
         return np.clip(path, limits.lower, limits.upper)
 
-    def _note(self, setting: str, problem: str) -> None:
+    def _note(self, setting: str, reason: str, depends_on: tuple[str, ...]) -> None:
         """Only a setting's first: a path may be out of reach at every point."""
         if setting not in self._noted:
             self._noted.add(setting)
-            self.problems.append(f"{setting}: {problem}")
+            self.errors.add(setting, reason, depends_on)

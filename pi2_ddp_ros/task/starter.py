@@ -13,14 +13,12 @@ from ..config.robot import RobotSettings
 from ..errors import ConfigError
 from ..policy import Array
 from ..robot import Robot
-from ..robot.collision.cover import Covers
+from ..robot.arm import Arm
 from ..robot.description import Description, Joint
-from ..robot.kinematics import Kinematics
 from ..robot.limits import middle, random_positions
-from ..robot.roles import arm_joints, default_tool
+from ..robot.roles import arm_joints
 from ..robot.urdf import build_robot
-from .paths import least_gap
-from .workspace import Workspace
+from .paths import least_distance
 
 ROTOR = 0.003  # kg·m² for each N·m of the effort limit: the order of a geared motor's
 ASSUMED_SPEED = {"rad": 3.0, "m": 0.5}
@@ -29,16 +27,15 @@ ASSUMED_RANGE = {"rad": 3.14, "m": 0.2}
 
 def starter_config(description: Description, settings: RobotSettings) -> str:
     """The text of a config. `settings` has the URDF's name as it is to be written there."""
-    problems = ErrorList()
+    errors = ErrorList()
     joints = _one_arm(description, settings.tool)
     settings = replace(settings, joints=tuple(joint.name for joint in joints))
     assumed = _assumptions(description, settings, joints)
     settings = replace(settings, **{name: values for name, (values, _) in assumed.items()})  # type: ignore[arg-type]
-    robot = build_robot(description, settings, problems)
-    kinematics = Kinematics(robot, settings.tool or default_tool(description, robot.joint_names))
-    workspace = Workspace(settings, Covers(description, kinematics), problems)
-    problems.raise_any()
-    start, goal = _move(kinematics, workspace)
+    arm = Arm.build(description, settings, errors)
+    errors.raise_any()
+    robot, kinematics = arm.robot, arm.kinematics
+    start, goal = _move(arm)
 
     lines = [f"urdf: {_word(settings.urdf)}"]
     if settings.xacro_arguments:
@@ -53,7 +50,9 @@ def starter_config(description: Description, settings: RobotSettings) -> str:
         f"tool: {_word(kinematics.tool.name)}",
     ]
     for name, (values, why) in assumed.items():
-        lines += [f"# ASSUMED: {why}"] * bool(why) + [f"{name}: {_numbers(values)}"]
+        if why:
+            lines.append(f"# ASSUMED: {why}")
+        lines.append(f"{name}: {_numbers(values)}")
     tool_goal = _numbers(kinematics.position(goal).round(3))
     task = [
         "# An example move: put in your own. Positions are in radians or metres.",
@@ -77,7 +76,9 @@ def _one_arm(description: Description, tool: str | None) -> list[Joint]:
     ends = [tool] if tool else description.links
     chain = max(([j for j in description.chain(link) if j in free] for link in ends), key=len)
     if not chain:
-        raise ConfigError(f"{description.path}: no joint turns or slides {tool or 'any link'}")
+        raise ConfigError.at(
+            f"{description.path}", f"no joint turns or slides {tool or 'any link'}"
+        )
     return chain
 
 
@@ -117,9 +118,9 @@ def _assumptions(
     return assumed | {"armature": (tuple(rotors.tolist()), why)}
 
 
-def _move(kinematics: Kinematics, workspace: Workspace) -> tuple[Array, Array]:
+def _move(arm: Arm) -> tuple[Array, Array]:
     """A start and a goal near the middle of the ranges, with room, height and no singularity."""
-    limits = kinematics.robot.limits
+    kinematics, limits = arm.kinematics, arm.robot.limits
     centre = middle(limits)
     starts = (centre + 0.5 * (random_positions(limits, 200) - centre)).round(2)
     stride = np.minimum(0.15 * (limits.upper - limits.lower), np.minimum(limits.velocity, 0.5))
@@ -128,7 +129,7 @@ def _move(kinematics: Kinematics, workspace: Workspace) -> tuple[Array, Array]:
     linear, _ = kinematics.jacobian(lines)
     agility = np.linalg.svd(linear, compute_uv=False)[..., min(kinematics.n, 3) - 1].min(axis=1)
     lowest = kinematics.position(lines)[..., 2].min(axis=1)
-    room = np.minimum(least_gap(lines, workspace.clearances), 0.02)
+    room = np.minimum(least_distance(lines, arm.clearances), 0.02)
     scores = agility + np.minimum(lowest, 0.2) + 50 * room - 0.05 * ((starts - centre) ** 2).sum(1)
     return starts[scores.argmax()], goals[scores.argmax()]
 

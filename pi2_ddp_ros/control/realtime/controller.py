@@ -13,6 +13,7 @@ from .interlock import POLL, Fault, Interlock, Silence
 from .manoeuvres import Blocked, Manoeuvres
 from .sensing import Sensors
 from .tracking import Tracking
+from .whole_arm import WholeArm
 
 POSE_PERIOD = 0.02  # s between updates of the servo's inertia
 UNMISTAKABLE = 0.4  # of the effort limit: a change of torque that moves any arm
@@ -29,7 +30,7 @@ class RealTimeController:
     def __init__(
         self,
         problem: Problem,
-        body: Problem,
+        body: WholeArm,
         settings: ControlSettings,
         interlock: Interlock,
         deliver: Callable[[Rollouts], None],

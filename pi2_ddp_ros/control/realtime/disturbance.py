@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 
 from ...policy import Array
-from ...problem import Problem
+from .whole_arm import WholeArm
 
 WINDOW = 0.04  # s
 DOUBT = 0.6  # of each of the URDF's inertial parameters
@@ -25,7 +25,7 @@ class Monitor:
     rotor inertia, friction and offset. It serves safety alone: no learner sees it.
     """
 
-    def __init__(self, body: Problem, threshold: float, latency: float) -> None:
+    def __init__(self, body: WholeArm, threshold: float, latency: float) -> None:
         robot = self.robot = body.robot
         effort, order = robot.limits.effort, robot.to_model
         self.threshold, self.noise = threshold * effort, NOISE * effort

@@ -14,7 +14,7 @@ from ...config.control import ControlSettings
 from ...policy import Array
 from ...problem import Problem
 from ...safety.guard import Guard
-from ...task.paths import least_gap
+from ...task.paths import least_distance
 from . import latency as probe
 from .disturbance import Monitor
 from .homing import POINTS, Motion, way_back, way_home
@@ -22,6 +22,7 @@ from .interlock import Fault
 from .sensing import Sensors
 from .servo import Servo
 from .tracking import Tracking
+from .whole_arm import WholeArm
 
 T = TypeVar("T")
 
@@ -44,7 +45,7 @@ class Manoeuvres:
     def __init__(
         self,
         problem: Problem,
-        body: Problem,
+        body: WholeArm,
         settings: ControlSettings,
         sensors: Sensors,
         background: Executor,
@@ -99,7 +100,7 @@ class Manoeuvres:
         way = np.zeros_like(self.home)
         way[:n] = np.clip(self.problem.goal[:n] - self.home[:n], -probe.DISTANCE, probe.DISTANCE)
         path = np.linspace(self.home, self.home + way, POINTS)
-        if least_gap(path[::10], self.body.arm.clearances) <= 0.005:
+        if least_distance(path[::10], self.body.arm.clearances) <= 0.005:
             path[:] = self.home
         shake, began = probe.probing_torques(self.problem), sensors.time
         for leg in (path, path[::-1]):
@@ -123,7 +124,7 @@ class Manoeuvres:
     def execute(self, tracking: Tracking) -> Iterator[Array]:
         """Run the policy, then brake; record until the arm is at rest."""
         sensors, n, began = self.sensors, self.n, self.sensors.time
-        self.guard = Guard(self.problem, sensors.period, self.latency)
+        self.guard = Guard(self.problem.arm, sensors.period, self.latency)
 
         def torques() -> Iterator[Array]:
             last = np.zeros_like(self.home)
@@ -163,7 +164,7 @@ class Manoeuvres:
     def brake(self, last: Array | None = None) -> Iterator[Array]:
         """Stop the arm and hold it there. Given the last torque, leave it within the rate limit."""
         sensors, limits = self.sensors, self.body.robot.limits
-        self.guard = self.guard or Guard(self.body, sensors.period, self.latency)
+        self.guard = self.guard or Guard(self.body.arm, sensors.period, self.latency)
         if last is not None and self.problem.arm.interface.torque_rate is not None:
             yield from self._ease_off(last, self.problem.arm.interface.torque_rate)
         # A fixed target resists a push from the first moment, which damping alone would not.
@@ -187,7 +188,7 @@ class Manoeuvres:
 
     def _follow(self, motion: Motion, extra: Callable[[], Array] | None = None) -> Iterator[Array]:
         sensors, began = self.sensors, self.sensors.time
-        self.guard = Guard(self.body, sensors.period, self.latency)
+        self.guard = Guard(motion.arm, sensors.period, self.latency)
         most = MOST_TORQUE * self.body.robot.limits.effort
         while (time := sensors.time - began) < motion.duration:
             q, dq, ddq = motion.at(time)
@@ -224,7 +225,7 @@ class Manoeuvres:
 
     def _guarded(self, torque: Array) -> Array:
         assert self.guard
-        n = self.guard.problem.robot.n
+        n = self.guard.robot.n
         safe, overrode = self.guard.filter(self._state(n)[None], torque[None, :n])
         self.overrode = bool(overrode[0])
         return np.concatenate([safe[0], torque[n:]])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...policy import Array
-from ...problem import Problem
+from .whole_arm import WholeArm
 
 FASTEST = 40.0  # 1/s
 BREAKAWAY = 2.0  # effort limits a second
@@ -17,7 +17,7 @@ class Servo:
     integral takes up friction and a wrong gravity model.
     """
 
-    def __init__(self, body: Problem, delay: float) -> None:
+    def __init__(self, body: WholeArm, delay: float) -> None:
         self.robot = body.robot
         self.most_bias = MOST_BIAS * body.robot.limits.effort
         self.bias = np.zeros(self.robot.n)

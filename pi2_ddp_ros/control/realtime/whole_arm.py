@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,32 +12,39 @@ from ...config.vectors import vector
 from ...errors import ConfigError
 from ...policy import Array
 from ...problem import Problem
-from ...robot.collision.cover import Covers
-from ...robot.collision.gaps import ObstacleGaps
-from ...robot.kinematics import Kinematics
-from ...robot.urdf import build_robot
+from ...robot import Robot
+from ...robot.arm import Arm
 from ...safety.guard import Guard
-from ...task.workspace import Workspace
 
 OVERHEAD = 4e-4  # s a state, for all but the guard
 HEADROOM = 1.4
 LEAST_INERTIA = 1e-3  # kg·m² for each N·m of effort; a geared joint's rotor alone has more
 
 
+@dataclass(frozen=True)
+class WholeArm:
+    arm: Arm
+    start: Array  # (2n,) at rest: the task's start, then where the other joints are held
+
+    @property
+    def robot(self) -> Robot:
+        return self.arm.robot
+
+
 def require_real_time(problem: Problem, config: Config) -> None:
     """If the config's arm has its own clock, refuse what cannot run on such an arm."""
-    if not config.control.driver and not config.sim.real_time:
+    if not config.own_clock:
         return
-    problems = config.control.missing_for_driver()
+    errors = config.control.missing_for_driver()
     if problem.robot.m < problem.robot.n:
-        problems.append("robot.passive: an arm with passive joints cannot be homed in real time")
-    if problems:
-        raise ConfigError(*problems, source=str(config.path))
+        errors.append("robot.passive: an arm with passive joints cannot be homed in real time")
+    if errors:
+        raise ConfigError(*errors, source=str(config.path))
 
 
-def least_period(body: Problem) -> float:
+def least_period(body: WholeArm) -> float:
     """The time that this computer needs for a state. With collision geometry, the guard sets it."""
-    guard, costs = Guard(body, 0.002), []
+    guard, costs = Guard(body.arm, 0.002), []
     for _ in range(10):
         began = time.thread_time()
         guard.filter(body.start[None], np.zeros((1, body.robot.n)))
@@ -45,53 +52,30 @@ def least_period(body: Problem) -> float:
     return OVERHEAD + HEADROOM * min(costs)
 
 
-def whole_body(problem: Problem, config: Config, commanded: Sequence[str]) -> Problem:
-    """The robot, start and clearances of the problem, widened to the driver's other joints."""
-    robot, limits = problem.robot, problem.robot.limits
+def whole_body(problem: Problem, config: Config, commanded: Sequence[str]) -> WholeArm:
+    """The problem's arm and start, widened to the driver's other joints."""
+    robot = problem.robot
     held = [name for name in commanded if name not in robot.joint_names]
-    problems = ErrorList()
+    errors = ErrorList()
     if missing := [name for name in robot.joint_names if name not in commanded]:
-        problems.append(f"robot.joints: the driver commands {list(commanded)}, but not {missing}")
+        errors.add("robot.joints", f"the driver commands {list(commanded)}, but not {missing}")
     if unknown := [name for name in held if name not in problem.arm.held]:
-        problems.append(f"robot.urdf: the driver commands {unknown}, which the URDF lacks")
-    problems.raise_any(str(config.path))
+        errors.add("robot.urdf", f"the driver commands {unknown}, which the URDF lacks")
+    errors.raise_any(str(config.path))
     if not held:
-        return problem
-
-    def widened(ours: Array, name: str) -> tuple[float, ...]:
-        return (*ours.tolist(), *(getattr(problem.arm.description.joints[j], name) for j in held))
+        return WholeArm(problem.arm, problem.start)
 
     rotors = vector("control.held_armature", config.control.held_armature or 0.0, len(held))
-    others = {name: at for name, at in problem.arm.held.items() if name not in held}
-    settings = replace(
-        config.robot,
-        joints=(*robot.joint_names, *held),
-        held_joints=tuple(others),
-        held_positions=tuple(others.values()),
-        armature=(*vector("robot.armature", config.robot.armature, robot.n), *rotors),
-        lower_limit=widened(limits.lower, "lower"),
-        upper_limit=widened(limits.upper, "upper"),
-        velocity_limit=widened(limits.velocity, "velocity"),
-        effort_limit=widened(limits.effort, "effort"),
-    )
-    whole = build_robot(problem.arm.description, settings, problems)
-    home = np.r_[problem.start[: robot.n], [problem.arm.held[name] for name in held]]
-    light = np.diag(whole.mass_matrix(home)) < LEAST_INERTIA * whole.limits.effort
+    arm = problem.arm.widened(held, rotors, errors)
+    held_at = [problem.arm.held[name] for name in held]
+    home = np.r_[problem.start[: robot.n], held_at]
+    light = np.diag(arm.robot.mass_matrix(home)) < LEAST_INERTIA * arm.robot.limits.effort
     if config.control.held_armature is None and light[robot.n :].any():
-        problems.append(
-            f"control.held_armature: expected the rotor inertias of {held}, which the driver "
-            "commands too; by the URDF alone they are too light to be held firmly"
+        errors.add(
+            "control.held_armature",
+            f"expected the rotor inertias of {held}, which the driver commands too; "
+            "by the URDF alone they are too light to be held firmly",
         )
-    problems.raise_any(str(config.path))
-    tool = problem.kinematics.tool.name
-    kinematics = Kinematics(whole, tool, settings.tool_offset)
-    covers = Covers(problem.arm.description, kinematics)
-    workspace = Workspace(settings, covers, problems)
-    workspace.clearances += [
-        ObstacleGaps(kinematics, covers.whole, s) for s in problem.arm.obstacles
-    ]
-    for x in (problem.start, problem.goal):
-        workspace.make_room(np.r_[x[: robot.n], home[robot.n :]])
-    clearances = tuple(workspace.clearances)
-    arm = replace(problem.arm, robot=whole, kinematics=kinematics, clearances=clearances)
-    return replace(problem, arm=arm, task=replace(problem.task, start=np.r_[home, 0 * home]))
+    errors.raise_any(str(config.path))
+    arm = arm.with_room_at(home).with_room_at(np.r_[problem.goal[: robot.n], held_at])
+    return WholeArm(arm, np.r_[home, np.zeros_like(home)])

@@ -37,9 +37,10 @@ class Pi2Ddp(Learner):
         self.alpha = settings.alpha or self.default_alpha
         self.samples_start = settings.variant == "v2" and settings.algorithm == "pi2_ddp"
         if self.samples_start and problem.arm.interface.hardware:
-            raise ConfigError(
-                "learner.variant: expected v1 with a driver, found v2, whose rollouts start in "
-                "motion, which needs a plant that can be reset"
+            raise ConfigError.at(
+                "learner.variant",
+                "expected v1 with a driver, found v2, whose rollouts start in "
+                "motion, which needs a plant that can be reset",
             )
         spread = settings.start_spread if self.samples_start else 0.0
         first = np.diag(np.r_[np.full(self.states, spread**2), 1 / problem.cost.effort])

@@ -6,7 +6,10 @@ from ...policy import Array
 
 
 class Clearance(Protocol):
-    name: str
+    """Immutable, so that the planner, the guard and homing can share one."""
+
+    @property
+    def name(self) -> str: ...
 
     def distances(self, q: Array) -> Array:
         """Signed distances (..., k) in metres at positions (..., n); negative when touching."""

@@ -1,8 +1,10 @@
-"""The gaps between an arm's own links."""
+"""The distances between an arm's own links."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations, product
 
 import numpy as np
@@ -10,80 +12,98 @@ import pinocchio as pin
 
 from ...policy import Array
 from ..limits import middle, random_positions
-from .cover import Covers
-from .gaps import ROOM, Gaps
+from .distances import ROOM, SOFTNESS, SphereDistances
+from .geometry import LinkGeometry
 from .shapes import length, unit
 
 SAMPLES = 400  # postures at which the spheres are compared with the URDF's own shapes
 USUAL = 0.03  # the share of free postures at which two spheres may show less
 
 
-class SelfGaps(Gaps):
+@dataclass(frozen=True, eq=False)
+class SelfDistances(SphereDistances):
     """One distance for each pair of bodies that can collide."""
 
-    name = "self-collision"
+    geometry: LinkGeometry
+    pairs: Array  # (2, G) of spheres
+    reach: Array  # (G,) m between the centres at which each pair counts as touching
 
-    def __init__(self, covers: Covers, pairs: Array, reach: Array) -> None:
-        """Each gap lies between two spheres `pairs` (2, G), and closes at a distance `reach`."""
-        kinematics, cover = covers.kinematics, covers.collision
-        self.covers, self.reach = covers, reach
-        self.a, self.b = pairs
-        ends = cover.body[pairs]
-        super().__init__(kinematics, cover, ends[0] * (kinematics.n + 1) + ends[1])
-        self.bodies = ends[:, self.firsts].T
-        self.moves = np.subtract(*kinematics.moves[self.bodies.T].astype(float))
-        self.labels = [" against ".join(map(kinematics.body_name, pair)) for pair in self.bodies]
+    def __post_init__(self) -> None:
+        self.reach.setflags(write=False)
 
     @classmethod
-    def find(cls, covers: Covers, may_touch: Iterable[set[int]]) -> SelfGaps | None:
+    def find(cls, geometry: LinkGeometry, may_touch: Iterable[set[int]]) -> SelfDistances | None:
         """Leave out neighbours, and the bodies that never meet or that overlap by design."""
-        kinematics, cover, limits = (
-            covers.kinematics,
-            covers.collision,
-            covers.kinematics.robot.limits,
-        )
+        kinematics, spheres = geometry.kinematics, geometry.collision_spheres
+        limits = kinematics.robot.limits
         skipped = [*may_touch, *({body, up} for body, up in enumerate(kinematics.parents))]
-        spheres = {body: np.flatnonzero(cover.body == body) for body in set(cover.body.tolist())}
-        candidates = [pair for pair in combinations(sorted(spheres), 2) if set(pair) not in skipped]
+        of_body = {
+            body: np.flatnonzero(spheres.body == body) for body in set(spheres.body.tolist())
+        }
+        candidates = [pair for pair in combinations(sorted(of_body), 2) if set(pair) not in skipped]
         if not candidates:
             return None
         q, pairs, reaches = np.r_[[middle(limits)], random_positions(limits, SAMPLES)], [], []
-        centers = cover.placed(kinematics.bodies(q))
+        centers = spheres.placed(kinematics.bodies(q))
         for bodies in candidates:
-            a, b = (spheres[body] for body in bodies)
+            a, b = (of_body[body] for body in bodies)
             squares = _squared_distances(centers[:, a], centers[:, b]).reshape(len(q), -1)
-            reach = (cover.radii[a, None] + cover.radii[b]).ravel()
+            reach = (spheres.radii[a, None] + spheres.radii[b]).ravel()
             near = squares < (reach + ROOM) ** 2
             used, suspect = np.flatnonzero(near.any(axis=0)), near.any(axis=1)
             touching = np.zeros(len(q), bool)
-            touching[suspect] = Shapes(covers, bodies).touch(q[suspect])
+            touching[suspect] = ExactShapes(geometry, bodies).touch(q[suspect])
             by_design = touching.mean() > 0.5 or (touching[0] and touching.mean() > 0.25)
             if len(used) and not by_design and (touching.any() or suspect.mean() < 0.5):
                 pairs.append([a[used // len(b)], b[used % len(b)]])
                 reaches.append(_fitted(reach[used], np.sqrt(np.abs(squares[:, used])), touching))
-        return (
-            cls(covers, np.concatenate(pairs, axis=1), np.concatenate(reaches)) if pairs else None
-        )
+        if not pairs:
+            return None
+        table = np.concatenate(pairs, axis=1), np.concatenate(reaches)
+        return cls("self-collision", kinematics, spheres, SOFTNESS, geometry, *table)
 
-    def admit(self, q: Array) -> None:
-        """Shrink the spheres that overlap at q (n,), as far as the true shapes are apart there."""
-        for group in np.flatnonzero(self.distances(q) < ROOM):
-            room = min(Shapes(self.covers, self.bodies[group]).distance(q), ROOM)
-            if room > 0:
-                mine = self.group == group
-                gaps = self.gaps(self.cover.placed(self.kinematics.bodies(q[None])))[0]
-                self.reach[mine] -= np.maximum(room - gaps[mine], 0)
-                self.reach[mine] -= max(0.9 * room - self.distances(q)[group], 0)
+    @property
+    def keys(self) -> Array:
+        first, second = self.spheres.body[self.pairs]
+        return first * (self.kinematics.n + 1) + second
 
-    def gaps(self, centers: Array) -> Array:
+    @cached_property
+    def bodies(self) -> Array:
+        """(groups, 2)."""
+        return self.spheres.body[self.pairs[:, self.firsts]].T
+
+    @cached_property
+    def moves(self) -> Array:
+        return np.subtract(*self.kinematics.moves[self.bodies.T].astype(float))
+
+    @property
+    def labels(self) -> list[str]:
+        return [" against ".join(map(self.kinematics.body_name, pair)) for pair in self.bodies]
+
+    def pair_distances(self, centers: Array) -> Array:
         rows = np.ascontiguousarray(centers.transpose(1, 2, 0))  # the quickest layout to pick from
-        between = rows.take(self.a, axis=0)
-        between -= rows.take(self.b, axis=0)
+        between = rows.take(self.pairs[0], axis=0)
+        between -= rows.take(self.pairs[1], axis=0)
         return np.sqrt(np.einsum("gib,gib->bg", between, between)) - self.reach
 
-    def widening(self, centers: Array, rows: Array, gaps: Array) -> tuple[Array, Array]:
-        points = centers[rows, self.a[gaps]]
-        return points, unit(points - centers[rows, self.b[gaps]])
+    def witnesses(self, centers: Array, rows: Array, pairs: Array) -> tuple[Array, Array]:
+        points = centers[rows, self.pairs[0, pairs]]
+        return points, unit(points - centers[rows, self.pairs[1, pairs]])
+
+    def admitting(self, q: Array) -> SelfDistances:
+        """With the spheres that overlap at q (n,) shrunk, as far as the true shapes are apart."""
+        result = self
+        for group in np.flatnonzero(self.distances(q) < ROOM).tolist():
+            room = min(ExactShapes(self.geometry, self.bodies[group]).distance(q), ROOM)
+            if room > 0:
+                centers = self.spheres.placed(self.kinematics.bodies(q[None]))
+                result = result._shrunk(group, room - result.pair_distances(centers)[0])
+                # The soft minimum of many pairs lies below each. It is to show most of the room.
+                result = result._shrunk(group, 0.9 * room - result.distances(q)[group])
+        return result
+
+    def _shrunk(self, group: int, by: Array | float) -> SelfDistances:
+        return replace(self, reach=self.reach - np.where(self.group == group, np.maximum(by, 0), 0))
 
 
 def _fitted(reach: Array, distances: Array, touching: Array) -> Array:
@@ -111,12 +131,15 @@ def _squared_distances(a: Array, b: Array) -> Array:
     return left @ right
 
 
-class Shapes:
+class ExactShapes:
     """The URDF's own shapes of two bodies: exact, but too slow for planning."""
 
-    def __init__(self, covers: Covers, bodies: Iterable[int]) -> None:
-        self.robot, self.model = covers.kinematics.robot, pin.GeometryModel()
-        body_of, shapes = covers.kinematics.body_of_joint, covers.collision_model.geometryObjects
+    def __init__(self, geometry: LinkGeometry, bodies: Iterable[int]) -> None:
+        self.robot, self.model = geometry.kinematics.robot, pin.GeometryModel()
+        body_of, shapes = (
+            geometry.kinematics.body_of_joint,
+            geometry.collision_model.geometryObjects,
+        )
         sides = [
             [self.model.addGeometryObject(s) for s in shapes if body_of[s.parentJoint] == body]
             for body in bodies

@@ -11,7 +11,7 @@ from ...config import Config
 from ...control.realtime.homing import way_home
 from ...control.realtime.interlock import Fault
 from ...control.realtime.sensing import Sensors
-from ...control.realtime.whole_arm import whole_body
+from ...control.realtime.whole_arm import WholeArm, whole_body
 from ...errors import ConfigError
 from ...problem import Problem
 from ..process.runtime import Runtime, every
@@ -37,7 +37,7 @@ class Inspector:
         self.driver = Driver(node, self.control)
         self.handover = Handover(node, self.control)
         self.topic = topics.joint_states(self.control).subscribe(node, self._receive).topic_name
-        self.body, self.refusal, self.fault = problem, "", ""
+        self.body, self.refusal, self.fault = WholeArm(problem.arm, problem.start), "", ""
         self._listen()
         every(node, 0.05, self._look)
 

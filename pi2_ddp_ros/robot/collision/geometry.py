@@ -27,7 +27,7 @@ SURFACE_POINTS = 1500  # of each body
 BARE_RADIUS = 0.05  # m, of a body whose shape the URDF does not tell
 
 
-class Covers:
+class LinkGeometry:
     """Reads the URDF's shapes when they are first needed. Meshes that are not found are skipped."""
 
     def __init__(self, description: Description, kinematics: Kinematics) -> None:
@@ -38,9 +38,9 @@ class Covers:
         return self._read("collision", self.description.links)
 
     @cached_property
-    def collision(self) -> SphereSet:
+    def collision_spheres(self) -> SphereSet:
         """The bodies that have collision geometry."""
-        return _cover({body: _scatter(faces) for body, faces in self._collision_faces.items()})
+        return _sphere_set({body: _scatter(faces) for body, faces in self._collision_faces.items()})
 
     @cached_property
     def faces(self) -> dict[int, Array]:
@@ -50,9 +50,9 @@ class Covers:
         return solid | self._faces(self._read("visual", bare))
 
     @cached_property
-    def whole(self) -> SphereSet:
+    def spheres(self) -> SphereSet:
         """Every body that moves. One whose shape is unknown is taken for a tube."""
-        return _cover({body: self.surface(body) for body in range(self.kinematics.n)})
+        return _sphere_set({body: self.surface(body) for body in range(self.kinematics.n)})
 
     def surface(self, body: int, count: int = SURFACE_POINTS) -> Array:
         """Points on a body, in its frame."""
@@ -77,7 +77,9 @@ class Covers:
                     shape = _shape(element, self.description.path.parent)
                     xyz, rpy = (read_numbers(element, "origin", a, "0 0 0") for a in ("xyz", "rpy"))
                 except ConfigError as error:
-                    raise ConfigError(f"robot.urdf: the {tag} of link {name}: {error}") from None
+                    raise ConfigError.at(
+                        "robot.urdf", f"the {tag} of link {name}: {error}"
+                    ) from None
                 if shape is None:
                     skipped.append(name)
                 else:
@@ -168,5 +170,5 @@ def _scatter(triangles: Array, count: int = SURFACE_POINTS) -> Array:
     return np.r_[inner, corners[np.unique(cells, return_index=True)[1]]]
 
 
-def _cover(surfaces: dict[int, Array]) -> SphereSet:
+def _sphere_set(surfaces: dict[int, Array]) -> SphereSet:
     return SphereSet.of({body: balls(points) for body, points in surfaces.items()})

@@ -6,11 +6,15 @@ Shapes use n joints, m motors, N steps and K rollouts. A state is x = (q, dq).
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Any, Self, TypeAlias
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from .safety.response import Response
 
 Array: TypeAlias = NDArray[Any]
 
@@ -25,21 +29,25 @@ class Policy:
 
 
 class Batch:
-    """A dataclass whose every field has one row a rollout."""
+    """A dataclass whose every array has one row a rollout. Its other fields hold for all rows."""
 
     def arrays(self) -> dict[str, Array]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}  # type: ignore[arg-type]
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
 
     def __len__(self) -> int:
         return len(next(iter(self.arrays().values())))
 
     def __getitem__(self, rows: slice | Array) -> Self:
-        return type(self)(**{name: array[rows] for name, array in self.arrays().items()})
+        return self._with({name: array[rows] for name, array in self.arrays().items()})
 
     @classmethod
     def join(cls, batches: Sequence[Self]) -> Self:
         parts = [batch.arrays() for batch in batches]
-        return cls(**{name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+        joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        return batches[0]._with(joined)
+
+    def _with(self, arrays: dict[str, Array]) -> Self:
+        return type(self)(**vars(self) | arrays)
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,9 @@ class Trials(Batch):
     gains: Array  # (K, N, m, 2n)
     start: Array  # (K, 2n)
     exploring: Array  # (K,) bool; only the others can become the session's result
+    # The session fills these in, so that a controller needs no memory of its own.
+    response: Response | None = None  # how the arm answers, once that has been measured
+    commissioning: bool = False  # a controller that can should adapt, and not follow the policy
 
     @classmethod
     def checking(cls, policy: Policy, start: Array) -> Trials:
@@ -79,6 +90,19 @@ class Trials(Batch):
         return Policy(self.x_ref[k].copy(), self.u_ff[k].copy(), self.gains[k].copy())
 
 
+class Cause(IntEnum):
+    """Why a rollout was aborted. The numbers are those of journals and messages."""
+
+    NONE = 0
+    CONTACT = 1
+    DIVERGED = 2
+    LIMIT = 3
+    REVERSED = 4
+    UNRESPONSIVE = 5
+    OSCILLATION = 6
+    OVERLOAD = 7
+
+
 @dataclass(frozen=True)
 class Rollouts(Batch):
     """What the arm did. Torque u[:, j] acted from x[:, j] to x[:, j + 1]."""
@@ -90,6 +114,15 @@ class Rollouts(Batch):
     violated: Array  # (K,) bool: a limit was passed all the same
     spoiled: Array  # (K,) bool: a fault cut in; the rollout counts but teaches nothing
     latency: Array  # (K,) seconds from a measurement to the torque that answers it
+    # An aborted rollout is also spoiled. Its record goes on through the braking, then stands still.
+    cause: Array = field(default_factory=lambda: np.empty(0))  # (K,) a Cause; by default NONE
+    culprit: Array = field(default_factory=lambda: np.empty(0))  # (K,) the joint that showed it
+
+    def __post_init__(self) -> None:
+        for name in ("cause", "culprit"):
+            given = getattr(self, name)
+            whole = given.astype(int) if given.size else np.zeros(len(self.x), int)
+            object.__setattr__(self, name, whole)
 
     @property
     def costs(self) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from ..config.learner import LearnerSettings
 from ..policy import Array, Policy, Rollouts, Trials
 from ..problem import Problem
+from ..safety.response import Response
 
 
 class Learner(ABC):
@@ -18,6 +19,7 @@ class Learner(ABC):
 
     default_rollouts = 4800
     converged = False
+    response: Response | None = None  # None on the lockstep simulator, which is not commissioned
 
     def __init__(self, problem: Problem, settings: LearnerSettings) -> None:
         self.problem, self.settings = problem, settings
@@ -38,6 +40,14 @@ class Learner(ABC):
     @abstractmethod
     def tell(self, trials: Trials, rollouts: Rollouts) -> None:
         """Learn from the batch last asked for. No rollout in it is spoiled."""
+
+    def adapt(self, response: Response, commissioning: Rollouts | None) -> None:
+        """Size exploration and gains to how the arm answers.
+
+        Called before the first `ask` with the commissioning rollout, and without it after each
+        abort, with a softer response. Then `ask` is called anew.
+        """
+        self.response = response
 
     def remember(self, x: Array, u: Array, dt: float) -> None:
         """Take in the rollouts (K, N+1, 2n), (K, N, m) of an earlier session on this arm."""

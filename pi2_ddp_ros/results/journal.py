@@ -25,6 +25,7 @@ from ..config.loading import read_settings
 from ..errors import ConfigError
 from ..policy import Array, Rollouts, Trials
 from ..problem import Miss, Problem
+from ..safety.response import Response
 from ..storage import plain
 from .drawing import scene
 from .records import Record, read_records
@@ -133,11 +134,14 @@ def batch_record(problem: Problem, trials: Trials, rollouts: Rollouts, **notes: 
         "kind": "batch",
         "time": datetime.now().timestamp(),
         "shown": shown,
+        "commissioning": trials.commissioning,
         "terms": problem.cost.by_term(x, u) if sound else {},
         "misses": [asdict(miss) for miss in problem.misses(x)] if sound else [],
     }
     # A generation's trials mostly share their gains, which would be most of the file.
     arrays = {name: _once(array) for name, array in trials.arrays().items()} | rollouts.arrays()
+    if trials.response:
+        arrays["measured_response"] = trials.response.vector()
     if problem.arm.interface.motors_carry_gravity:
         robot = problem.robot
         arrays["gravity"] = robot.gravity(rollouts.x[:, :-1, : robot.n])[..., robot.motors]
@@ -150,13 +154,20 @@ def _once(array: Array) -> Array:
 
 def _batch(record: Record) -> Batch:
     arrays, count = record.arrays, len(record.arrays["x"])
-    trials = (
-        np.broadcast_to(arrays[item.name], (count, *arrays[item.name].shape[1:]))
-        for item in fields(Trials)
-    )
-    return Batch(
-        Trials(*trials), Rollouts(*(arrays[item.name] for item in fields(Rollouts))), record
-    )
+    trials: dict[str, Any] = {
+        name: np.broadcast_to(array, (count, *array.shape[1:]))
+        for name, array in _fields_of(Trials, arrays).items()
+    }
+    if "measured_response" in arrays:
+        n, m = arrays["x"].shape[-1] // 2, arrays["u"].shape[-1]
+        trials["response"] = Response.of(arrays["measured_response"], n, m)
+    trials["commissioning"] = record.fields.get("commissioning", False)
+    return Batch(Trials(**trials), Rollouts(**_fields_of(Rollouts, arrays)), record)
+
+
+def _fields_of(kind: type, arrays: dict[str, Array]) -> dict[str, Array]:
+    """Older journals lack the fields that have a default."""
+    return {item.name: arrays[item.name] for item in fields(kind) if item.name in arrays}
 
 
 class Journal:

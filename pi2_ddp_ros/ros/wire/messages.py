@@ -10,8 +10,9 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from ...policy import Array, Rollouts, Trials
+from ...policy import Array, Cause, Rollouts, Trials
 from ...problem import Problem
+from ...safety.response import Response
 
 
 class RolloutId(NamedTuple):
@@ -66,7 +67,8 @@ def to_array(values: Array, *labels: str) -> Float64MultiArray:
 
 
 def from_array(message: Float64MultiArray) -> Array:
-    return np.array(message.data).reshape([dimension.size for dimension in message.layout.dim])
+    values = np.array(message.data)[message.layout.data_offset :]
+    return values.reshape([dimension.size for dimension in message.layout.dim])
 
 
 def to_state(names: Sequence[str], x: Array, tag: str = "") -> JointState:
@@ -128,10 +130,18 @@ def from_trajectory(problem: Problem, message: JointTrajectory) -> tuple[Array, 
 
 
 def to_trial(problem: Problem, trial: Trials, tag: str) -> tuple[Any, ...]:
-    """A batch of one as the messages of topics.TRIAL."""
+    """A batch of one as the messages of topics.TRIAL.
+
+    What the session adds stands before the gains, in the array's `data_offset`: 1 if the trial
+    commissions the arm and 0 if not, then the response if there is one.
+    """
+    gains = to_array(trial.gains, tag, "step", "motor", "state")
+    if trial.commissioning or trial.response:
+        notes = np.r_[trial.commissioning, trial.response.vector() if trial.response else []]
+        gains.data, gains.layout.data_offset = doubles(notes) + gains.data, len(notes)
     return (
         to_trajectory(problem, trial.x_ref[0], trial.u_ff[0], tag),
-        to_array(trial.gains, tag, "step", "motor", "state"),
+        gains,
         to_state(problem.robot.joint_names, trial.start[0], tag),
     )
 
@@ -141,17 +151,21 @@ def from_trial(
 ) -> Trials:
     x_ref, u_ff = from_trajectory(problem, reference)
     state = from_state(start, problem.robot.joint_names)
-    return Trials(x_ref[None], u_ff[None], from_array(gains), state[None], np.ones(1, bool))
+    notes = np.array(gains.data[: gains.layout.data_offset])
+    response = Response.of(notes[1:], problem.robot.n, problem.robot.m) if len(notes) > 1 else None
+    arrays = x_ref[None], u_ff[None], from_array(gains), state[None], np.ones(1, bool)
+    return Trials(*arrays, response, commissioning=bool(notes[:1].any()))
 
 
 def to_rollout(problem: Problem, rollout: Rollouts, tag: str) -> tuple[Any, ...]:
-    """A batch of one as the messages of topics.ROLLOUT."""
-    scores = np.zeros((1, problem.steps + 1, 5))
+    """A batch of one as the messages of topics.ROLLOUT. An aborted one has two more columns."""
+    names = ["violated", "spoiled", "latency", *(["cause", "culprit"] if rollout.cause[0] else [])]
+    scores = np.zeros((1, problem.steps + 1, 2 + len(names)))
     scores[..., 0], scores[:, :-1, 1] = rollout.step_costs, rollout.guarded
-    scores[..., 2:] = rollout.violated[0], rollout.spoiled[0], rollout.latency[0]
+    scores[..., 2:] = [getattr(rollout, name)[0] for name in names]
     return (
         to_trajectory(problem, rollout.x[0], rollout.u[0], tag),
-        to_array(scores, tag, "step", "cost,guarded,violated,spoiled,latency"),
+        to_array(scores, tag, "step", ",".join(["cost", "guarded", *names])),
     )
 
 
@@ -159,10 +173,12 @@ def from_rollout(
     problem: Problem, trajectory: JointTrajectory, scores: Float64MultiArray
 ) -> Rollouts:
     x, u = from_trajectory(problem, trajectory)
-    table = from_array(scores).reshape(1, problem.steps + 1, 5)
-    costs, guarded, violated, spoiled, latency = np.moveaxis(table, -1, 0).copy()
+    table = from_array(scores).reshape(1, problem.steps + 1, -1)
+    costs, guarded, violated, spoiled, latency, *abort = np.moveaxis(table, -1, 0).copy()
+    if abort and not (len(abort) == 2 and abort[0][0, 0] in list(Cause)):
+        raise ValueError("expected 5 columns of scores, or 7 with a known cause and its joint")
     flags = guarded[:, :-1] > 0, violated[:, 0] > 0, spoiled[:, 0] > 0
-    return Rollouts(x[None], u[None], costs, *flags, latency[:, 0])
+    return Rollouts(x[None], u[None], costs, *flags, latency[:, 0], *(each[:, 0] for each in abort))
 
 
 def to_generation(rollouts: Rollouts) -> Float64MultiArray:

@@ -1,0 +1,72 @@
+"""How an arm answers its commands, as commissioning measured it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from ..policy import Array
+from ..robot.arm import Arm
+from .response_model import Bodies, Parameters, ResponseModel
+
+DAMPING = 1.6  # twice the damping ratio of a holding feedback
+FASTEST = 20.0  # rad/s; no arm needs a stiffer holding feedback
+PHASE = 0.25  # rad that the loop's lag may cost at its bandwidth: stable at thrice the gain
+BELOW_RESONANCE = 0.1  # of the resonance, where feedback cannot outweigh a spring's own damping
+
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """Torques here are commands: what the controller must send, whatever the motors make of it."""
+
+    delay: float  # s from a command to its torque, on average; a motor's lag is part of it
+    velocity_lag: float  # s, the time constant of the filter on the velocities
+    lean: float  # as in `Sensors`
+    resonance: float  # rad/s, of the links on their joints' springs; inf if they are rigid
+    bandwidth: float  # rad/s that a PD feedback on the measured state may have
+    observer_bandwidth: float  # rad/s, above which positions show noise rather than torque
+    boldness: float  # what exploration is multiplied by: 1, and less after an abort
+    gain: Array  # (m,) the acceleration that a command gives, over what the URDF predicts
+    gain_std: Array  # (m,)
+    torque_rate: Array  # (m,) N·m/s; inf if no limit showed
+    load: Array  # (m,) what holds the arm at the start, such as the weight of a payload
+    friction: Array  # (m,) dry
+    noise: Array  # (2n,) standard deviations of the sensors
+    parameters: Array  # of the model
+
+    @property
+    def latency(self) -> float:
+        """From a motion to the links' answer to it, s, without the controller's own step."""
+        return self.delay + self.velocity_lag + 1 / self.resonance
+
+    def model(self, arm: Arm) -> ResponseModel:
+        parameters = Parameters.of(self.parameters, arm.robot.n, arm.robot.m)
+        return ResponseModel(Bodies(arm), parameters)
+
+    def holding_gains(self, arm: Arm, q: Array) -> Array:
+        """A PD feedback (..., m, 2n) at positions (..., n). It leaves passive joints free."""
+        inertia = self.model(arm).inertia(q) * arm.robot.driven
+        return -self.bandwidth * np.concatenate([self.bandwidth * inertia, DAMPING * inertia], -1)
+
+    def softened(self) -> Response:
+        """What to go on with after a rollout was aborted."""
+        return replace(self, bandwidth=self.bandwidth / 2, boldness=self.boldness / 2)
+
+    def vector(self) -> Array:
+        """All fields in a row, for messages and files."""
+        return np.hstack([getattr(self, field.name) for field in fields(self)])
+
+    @classmethod
+    def of(cls, vector: Array, n: int, m: int) -> Response:
+        """The reverse of `vector`. Raise ValueError unless it fits an arm of this size."""
+        sizes = [7, m, m, m, m, m, 2 * n, 2 * m + 7 * n + 5]
+        if len(vector) != sum(sizes) or np.isnan(vector).any():
+            raise ValueError(f"expected a response of {sum(sizes)} numbers, found {len(vector)}")
+        scalars, *arrays = np.split(np.array(vector, float), np.cumsum(sizes[:-1]))
+        return cls(*scalars.tolist(), *arrays)
+
+
+def safe_bandwidth(dt: float, lag: float, resonance: float) -> float:
+    """The bandwidth (rad/s) of a PD feedback that runs every dt, and acts `lag` seconds late."""
+    return min(FASTEST, PHASE / (dt + lag), BELOW_RESONANCE * resonance)

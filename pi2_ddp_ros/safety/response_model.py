@@ -1,0 +1,128 @@
+"""A coarse physical model of an arm: its URDF, with the few corrections that a short test shows.
+
+    gain u(t - delay) = M(q) ddq + h(q, dq) + load(q) + friction(dq)
+
+It serves safety and the sizing of exploration. It enters no learner's update.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pinocchio as pin
+
+from ..policy import Array
+from ..robot import Robot
+from ..robot.arm import Arm
+
+STICKING_SPEED = 0.02  # rad/s, below which dry friction may have any value up to its full one
+PRESLIDING_SPEED = 0.1  # rad/s, by which friction that builds up gradually has done so
+TOOL_MASS = 0.01  # of the arm's mass: the usual size of what a tool holds, and the URDF omits
+LEAST_ROTOR = 0.05  # of the inertia that a joint feels: what a URDF without rotors may omit
+
+
+class Parameters(NamedTuple):
+    gain: Array  # (m,) torque per command
+    compliance: Array  # (m,) rad by which a command winds up the spring behind the encoder
+    bodies: Array  # (n + 1,) logarithm of the scale of each link's inertia, then of the tool's
+    rotors: Array  # (n,) logarithm of the scale of each rotor's inertia
+    weights: Array  # (n + 4,) uncompensated: shares of the links, kg at the tool, its kg·m
+    offset: Array  # (n,) N·m
+    viscous: Array  # (n,) N·m·s/rad
+    coulomb: Array  # (n,) N·m, in full at once
+    gradual: Array  # (n,) N·m, in full at PRESLIDING_SPEED
+
+    @classmethod
+    def of(cls, vector: Array, n: int, m: int) -> Parameters:
+        """Name the parts of the last axis."""
+        return cls(*np.split(vector, np.cumsum([m, m, n + 1, n, n + 4, n, n, n]), axis=-1))
+
+    def vector(self) -> Array:
+        return np.concatenate(self, axis=-1)
+
+
+class Bodies:
+    """The URDF as the columns that `Parameters` weigh, in Pinocchio's order of joints."""
+
+    def __init__(self, arm: Arm) -> None:
+        robot, tool = arm.robot, arm.kinematics.tool
+        self.robot, n = robot, robot.n
+        links = np.array([link.toDynamicParameters() for link in robot.model.inertias[1:]])
+        self.mass = float(links[:, 0].sum())
+        holder = robot.from_model[tool.body]
+        point = pin.Inertia(1.0, tool.placement[:3, 3].copy(), np.zeros((3, 3)))
+
+        self.inertias = np.zeros((n, 10, n + 1))
+        self.inertias[np.arange(n), :, np.arange(n)] = links
+        self.inertias[holder, :, n] = TOOL_MASS * self.mass * point.toDynamicParameters()
+        weights = np.zeros((n, 4, n + 4))
+        weights[..., :n] = self.inertias[:, :4, :n]
+        weights[holder, :, n] = point.toDynamicParameters()[:4]
+        weights[holder, 1:, n + 1 :] = np.eye(3)
+        self.weights = weights.reshape(4 * n, -1)
+        felt = 1 / np.diag(np.linalg.inv(robot.mass_matrix(np.zeros(n))))
+        self.rotors = np.maximum(robot.model.armature[robot.from_model], LEAST_ROTOR * felt)
+
+    def scaled(self, parameters: Parameters) -> Robot:
+        """The robot with these inertias."""
+        robot, model = self.robot, self.robot.model.copy()
+        for joint, link in enumerate(self.inertias @ np.exp(parameters.bodies), start=1):
+            if link[0] > 0:
+                model.inertias[joint] = pin.Inertia.FromDynamicParameters(link)
+        model.armature = (self.rotors * np.exp(parameters.rotors))[robot.to_model]
+        return Robot(model, robot.joint_names, robot.motors, robot.limits, robot.urdf)
+
+
+@dataclass(frozen=True)
+class LocalDynamics:
+    """The model at one state, in joint torques (n,)."""
+
+    inertia: Array  # (n, n)
+    mobility: Array  # (n, n), its inverse
+    load: Array  # static
+    drag: Array  # Coriolis torques and viscous friction
+    dry: Array  # the size of dry friction
+
+    def advance(self, q: Array, dq: Array, torque: Array, time: float) -> tuple[Array, Array]:
+        """The state after holding a torque. Dry friction can stop a joint, but not turn it back."""
+        by_torque = time * self.mobility
+        free = dq + by_torque @ (torque - self.load - self.drag)
+        friction = self.dry * np.tanh(dq / STICKING_SPEED)
+        for _ in range(3):  # relaxed Jacobi iterations
+            stopping = friction + 0.7 * (free - by_torque @ friction) / by_torque.diagonal()
+            friction = np.minimum(np.maximum(stopping, -self.dry), self.dry)
+        after = free - by_torque @ friction
+        return q + time * (dq + after) / 2, after
+
+
+class ResponseModel:
+    def __init__(self, bodies: Bodies, parameters: Parameters) -> None:
+        self.parameters, self.robot = parameters, bodies.scaled(parameters)
+        self.weights = bodies.weights @ parameters.weights
+
+    def torque(self, q: Array, dq: Array, ddq: Array) -> Array:
+        """The commands (..., m) that make a motion (..., n)."""
+        friction = self.parameters.viscous * dq + self.dry(dq) * np.tanh(dq / STICKING_SPEED)
+        torque = self.robot.inverse_dynamics(q, dq, ddq) + self.load(q) + friction
+        return torque[..., self.robot.motors] / self.parameters.gain
+
+    def inertia(self, q: Array) -> Array:
+        """The command per acceleration (..., m, n)."""
+        return self.robot.mass_matrix(q)[..., self.robot.motors, :] / self.parameters.gain[:, None]
+
+    def load(self, q: Array) -> Array:
+        """The joint torques (..., n) of what gravity compensation leaves out."""
+        return self.robot.weight_regressor(q) @ self.weights + self.parameters.offset
+
+    def dry(self, dq: Array) -> Array:
+        """The size (..., n) of dry friction."""
+        gradual = self.parameters.gradual * np.abs(np.tanh(dq / PRESLIDING_SPEED))
+        return np.maximum(self.parameters.coulomb + gradual, 0)
+
+    def at(self, q: Array, dq: Array) -> LocalDynamics:
+        inertia = self.robot.mass_matrix(q)
+        viscous = np.maximum(self.parameters.viscous, 0) * dq
+        drag = self.robot.inverse_dynamics(q, dq, np.zeros_like(q)) + viscous
+        return LocalDynamics(inertia, np.linalg.inv(inertia), self.load(q), drag, self.dry(dq))

@@ -31,7 +31,7 @@ def own_clearances(
             errors.add(
                 "robot.tool_box",
                 "expected the least x, y, z and then the greatest, "
- f"found {list(settings.tool_box)}",
+                f"found {list(settings.tool_box)}",
             )
     may_touch = []
     for pair in settings.may_touch:

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pi2_ddp_ros import load_policy
-from pi2_ddp_ros.config.learner import ALGORITHMS
+from pi2_ddp_ros.learners import LEARNERS
 
 COMMAND = [sys.executable, "-c", "from pi2_ddp_ros.cli import command; command()"]
 
@@ -63,8 +63,8 @@ def main():
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--ros", action="store_true", help="run the sessions over ROS")
     arguments, chance, total = parser.parse_args(), random.Random(0), 0
-    for index, algorithm in enumerate(ALGORITHMS[: arguments.kills]):
-        kills = len(range(index, arguments.kills, len(ALGORITHMS)))
+    for index, algorithm in enumerate(list(LEARNERS)[: arguments.kills]):
+        kills = len(range(index, arguments.kills, len(LEARNERS)))
         with TemporaryDirectory() as scratch:
             same = survive(algorithm, kills, arguments.ros, Path(scratch), chance)
         print(

@@ -1,12 +1,19 @@
 """Teach a torque-controlled arm a motion in a handful of trials."""
 
 from .config import Config
+from .config.registry import Registry
+from .costs import TERMS, term_settings
 from .errors import ConfigError, Pi2DdpError, SessionError
+from .learners import LEARNERS, learner_settings
 from .policy import Policy
 from .policy_file import load_policy
+from .problem import misfits
 from .results.folder import Output
 from .results.journal import Journal
 from .session import Result, Session, Stop, learn
+
+# The learners and the terms declare their own settings, and config/ imports neither.
+Config.registry = Registry(LEARNERS, learner_settings, TERMS, term_settings, misfits)
 
 __all__ = [
     "Config",

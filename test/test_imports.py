@@ -19,9 +19,10 @@ def imports():
     """The file, its part of the package, and each name that it imports when it runs."""
     for path in PACKAGE.rglob("*.py"):
         parts, tree = path.relative_to(PACKAGE).with_suffix("").parts, ast.parse(path.read_text())
-        tree.body = [
-            s for s in tree.body if getattr(getattr(s, "test", 0), "id", 0) != "TYPE_CHECKING"
-        ]
+        if parts[0] != "config":  # which must not even name a type above it
+            tree.body = [
+                s for s in tree.body if getattr(getattr(s, "test", 0), "id", 0) != "TYPE_CHECKING"
+            ]
         for node in ast.walk(tree):
             if isinstance(node, ast.Import):
                 yield from ((path, parts[0], alias.name) for alias in node.names)
@@ -38,6 +39,11 @@ def test_imports_point_one_way():
             used = used if used in ORDER else "__init__"
             assert ORDER.index(used) <= ORDER.index(part), f"{path} imports {name}"
             assert (part, used) != ("learners", "plants"), f"{path} imports {name}"
+
+
+def test_config_imports_nothing_by_name():
+    for path, part, name in imports():
+        assert part != "config" or not name.startswith(("pkgutil", "importlib")), path
 
 
 def test_only_the_nodes_import_ros():

@@ -71,9 +71,9 @@ def test_the_python_api():
 def test_the_example_learner_learns(monkeypatch):
     # In place of a file and its line in LEARNERS.
     monkeypatch.setitem(sys.modules, "pi2_ddp_ros.learners.example", run_python("extending"))
-    monkeypatch.setitem(learners.LEARNERS, "pi2", "example:RandomSearch")
+    monkeypatch.setitem(learners.LEARNERS, "random", "example:RandomSearch")
     first, later = (
-        learn(Config.load("paper", {"learner": {"algorithm": "pi2", "max_rollouts": budget}}))
+        learn(Config.load("paper", {"learner": {"algorithm": "random", "max_rollouts": budget}}))
         for budget in (1, 61)
     )
     assert later.cost < first.cost

@@ -1,6 +1,7 @@
 """`pi2_ddp_reuse`, and the estimators that it is made of."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -8,9 +9,9 @@ from numpy.testing import assert_allclose
 
 from benchmarks.measured import OPTIMUM, learn_from_scores
 from pi2_ddp_ros import Config, learn
-from pi2_ddp_ros.config.sampling import PARTS
 from pi2_ddp_ros.learners.sampling import moments
 from pi2_ddp_ros.learners.sampling.credit import Credit
+from pi2_ddp_ros.learners.sampling.settings import PARTS
 from pi2_ddp_ros.session import Stop
 
 
@@ -46,11 +47,22 @@ def test_equal_costs_leave_it_finite_and_it_stops_by_itself():
     assert (result.cost, result.stop_reason) == (0, "converged")
 
 
-@pytest.mark.parametrize("part", PARTS["pi2_ddp_reuse"])
-def test_it_runs_without_each_part(part):
-    result = learn_until(0, {"learner.without": [part], "learner.max_rollouts": 110})
-    assert np.isfinite(result.policy.gains).all()
-    assert result.rollouts > 90
+@cache
+def torques_without(*parts):
+    """The feedforward torques of every trial, in a short session whose steps are too long."""
+    settings = {"algorithm": "pi2_ddp_reuse", "max_rollouts": 130, "without": parts, "kl_step": 100}
+    seen = []
+    learn(
+        Config.load("paper", {"learner": settings}), on_batch=lambda _, t, __: seen.extend(t.u_ff)
+    )
+    return np.array(seen[:110])
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_leaving_out_each_part_changes_what_it_tries(part):
+    whole, ablated = torques_without(), torques_without(part)
+    assert np.isfinite(ablated).all() and len(ablated) == 110
+    assert np.abs(ablated - whole).max() > 0.01
 
 
 def test_the_baseline_gives_from_few_samples_the_moments_that_many_approach():

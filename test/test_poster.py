@@ -31,7 +31,8 @@ class Task:
 
 
 def short_arm():
-    return Task("paper", {"task.steps": 6, "learner.knots": 2, "learner.noise": 3.0})
+    learner = {"algorithm": "importance_pg", "knots": 2, "noise": 3.0}
+    return Task("paper", {"task.steps": 6, "learner": learner})
 
 
 def test_the_likelihood_is_that_of_the_posters_policy():

@@ -14,7 +14,7 @@ from test_session import QUICK, Arm, sampling, summary
 
 from pi2_ddp_ros import Config, ConfigError, Journal, Output, SessionError, learn, load_policy
 from pi2_ddp_ros.cli import main
-from pi2_ddp_ros.config.learner import ALGORITHMS
+from pi2_ddp_ros.learners import LEARNERS, learner_settings
 from pi2_ddp_ros.results.history import History
 from pi2_ddp_ros.results.records import read_records
 from pi2_ddp_ros.results.resume import stored_config
@@ -37,14 +37,18 @@ def finished(tmp_path):
     return tmp_path / "session"
 
 
-@pytest.mark.parametrize("algorithm", ALGORITHMS)
+@pytest.mark.parametrize("algorithm", LEARNERS)
 def test_a_journal_cut_anywhere_resumes_to_the_same_policy(algorithm, tmp_path, caplog):
-    budget = 4 if algorithm == "pi2_ddp_memory" else 24
-    settings = {"algorithm": algorithm, "samples": 4, "max_rollouts": budget}
+    size = (
+        {"max_rollouts": 4}
+        if learner_settings(algorithm).plans
+        else {"samples": 4, "max_rollouts": 24}
+    )
+    settings = {"algorithm": algorithm} | size
     config = Config.load("paper", {"learner": settings, "sim.position_noise": 1e-4})
     unbroken = learn(config, out=tmp_path)
     whole, setup = (tmp_path / "journal.bin").read_bytes(), Journal(tmp_path).end
-    random = np.random.default_rng(ALGORITHMS.index(algorithm))
+    random = np.random.default_rng(list(LEARNERS).index(algorithm))
     # A crash leaves the file short, or ending in zeros.
     for cut, zeros in zip(random.integers(setup, len(whole), 2), (0, 50_000), strict=True):
         (tmp_path / "journal.bin").write_bytes(whole[:cut] + bytes(zeros))

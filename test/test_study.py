@@ -114,7 +114,10 @@ def test_processes_and_a_dask_cluster_give_the_same_results(small, tmp_path):
         (["paper", "--seeds", "0"], "seeds: expected a whole number"),
         (["paper", "--jobs", "0"], "--jobs"),
         (["--config", "paper", "--set", "sim.real_time=true"], "built-in simulator alone"),
-        (["--config", "cartpole", "--set", "learner.without=rejection"], "no part named"),
+        (
+            ["--config", "cartpole", "--set", "learner.without=rejection"],
+            "learner.without: expected a list from reuse",
+        ),
         (["--config", "cartpole", "--out", "."], "not a study's"),
     ],
 )

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Mapping
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import Field, dataclass, field
 from pathlib import Path
-from pkgutil import resolve_name
-from typing import Any
+from typing import Any, ClassVar
 
 from .control import ControlSettings
 from .error_list import MAX_LISTED, ErrorList, nearest, shown
 from .learner import LearnerSettings
 from .loading import find_config, flatten, read_settings
+from .reading import read_learner, read_terms, read_values
+from .registry import Registry
 from .robot import RobotSettings
-from .schema import REQUIRED
+from .schema import declared
 from .sim import SimSettings
 from .task import CostSettings, TaskSettings
-from .terms import MAX_TERMS, TERMS, TermSettings, term_class
+from .terms import TermSettings
 
 SECTIONS: dict[str, Any] = {
     "robot": RobotSettings,
@@ -28,9 +28,8 @@ SECTIONS: dict[str, Any] = {
     "control": ControlSettings,
     "learner": LearnerSettings,
 }
-SCHEMA: dict[str, Field[Any]] = {
-    f"{name}.{item.name}": item for name, section in SECTIONS.items() for item in fields(section)
-}
+# The settings that every config has, whatever its learner and its terms.
+COMMON = [f"{name}.{key}" for name, section in SECTIONS.items() for key in declared(section)]
 FILES = {"robot.urdf", "task.demonstration", "task.policy"}
 # Two ways to say one thing: overriding either drops the other.
 RIVALS = {"task.steps": "task.duration", "task.goal": "task.tool_goal"}
@@ -38,12 +37,15 @@ RIVALS = {"task.steps": "task.duration", "task.goal": "task.tool_goal"}
 
 @dataclass(frozen=True)
 class Config:
+    registry: ClassVar[Registry]
+
     robot: RobotSettings
     task: TaskSettings
     cost: CostSettings
     sim: SimSettings
     control: ControlSettings
-    learner: LearnerSettings
+    learner: LearnerSettings  # of the class that the chosen learner declares
+    other_learners: dict[str, Any] = field(hash=False)  # kept, in case the algorithm is overridden
     terms: dict[str, TermSettings] = field(hash=False)
     path: Path = field(compare=False)  # relative paths in the settings start at its folder
 
@@ -64,10 +66,10 @@ class Config:
         errors = ErrorList()
         groups: dict[str, dict[str, Any]] = {section: {} for section in SECTIONS}
         listed: dict[str, dict[str, Any]] = {}
-        doubtful = set()  # settings that the user meant to give, but that could not be read
+        unread = set()  # settings that the user meant to give, but that could not be read
         for name, value in settings.items():
             section, _, key = name.partition(".")
-            if name in SCHEMA:
+            if _is_setting(name):
                 groups[section][key] = value
             elif section == "terms" and key:
                 term, _, key = key.partition(".")
@@ -76,17 +78,21 @@ class Config:
                 if value is not None:
                     errors.add(f"{name}", f"expected its settings below it, found {shown(value)}")
             elif len(errors) < MAX_LISTED:
-                doubtful.add(meant := _meant(name))
+                unread.add(meant := _meant(name))
                 errors.add(f"{name}", f"no such setting; did you mean {meant}?")
+        learner, foreign = read_learner(groups.pop("learner"), cls.registry, errors)
         sections = {
-            name: section(**_read(section, groups[name], name, errors))
-            for name, section in SECTIONS.items()
+            name: SECTIONS[name](**read_values(declared(SECTIONS[name]), given, name, errors))
+            for name, given in groups.items()
         }
-        config = cls(**sections, terms=_read_terms(listed, errors), path=path.absolute())
+        terms = read_terms(listed, cls.registry, errors)
+        config = cls(
+            **sections, learner=learner, other_learners=foreign, terms=terms, path=path.absolute()
+        )
         if errors:
-            doubtful.update(error.setting for error in errors)
-            # The one call upwards: the user should hear now what else will not fit the robot.
-            errors += resolve_name("pi2_ddp_ros.problem:misfits")(config, doubtful)
+            # The user should hear now what else will not fit the robot.
+            unread.update(error.setting for error in errors)
+            errors += cls.registry.misfits(config, unread)
         errors.raise_any(str(path))
         return config
 
@@ -95,10 +101,26 @@ class Config:
         """Whether the arm runs in real time, as a driver does, rather than in lockstep."""
         return self.control.driver or self.sim.real_time
 
+    def sections(self) -> dict[str, Any]:
+        """Each section and each term, by the prefix of its settings."""
+        terms = {f"terms.{name}": term for name, term in self.terms.items()}
+        return {name: getattr(self, name) for name in SECTIONS} | terms
+
+    def schema(self) -> dict[str, Field[Any]]:
+        """The declaration of each setting of this config's sections, learner and terms."""
+        return {
+            f"{prefix}.{key}": item
+            for prefix, section in self.sections().items()
+            for key, item in declared(section).items()
+        }
+
     def settings(self) -> dict[str, Any]:
         """Return every setting that has a value, by dotted name: the inverse of from_settings."""
-        tree = {section: vars(getattr(self, section)) for section in SECTIONS}
-        tree["terms"] = {name: vars(term) for name, term in self.terms.items()}
+        tree = {
+            prefix: {key: getattr(section, key) for key in declared(section)}
+            for prefix, section in self.sections().items()
+        }
+        tree["learner"] |= self.other_learners
         return {name: value for name, value in flatten(tree) if value is not None}
 
     def override(self, overrides: Mapping[str, Any]) -> Config:
@@ -113,58 +135,20 @@ def _overridden(settings: Mapping[str, Any], overrides: Mapping[str, Any]) -> di
             if name in pair and value is not None:
                 result = {key: kept for key, kept in result.items() if key not in pair}
     for name, value in changes.items():
-        if value is None and (name in SCHEMA or name.startswith("terms.")):
+        if value is None and (_is_setting(name) or name.startswith("terms.")):
             result = {k: kept for k, kept in result.items() if not f"{k}.".startswith(f"{name}.")}
         else:
             result[name] = value
     return result
 
 
+def _is_setting(name: str) -> bool:
+    section, _, key = name.partition(".")
+    return name in COMMON or (section == "learner" and key in Config.registry.learner_fields())
+
+
 def _meant(name: str) -> str:
     """The setting that a misplaced or misspelt name most likely stands for."""
-    misplaced = [known for known in SCHEMA if known.partition(".")[2] == name.rpartition(".")[2]]
-    return nearest(name, misplaced or SCHEMA)
-
-
-def _read(section: Any, given: Mapping[str, Any], prefix: str, errors: ErrorList) -> dict[str, Any]:
-    """The typed values of one section or term."""
-    known = {item.name: item for item in fields(section)}
-    values: dict[str, Any] = {}
-    for key, value in given.items():
-        name, _, entry = key.partition(".")
-        if name not in known or bool(entry) != ("table" in known[name].metadata):
-            meant = nearest(key, known) if len(errors) < MAX_LISTED else ""
-            meant += ".<name>" if meant and "table" in known[meant].metadata else ""
-            errors.add(f"{prefix}.{key}", f"no such setting; did you mean {prefix}.{meant}?")
-            continue
-        try:
-            typed = known[name].metadata["kind"](value)
-            values[name] = values.get(name, {}) | {entry: typed} if entry else typed
-        except ValueError as expected:
-            comma = isinstance(value, str) and re.search(r"\d, ?-?\d", value)
-            hint = " (write decimal points, and lists in brackets)" if comma else ""
-            errors.add(f"{prefix}.{key}", f"expected {expected}, found {shown(value)}{hint}")
-    for name, item in known.items():
-        if item.default is REQUIRED and name not in given:
-            errors.add(f"{prefix}.{name}", f"is required. {item.metadata['doc']}")
-    return values
-
-
-def _read_terms(listed: dict[str, dict[str, Any]], errors: ErrorList) -> dict[str, TermSettings]:
-    if len(listed) > MAX_TERMS:
-        errors.add("terms", f"expected at most {MAX_TERMS}, found {len(listed)}")
-        return {}
-    terms = {}
-    for name, given in listed.items():
-        kind, before = given.setdefault("type", name), len(errors)
-        if "" in given:
-            errors.add(f"terms.{name}", f"expected its settings below it, found {shown(given[''])}")
-        elif not isinstance(kind, str) or kind not in TERMS:
-            errors.add(
-                f"terms.{name}.type", f"expected one of {', '.join(TERMS)}, found {shown(kind)}"
-            )
-        else:
-            values = _read(term_class(kind), given, f"terms.{name}", errors)
-            if len(errors) == before:
-                terms[name] = term_class(kind)(**values)
-    return terms
+    known = [*COMMON, *(f"learner.{key}" for key in Config.registry.learner_fields())]
+    misplaced = [each for each in known if each.partition(".")[2] == name.rpartition(".")[2]]
+    return nearest(name, misplaced or known)

@@ -1,12 +1,12 @@
 """Prints docs/settings.md: `python -m pi2_ddp_ros.config.manual > docs/settings.md`."""
 
 import json
-from dataclasses import fields
+from collections.abc import Iterable
+from dataclasses import Field
 from typing import Any
 
-from . import SECTIONS
-from .schema import REQUIRED
-from .terms import TERMS, term_class
+from . import SECTIONS, Config
+from .schema import REQUIRED, choice, declared, some_of
 
 INTRODUCTION = """\
 # Settings
@@ -16,8 +16,15 @@ INTRODUCTION = """\
 Each setting can stand in a config, follow `--set NAME=VALUE`, or be a ROS parameter. Units are SI
 and angles are radians. A per-joint list follows `robot.joints`, and one number stands for all.
 `--set NAME=null` removes a setting, or a whole term. [Describing a task](tasks.md) shows the
-settings in use, and the limits on their size.
+settings in use, and the limits on their size. A setting that you change, but that cannot apply,
+gets [a warning](tasks.md#settings-that-do-not-apply).
 """
+LEARNERS_INTRODUCTION = """\
+### Each learner's own
+
+`learner.algorithm` is one of {}.
+"""
+LEARNERS_HEADING = "| setting | default | meaning | serves |\n| --- | --- | --- | --- |\n"
 TERMS_INTRODUCTION = """\
 ## terms
 
@@ -30,32 +37,49 @@ HEADING = "| setting | default | meaning |\n| --- | --- | --- |\n"
 def manual() -> str:
     parts = [INTRODUCTION]
     for name, section in SECTIONS.items():
-        parts.append(f"## {name}\n\n{_table(section, f'{name}.')}")
-    parts.append(TERMS_INTRODUCTION)
-    for name in TERMS:
-        term = term_class(name)
+        rows = [_row(f"{name}.{key}", item) for key, item in declared(section).items()]
+        parts.append(f"## {name}\n\n{HEADING}{''.join(rows)}")
+    parts += [_learners(), TERMS_INTRODUCTION]
+    for name in Config.registry.terms:
+        term = Config.registry.term_settings(name)
         summary = " ".join((term.__doc__ or "").split())
-        parts.append(f"### {name}\n\n{summary}\n\n{_table(term, '')}".rstrip() + "\n")
+        rows = [_row(key, item) for key, item in declared(term).items() if key != "type"]
+        table = f"\n{HEADING}{''.join(rows)}" if rows else ""
+        parts.append(f"### {name}\n\n{summary}\n{table}")
     return "\n".join(parts)
 
 
-def _table(section: Any, prefix: str) -> str:
-    rows = []
-    for item in fields(section):
-        if not prefix and item.name == "type":
+def _learners() -> str:
+    """The settings that only some learners have; a row for each meaning of a name."""
+    rows, common = [], declared(SECTIONS["learner"])
+    for key, by_learner in Config.registry.learner_fields().items():
+        if key in common:
             continue
-        name, default = prefix + item.name, ""
-        if "table" in item.metadata:
-            name += ".<name>"
-        elif item.default is REQUIRED:
-            default = "required"
-        elif item.default not in (None, ()):
-            default = "`" + json.dumps(item.default).replace('"', "") + "`"
-        meaning = item.metadata["doc"].replace("|", "\\|")
-        if options := getattr(item.metadata["kind"], "options", ()):
-            meaning += " One of " + ", ".join(f"`{option}`" for option in options) + "."
-        rows.append(f"| `{name}` | {default} | {meaning} |\n")
-    return HEADING + "".join(rows) if rows else ""
+        for item in dict.fromkeys(by_learner.values()):
+            served = _listed(learner for learner, own in by_learner.items() if own is item)
+            rows.append(_row(f"learner.{key}", item, served))
+    introduction = LEARNERS_INTRODUCTION.format(_listed(Config.registry.learners))
+    return f"{introduction}\n{LEARNERS_HEADING}{''.join(rows)}"
+
+
+def _row(name: str, item: Field[Any], *more: str) -> str:
+    default, kind = "", item.metadata["kind"]
+    if "table" in item.metadata:
+        name += ".<name>"
+    elif item.default is REQUIRED:
+        default = "required"
+    elif item.default not in (None, ()):
+        default = "`" + json.dumps(item.default).replace('"', "") + "`"
+    meaning = item.metadata["doc"].replace("|", "\\|")
+    if isinstance(kind, choice):
+        meaning += f" One of {_listed(kind.options)}."
+    if isinstance(kind, some_of):
+        meaning += f" Any of {_listed(kind.allowed)}."
+    return "| " + " | ".join([f"`{name}`", default, meaning, *more]) + " |\n"
+
+
+def _listed(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
 
 
 if __name__ == "__main__":

@@ -2,11 +2,22 @@
 
 from dataclasses import dataclass
 
-from .schema import Numbers, coordinates, flag, names, number, numbers, point, setting, text
+from .schema import (
+    Numbers,
+    Section,
+    coordinates,
+    flag,
+    names,
+    number,
+    numbers,
+    point,
+    setting,
+    text,
+)
 
 
 @dataclass(frozen=True)
-class RobotSettings:
+class RobotSettings(Section):
     urdf: str = setting(
         "puma560",
         text,
@@ -53,3 +64,6 @@ class RobotSettings:
     may_touch: tuple[str, ...] = setting(
         (), names, "Pairs of links that are not kept apart, each as `link_a link_b`."
     )
+
+    def unused(self) -> dict[str, str]:
+        return {} if self.self_collision else {"may_touch": "robot.self_collision is false"}

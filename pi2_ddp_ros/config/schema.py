@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import field
+from dataclasses import Field, dataclass, field, fields
 from pathlib import PurePath
 from typing import Any, TypeAlias
 
@@ -13,12 +13,31 @@ Numbers: TypeAlias = tuple[float, ...] | float
 REQUIRED: Any = "required"
 
 
+@dataclass(frozen=True)
+class Section:
+    """A group of settings."""
+
+    def unused(self) -> dict[str, str]:
+        """The settings that the group's other values leave without effect, and why."""
+        return {}
+
+
+def declared(section: Any) -> dict[str, Field[Any]]:
+    """The settings of a section, or of its class, by name."""
+    return {item.name: item for item in fields(section) if item.init}
+
+
 def setting(default: Any, kind: Kind, doc: str) -> Any:
     """Declare a field of a section. A default of None means that the setting is optional.
 
     The settings of a cost term may have the default REQUIRED.
     """
     return field(default=default, metadata={"kind": kind, "doc": doc})
+
+
+def fixed(value: Any) -> Any:
+    """Declare a field that a user cannot set, such as an inherited setting that has no effect."""
+    return field(default=value, init=False)
 
 
 def table(kind: Kind, doc: str) -> Any:
@@ -86,6 +105,19 @@ def names(value: Any) -> tuple[str, ...]:
     if len(set(map(str, value))) < len(value):
         raise ValueError("each name once")
     return tuple(map(str, value))
+
+
+class some_of:
+    """A list of options; a single one needs no brackets."""
+
+    def __init__(self, *allowed: str) -> None:
+        self.allowed = allowed
+
+    def __call__(self, value: Any) -> tuple[str, ...]:
+        listed = names([value] if isinstance(value, str) else value)
+        if not set(listed) <= set(self.allowed):
+            raise ValueError("a list from " + ", ".join(self.allowed))
+        return listed
 
 
 def flag(value: Any) -> bool:

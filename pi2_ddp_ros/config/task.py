@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from .schema import (
     Numbers,
+    Section,
     accuracy,
     angles,
     coordinates,
@@ -22,7 +23,7 @@ TIMING = ("task.dt", "task.steps", "task.duration", "task.demonstration")  # set
 
 
 @dataclass(frozen=True)
-class TaskSettings:
+class TaskSettings(Section):
     start: Numbers | None = setting(None, numbers(), "Joint positions at the start, at rest.")
     tool_start: tuple[float, ...] | None = setting(
         None, point, "Where the tool starts, m. `task.start` then only hints at the posture."
@@ -65,9 +66,17 @@ class TaskSettings:
         None, text, "An earlier `policy.npz`, or its result folder, to start from."
     )
 
+    def unused(self) -> dict[str, str]:
+        found = {}
+        if not self.demonstration:
+            found["demonstration_topic"] = "it needs task.demonstration"
+        if not self.tool_orientation:
+            found["angle_tolerance"] = "it needs task.tool_orientation"
+        return found
+
 
 @dataclass(frozen=True)
-class CostSettings:
+class CostSettings(Section):
     terminal: Numbers | None = setting(
         None,
         numbers(0),
@@ -90,3 +99,7 @@ class CostSettings:
     only_terms: bool = setting(
         False, flag, "Count only what `terms` lists, and neither the goal nor the effort."
     )
+
+    def unused(self) -> dict[str, str]:
+        built_in = ("terminal", "tool_terminal", "state") if self.only_terms else ()
+        return dict.fromkeys(built_in, "cost.only_terms leaves out the built-in terms")

@@ -35,6 +35,9 @@ class KeepOrientation(TermSettings):
     tolerance: float = setting(0.02, accuracy, "The greatest tilt, rad.")
     weight: float | None = setting(None, positive, "A raw weight, in place of the tolerance's.")
 
+    def unused(self) -> dict[str, str]:
+        return {"direction": "the term keeps the orientation `fully`"} if self.fully else {}
+
     def build(self, scene: Scene) -> Term:
         kinematics, frame = scene.kinematics, scene.frame(self.link)
         at_start = kinematics.pose(scene.start, frame)[:3, :3]

@@ -30,6 +30,10 @@ class FollowPath(TermSettings):
     tolerance: float = setting(0.005, accuracy, "The greatest distance from its place, m.")
     weight: float | None = setting(None, positive, "A raw weight, in place of the tolerance's.")
 
+    def unused(self) -> dict[str, str]:
+        timing = () if self.times is None else ("begin", "end")
+        return dict.fromkeys(timing, "the term's `times` say when the path begins and ends")
+
     def build(self, scene: Scene) -> Term:
         if (count := np.size(self.points)) < 6 or count % 3:
             raise ConfigError.at(

@@ -21,6 +21,9 @@ class Smoothness(TermSettings):
     )
     weight: Numbers | None = setting(None, numbers(0), "Raw weights, one a motor, in its place.")
 
+    def unused(self) -> dict[str, str]:
+        return {} if self.weight is None else {"time": "the term's weight takes its place"}
+
     def build(self, scene: Scene) -> Term:
         raw = None if self.weight is None else vector("weight", self.weight, scene.robot.m)
         return TorqueChange(raw, self.time / scene.dt)

@@ -29,6 +29,18 @@ class ViaPoint(TermSettings):
     speed_tolerance: float = setting(0.05, positive, "For `velocity`, m/s.")
     weight: float | None = setting(None, positive, "A raw weight, in place of the tolerances'.")
 
+    def unused(self) -> dict[str, str]:
+        found = {}
+        if self.position is None and self.joints is None:
+            found["tolerance"] = "the term has no position or joints"
+        if self.orientation is None:
+            found["angle_tolerance"] = "the term has no orientation"
+        if self.velocity is None:
+            found["speed_tolerance"] = "the term has no velocity"
+        if not (self.position or self.orientation or self.velocity):
+            found["link"] = "the term asks only for joints"
+        return found
+
     def build(self, scene: Scene) -> Term:
         kinematics, errors = scene.kinematics, ErrorList()
         frame, step = kinematics.tool, scene.steps

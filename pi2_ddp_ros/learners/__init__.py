@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from pkgutil import resolve_name
+from typing import Any
 
 from ..config.learner import LearnerSettings
-from ..config.sampling import PARTS
 from ..errors import ConfigError
 from ..policy import Array
 from ..problem import Problem
-from .learner import Learner
+from .learner import Learner, PlanningSettings, SamplingSettings
 
 # Imported on demand, so that a session waits only for its own learner.
 LEARNERS = {
@@ -24,19 +24,21 @@ LEARNERS = {
 }
 
 
+def learner_class(algorithm: str) -> Any:
+    return resolve_name(f"{__name__}.{LEARNERS[algorithm]}")
+
+
+def learner_settings(algorithm: str) -> type[LearnerSettings]:
+    return learner_class(algorithm).Settings
+
+
 def make_learner(
     problem: Problem,
     settings: LearnerSettings,
     true_model: Callable[[Array, Array], Array] | None = None,
 ) -> Learner:
     """Build the learner. Only `ddp`, the reference, is handed the simulator's step function."""
-    if extra := [
-        part for part in settings.without if part not in PARTS.get(settings.algorithm, ())
-    ]:
-        raise ConfigError.at(
-            "learner.without", f"{settings.algorithm} has no part named {extra[0]}"
-        )
-    kind = resolve_name(f"{__name__}.{LEARNERS[settings.algorithm]}")
+    kind = learner_class(settings.algorithm)
     if settings.algorithm != "ddp":
         return kind(problem, settings)
     if true_model is None:
@@ -48,4 +50,4 @@ def make_learner(
     return kind(problem, settings, true_model)
 
 
-__all__ = ["Learner", "make_learner"]
+__all__ = ["Learner", "PlanningSettings", "SamplingSettings", "make_learner"]

@@ -12,7 +12,7 @@ from ..planning.guarded import narrowest, plan_within_guard
 from ..planning.guess import first_guess
 from ..policy import Array, Policy, Rollouts, Trials
 from ..problem import Problem
-from .learner import Learner
+from .learner import Learner, PlanningSettings
 
 PERTURBATION = 1e-6
 
@@ -43,6 +43,7 @@ class TrueDynamics:
 
 
 class Ddp(Learner):
+    Settings = PlanningSettings
     default_rollouts = 1
 
     def __init__(

@@ -1,13 +1,30 @@
 """The ask/tell interface of every algorithm."""
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
 from ..config.learner import LearnerSettings
+from ..config.schema import integer, setting
 from ..policy import Array, Policy, Rollouts, Trials
 from ..problem import Problem
 from ..safety.response import Response
+
+
+@dataclass(frozen=True)
+class SamplingSettings(LearnerSettings):
+    """Of a learner that explores in generations."""
+
+    samples: int = setting(15, integer(2, 10_000), "K, the exploring rollouts of a generation.")
+
+
+@dataclass(frozen=True)
+class PlanningSettings(LearnerSettings):
+    """Of a learner that plans on a model."""
+
+    plans = True
 
 
 class Learner(ABC):
@@ -17,6 +34,7 @@ class Learner(ABC):
     restores it.
     """
 
+    Settings: ClassVar[type[LearnerSettings]] = SamplingSettings  # its `learner.*` settings
     default_rollouts = 4800
     converged = False
     response: Response | None = None  # None on the lockstep simulator, which is not commissioned

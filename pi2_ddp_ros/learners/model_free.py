@@ -3,15 +3,41 @@
 The URDF's inertias serve here as they do for homing. They enter no update.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
-from ..config.schema import Numbers
+from ..config.schema import Numbers, numbers, setting
 from ..config.vectors import vector
 from ..costs import Stages
 from ..policy import Array, Policy, Trials
 from ..problem import Problem
+from .learner import SamplingSettings
 
+BANDWIDTH = 10.0  # rad/s of the first policy's feedback: soft, since the URDF may be well off
+PHASE_PER_STEP = 0.2  # rad, the most bandwidth × dt at which that feedback stays well damped
+
+# Standard deviations of exploring torques, as shares of the effort limit.
+FIRST_NOISE = 0.2  # saturates only beyond five deviations
+MOST_NOISE = 0.5  # beyond it, saturation would distort many draws
+MOST_NOISE_ON_HARDWARE = 0.05  # spares the gears
+NOISE_SPEED = 0.25  # of its top speed, to which the first noise may take a light joint
+
+# The bands next to the limits.
 LOOK_AHEAD = 0.15  # s; the guard brakes well before a stop
+POSITION_BAND = (0.01, 0.2)  # rad or m: as wide as leaves the start and the goal outside
+RATING_BAND = 0.25  # of a speed or effort limit, about what exploring adds to a motion's own
+
+
+@dataclass(frozen=True)
+class NoiseSettings(SamplingSettings):
+    """Of a learner whose exploration is sized to the arm."""
+
+    noise: Numbers | None = setting(
+        None,
+        numbers(0, above=True),
+        "The scale of the exploring torques, N·m. Default: sized to the arm.",
+    )
 
 
 def first_policy(problem: Problem) -> Policy:
@@ -30,25 +56,27 @@ def _following(problem: Problem, q: Array) -> Policy:
     dq = np.gradient(q, problem.dt, axis=0)
     dq[0] = 0
     u_ff = problem.robot.inverse_dynamics(q[:-1], dq[:-1], np.diff(dq, axis=0) / problem.dt)
-    inertia, rate = problem.robot.mass_matrix(q[:-1]), min(10.0, 0.2 / problem.dt)
+    inertia, rate = problem.robot.mass_matrix(q[:-1]), min(BANDWIDTH, PHASE_PER_STEP / problem.dt)
     gains = -np.concatenate([rate**2 * inertia, 2 * rate * inertia], axis=-1)
     return Policy(np.c_[q, dq], u_ff.clip(*problem.arm.torque_bounds(q[:-1])), gains)
 
 
 def largest_noise(problem: Problem) -> Array:
     """The greatest standard deviation (m,) of exploring torques, whatever the cost's weights."""
-    return (0.05 if problem.arm.interface.hardware else 0.5) * problem.robot.limits.effort
+    share = MOST_NOISE_ON_HARDWARE if problem.arm.interface.hardware else MOST_NOISE
+    return share * problem.robot.limits.effort
 
 
-def first_noise(problem: Problem, setting: Numbers | None) -> Array:
+def first_noise(problem: Problem, given: Numbers | None) -> Array:
     """`learner.noise` (m,). By default a fifth of the effort limit, or less for a light joint."""
     robot = problem.robot
-    if setting is not None:
-        return np.minimum(vector("learner.noise", setting, robot.m), largest_noise(problem))
+    if given is not None:
+        return np.minimum(vector("learner.noise", given, robot.m), largest_noise(problem))
     mobility = np.diag(np.linalg.inv(robot.mass_matrix(problem.start[: robot.n])))
-    # White noise of this size takes a joint to a quarter of its top speed in one motion.
-    brisk = 0.25 * robot.limits.velocity / (mobility * problem.dt * np.sqrt(problem.steps))
-    return np.min([0.2 * robot.limits.effort, brisk[robot.motors], largest_noise(problem)], axis=0)
+    # Under white noise, a joint's speed spreads with the root of the steps.
+    brisk = NOISE_SPEED * robot.limits.velocity / (mobility * problem.dt * np.sqrt(problem.steps))
+    usual = np.minimum(FIRST_NOISE * robot.limits.effort, brisk[robot.motors])
+    return np.minimum(usual, largest_noise(problem))
 
 
 def intrusion(problem: Problem, x: Array, u: Array) -> Array:
@@ -57,9 +85,10 @@ def intrusion(problem: Problem, x: Array, u: Array) -> Array:
     ends = np.array([problem.start, problem.goal])[:, : problem.robot.n]
     room = np.minimum(ends - limits.lower, limits.upper - ends).min(axis=0)
     q = stages.q + LOOK_AHEAD * stages.dq
-    near = 1 - np.minimum(q - limits.lower, limits.upper - q) / room.clip(0.01, 0.2)
+    near = 1 - np.minimum(q - limits.lower, limits.upper - q) / room.clip(*POSITION_BAND)
     shares = np.concatenate([stages.dq / limits.velocity, stages.torque / limits.effort], axis=-1)
-    return (near.clip(0) ** 2).sum(axis=-1) + ((4 * np.abs(shares) - 3).clip(0) ** 2).sum(axis=-1)
+    strained = np.abs(shares) / RATING_BAND - (1 / RATING_BAND - 1)
+    return (near.clip(0) ** 2).sum(axis=-1) + (strained.clip(0) ** 2).sum(axis=-1)
 
 
 def asked_torques(policies: Policy | Trials, x: Array) -> Array:

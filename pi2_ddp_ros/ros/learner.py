@@ -9,6 +9,7 @@ from rclpy.node import Node
 from std_msgs.msg import Float64
 
 from ..config import Config
+from ..config.unused import unused_settings, warn_of_unused
 from ..control.realtime.whole_arm import require_real_time
 from ..policy import Rollouts, Trials
 from ..results.folder import Output
@@ -23,6 +24,7 @@ from .wire.messages import to_generation, to_trajectory
 class Learner:
     def __init__(self, runtime: Runtime, node: Node, session: Session) -> None:
         require_real_time(session.problem, session.config)
+        warn_of_unused(unused_settings(session.config, ros=True))
         self.session = session
         self.arms = RemoteArms(runtime, node, session.config, session.problem)
         self.generation = topics.GENERATION.publisher(node)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..config import Config
 from ..config.error_list import shown
+from ..config.unused import unused_settings, warn_of_unused
 from ..control.execution import execute
 from ..errors import ConfigError, SessionError
 from ..interrupts import ending_as_ctrl_c, undisturbed
@@ -150,6 +151,7 @@ def learn(
             "terms: a measured cost arrives over a topic, so it cannot run with --no-ros or plant=",
             source=str(config.path),
         )
+    warn_of_unused(unused_settings(config, plant=plant is not None))
     robot = session.problem.robot
     arm = Simulator(robot, config) if plant is None else SinglePlant(plant, 2 * robot.n)
     return run(session, partial(execute, session.problem, arm), out, on_batch)

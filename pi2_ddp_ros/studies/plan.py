@@ -14,6 +14,7 @@ from ..config import Config
 from ..config.error_list import ErrorList, nearest, shown
 from ..config.loading import flatten, read_settings
 from ..config.schema import Kind, choice, integer, names, number, text
+from ..config.unused import changed_settings, unused_settings, warn_of_unused
 from ..errors import ConfigError
 from ..session import Session
 from ..share import bundled
@@ -123,6 +124,7 @@ class Study:
                 variants.append(Variant(name, changes, _runnable(config, common | changes, seeds)))
         errors.raise_any(str(path))
 
+        warn_of_unused(_unused_by_all(variants))
         known = [variant.name for variant in variants]
         for figure in figures:
             # With a grid, a figure's variant stands for all of its points.
@@ -139,6 +141,17 @@ class Study:
         errors.raise_any(str(path))
         optimum, target = given.get("optimum"), given.get("target")
         return cls(path.stem, variants, seeds, optimum, target, [Figure(**f) for f in figures])
+
+
+def _unused_by_all(variants: list[Variant]) -> dict[str, str]:
+    """The settings that apply to none of the variants that have them."""
+    unused: dict[str, str] = {}
+    used: set[str] = set()
+    for variant in variants:
+        own = unused_settings(variant.config)
+        used |= changed_settings(variant.config) - own.keys()
+        unused |= own
+    return {name: why for name, why in unused.items() if name not in used}
 
 
 def _below(prefix: str, settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -58,7 +58,7 @@ def curves(study: Study, runs: Runs) -> list[Row]:
     rows = []
     settings = dict.fromkeys((key for variant in study.variants for key in variant.changes), "")
     for variant in study.variants:
-        values = variant.config.settings()
+        values = variant.changes | variant.config.settings()
         head = {"variant": variant.name} | {key: values.get(key, "") for key in settings}
         for seed, run in runs[variant.name].items():
             for point in zip(*(column.tolist() for column in run.curve.values()), strict=True):

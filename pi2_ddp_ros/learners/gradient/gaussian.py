@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ...config.learner import LearnerSettings
 from ...config.vectors import vector
 from ...costs.balance import Region
 from ...policy import Array, Policy, Rollouts, Trials
 from ...problem import Problem
 from ..model_free import asked_torques, first_noise, first_policy
+from .settings import GradientSettings
 
 LARGEST_ETA = 3.0  # σ is flat beyond it, and no gradient would lead back
 
@@ -22,7 +22,7 @@ class GaussianPolicies:
     of M rollouts under R policies are one matrix product.
     """
 
-    def __init__(self, problem: Problem, settings: LearnerSettings) -> None:
+    def __init__(self, problem: Problem, settings: GradientSettings) -> None:
         self.problem, self.base = problem, first_policy(problem)
         self.unit = first_noise(problem, settings.noise)
         self.linear = settings.policy == "linear"

@@ -5,13 +5,13 @@ from collections import deque
 
 import numpy as np
 
-from ...config.learner import LearnerSettings
 from ...policy import Array, Policy, Rollouts, Trials
 from ...problem import Problem
 from ..learner import Learner
 from . import estimators
 from .gaussian import GaussianPolicies
 from .search import Search
+from .settings import GradientSettings, ImportancePgSettings, ReinforceSettings
 
 # A search takes time with the square of the generations kept, so older ones are forgotten.
 KEPT_GENERATIONS = 100
@@ -20,7 +20,9 @@ KEPT_GENERATIONS = 100
 class PolicyGradient(Learner):
     """Each generation is one rollout of θ's mean, then K drawn under θ."""
 
-    def __init__(self, problem: Problem, settings: LearnerSettings) -> None:
+    settings: GradientSettings
+
+    def __init__(self, problem: Problem, settings: GradientSettings) -> None:
         super().__init__(problem, settings)
         self.policies = GaussianPolicies(problem, settings)
         self.theta = self.policies.first
@@ -48,6 +50,9 @@ class PolicyGradient(Learner):
 class Reinforce(PolicyGradient):
     """One step along the likelihood-ratio gradient, whose length ignores the cost's scale."""
 
+    Settings = ReinforceSettings
+    settings: ReinforceSettings
+
     def _improve(self, statistics: Array, returns: Array) -> Array:
         scores = self.policies.scores(self.theta[None], statistics)[0]
         gradient = estimators.reinforce_gradient(scores, returns - returns[0])
@@ -58,7 +63,10 @@ class Reinforce(PolicyGradient):
 class ImportancePg(PolicyGradient):
     """Runs next the best θ that the stored rollouts can vouch for."""
 
-    def __init__(self, problem: Problem, settings: LearnerSettings) -> None:
+    Settings = ImportancePgSettings
+    settings: ImportancePgSettings
+
+    def __init__(self, problem: Problem, settings: ImportancePgSettings) -> None:
         super().__init__(problem, settings)
         kept = 1 if "reuse" in settings.without else KEPT_GENERATIONS
         self.generations: deque[tuple[Array, Array, Array]] = deque(maxlen=kept)

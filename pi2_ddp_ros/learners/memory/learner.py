@@ -14,6 +14,7 @@ from ...policy import Array, Policy, Rollouts, Trials
 from ...problem import Problem
 from ..learner import Learner
 from .probe import detour, first_policy, wiggled
+from .settings import MemorySettings
 from .update import Update, update
 
 TOLERANCE = 2e-3  # a gain of less than this share of the cost is not worth a rollout
@@ -26,6 +27,8 @@ CONFIDENT = 0.02  # the doubt below which a plan needs no exploring first
 class MemoryLearner(Learner):
     """A check is a rollout without exploration noise. Every rollout teaches the model."""
 
+    Settings = MemorySettings
+    settings: MemorySettings
     default_rollouts = 10
 
     def __init__(self, problem: Problem, settings: LearnerSettings) -> None:

@@ -1,23 +1,24 @@
 """Algorithms 1 and 2 of the paper, as printed."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from ...config.learner import LearnerSettings
 from ...errors import ConfigError
 from ...policy import Array, Policy, Rollouts, Trials
 from ...problem import Problem
 from ..learner import Learner
 from ..model_free import first_policy, largest_noise
 from . import update
+from .settings import FamilySettings, Pi2CmaSettings, Pi2DdpSettings, Pi2Settings, SaDdpSettings
 
 LARGEST_START_SPREAD = 0.1  # rad and rad/s
 LARGEST_LAMBDA_EXP = 1e12
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchDistribution:
     """The distribution that a generation is drawn from."""
 
     policy: Policy
@@ -28,14 +29,16 @@ class Search:
 class Pi2Ddp(Learner):
     """Algorithm 2. Each generation is K exploring rollouts, then one of the new policy."""
 
+    Settings: ClassVar[type[FamilySettings]] = Pi2DdpSettings
+    settings: FamilySettings
     default_alpha = 0.5
     weight_shift = 0  # step j is weighted by the cost-to-go from j + weight_shift
 
-    def __init__(self, problem: Problem, settings: LearnerSettings) -> None:
+    def __init__(self, problem: Problem, settings: FamilySettings) -> None:
         super().__init__(problem, settings)
         self.states = len(problem.start)
         self.alpha = settings.alpha or self.default_alpha
-        self.samples_start = settings.variant == "v2" and settings.algorithm == "pi2_ddp"
+        self.samples_start = settings.variant == "v2"
         if self.samples_start and problem.arm.interface.hardware:
             raise ConfigError.at(
                 "learner.variant",
@@ -46,7 +49,7 @@ class Pi2Ddp(Learner):
         first = np.diag(np.r_[np.full(self.states, spread**2), 1 / problem.cost.effort])
         sigma_tau = np.tile(first, (problem.steps, 1, 1))
         sigma_u = sigma_tau[:, self.states :, self.states :]
-        self.search = self.accepted = Search(first_policy(problem), sigma_tau, sigma_u)
+        self.search = self.accepted = SearchDistribution(first_policy(problem), sigma_tau, sigma_u)
         self.accepted_cost = np.inf
         self.lambda_exp = settings.lambda_exp
         self.generation = 0
@@ -90,7 +93,7 @@ class Pi2Ddp(Learner):
         starts = start + self.random.standard_normal((self.settings.samples, states)) @ root.T
         return np.where(self.problem.robot.limits.passed(starts)[:, None], start, starts)
 
-    def _improve(self, trials: Trials, rollouts: Rollouts) -> Search:
+    def _improve(self, trials: Trials, rollouts: Rollouts) -> SearchDistribution:
         """Lines 11 to 19. Deviations are from the batch's mean, as in section III-B."""
         settings, alpha = self.settings, self.alpha
         costs = update.cost_to_go(rollouts.step_costs)[:, self.weight_shift :]
@@ -100,7 +103,9 @@ class Pi2Ddp(Learner):
         sigma_tau = self._restrict((1 - alpha) * self.search.sigma_tau + alpha * moment)  # eq. 36
         k, gains, sigma_u = update.feedback_update(step, sigma_tau, self.states, settings.lambda_rg)
         x, u = rollouts.x.mean(axis=0), rollouts.u.mean(axis=0)
-        return Search(Policy(x, u + settings.lambda_ls * k, gains), sigma_tau, sigma_u)  # eq. 17
+        return SearchDistribution(
+            Policy(x, u + settings.lambda_ls * k, gains), sigma_tau, sigma_u
+        )  # eq. 17
 
     def _restrict(self, sigma_tau: Array) -> Array:
         """The part of Σ_τ that this member of the family uses."""
@@ -125,23 +130,25 @@ class Pi2Ddp(Learner):
 class SaDdp(Pi2Ddp):
     """Sampled DDP, which section III-E shows to be v1 with λ_ls = 1."""
 
-    def __init__(self, problem: Problem, settings: LearnerSettings) -> None:
-        super().__init__(problem, replace(settings, variant="v1", lambda_ls=1.0))
+    Settings = SaDdpSettings
 
 
 class Pi2Cma(Pi2Ddp):
     """Algorithm 1: with Σ_ux = 0 there is no feedback, and eq. 31 and 34 are eq. 11 and 13."""
 
+    Settings = Pi2CmaSettings
     default_alpha = 1.0
     weight_shift = 1
 
     def _restrict(self, sigma_tau: Array) -> Array:
         is_torque = np.arange(sigma_tau.shape[-1]) >= self.states
-        return sigma_tau * np.outer(is_torque, is_torque)
+        return np.where(np.outer(is_torque, is_torque), sigma_tau, 0.0)
 
 
 class Pi2(Pi2Cma):
     """Algorithm 1 without eq. 13, so that it explores with λ_exp R⁻¹ alone."""
+
+    Settings = Pi2Settings
 
     def _restrict(self, sigma_tau: Array) -> Array:
         return np.zeros_like(sigma_tau)

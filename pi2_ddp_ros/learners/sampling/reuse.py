@@ -5,7 +5,6 @@ from math import ceil
 
 import numpy as np
 
-from ...config.learner import LearnerSettings
 from ...policy import Array, Policy, Rollouts, Trials
 from ...problem import Problem
 from ..model_free import asked_torques, first_noise, intrusion, largest_noise
@@ -20,7 +19,8 @@ from .moments import (
     sampled_moments,
     sampled_temperature,
 )
-from .paper import Pi2Ddp, Search
+from .paper import Pi2Ddp, SearchDistribution
+from .settings import ReuseSettings
 
 # Rollouts for each coefficient of the baseline: kept, and needed before the first update.
 KEPT, NEEDED = 4.0, 1.3
@@ -34,9 +34,11 @@ LEAST_GAIN = 1e-3  # of the cost, while the archive turns over twice; less is co
 class Pi2DdpReuse(Pi2Ddp):
     """Feeds eq. 31 and 37 with moments that the poster's estimators take from an archive."""
 
+    Settings = ReuseSettings
+    settings: ReuseSettings
     default_alpha = 0.2
 
-    def __init__(self, problem: Problem, settings: LearnerSettings) -> None:
+    def __init__(self, problem: Problem, settings: ReuseSettings) -> None:
         super().__init__(problem, settings)
         coefficients = baseline_size(self.states + problem.robot.m) / settings.samples
         self.kept = ceil(KEPT * coefficients)
@@ -68,14 +70,16 @@ class Pi2DdpReuse(Pi2Ddp):
         super().tell(trials, rollouts)
         self.checked |= self.generation < self.needed  # there is no new policy to check
 
-    def _improve(self, trials: Trials, rollouts: Rollouts) -> Search:
+    def _improve(self, trials: Trials, rollouts: Rollouts) -> SearchDistribution:
         root = update.square_root(self.noise_covariance(), largest_noise(self.problem))
         x, known = rollouts.x, rollouts.step_costs
         if self.problem.measured:
             known = self.problem.cost.step_costs(x, rollouts.u)
         scores = rollouts.costs - known.sum(axis=1)
         # Where the guard stepped in, the policy that really ran is the one to improve.
-        overridden = rollouts.guarded[..., None] * (rollouts.u - asked_torques(trials, x))
+        overridden = np.where(
+            rollouts.guarded[..., None], rollouts.u - asked_torques(trials, x), 0.0
+        )
         policy = replace(self.policy, u_ff=self.policy.u_ff + overridden.mean(axis=0))
         generation = Generation(policy, root, x, rollouts.u, known, scores)
         self.archive.generations.append(generation)
@@ -83,7 +87,7 @@ class Pi2DdpReuse(Pi2Ddp):
             return self.search
         return self._backward_pass(generation)
 
-    def _backward_pass(self, last: Generation) -> Search:
+    def _backward_pass(self, last: Generation) -> SearchDistribution:
         problem, states = self.problem, self.states
         x, u, costs, weights = self._samples()
         x_mean = last.x.mean(axis=0)
@@ -109,7 +113,7 @@ class Pi2DdpReuse(Pi2Ddp):
                 to_go = value(np.c_[dx, k[j] + dx @ gains[j].T] @ step.inverse.T)
         drawn = last.root @ last.root.swapaxes(1, 2)
         sigma_u = (1 - self.alpha) * drawn + self.alpha * sigma_u  # eq. 36
-        return Search(Policy(x_mean, u_mean + k, gains), sigma_tau, sigma_u)
+        return SearchDistribution(Policy(x_mean, u_mean + k, gains), sigma_tau, sigma_u)
 
     def _samples(self) -> tuple[Array, Array, Array, Array]:
         """The archive's states, torques, step costs and importance weights."""

@@ -7,7 +7,7 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.context import Context
 from rclpy.node import Node
 
-from ...config import SCHEMA, Config
+from ...config import Config
 from ...results.resume import stored_config
 
 NOT_SETTINGS = ("config", "out", "resume", "overwrite", "use_sim_time")
@@ -42,11 +42,12 @@ def load_config(parameters: dict[str, Any]) -> Config:
 def declare_settings(node: Node, config: Config) -> None:
     """Show the settings in force to `ros2 param`, but for those that no parameter can hold."""
     _declare(node, "config", str(config.path), "The parameter file that the settings came from.")
+    schema = config.schema()
     for name, value in config.settings().items():
         items = value if isinstance(value, tuple) else (value,)
         kinds = {type(item) for item in items}
-        if name in SCHEMA and len(kinds) == 1 and kinds <= {bool, int, float, str}:
-            _declare(node, name, value, SCHEMA[name].metadata["doc"])
+        if name in schema and len(kinds) == 1 and kinds <= {bool, int, float, str}:
+            _declare(node, name, value, schema[name].metadata["doc"])
 
 
 def _declare(node: Node, name: str, value: Any, doc: str) -> None:

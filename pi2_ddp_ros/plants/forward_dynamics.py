@@ -29,11 +29,16 @@ class ArticulatedDynamics:
 
     def __init__(self, robot: Robot) -> None:
         self.robot = robot
-        self.pool = pin.ModelPool(robot.weightless_model, 1)
+        # The batched call is quicker, but a Pinocchio built without OpenMP lacks it.
+        batched = hasattr(pin, "ModelPool") and hasattr(pin, "abaInParallel")
+        self.pool = pin.ModelPool(robot.weightless_model, 1) if batched else None
 
     def __call__(self, q: Array, dq: Array, torque: Array) -> Array:
         robot = self.robot
         torque = torque - robot.uncompensated_gravity(q.T).T
+        if self.pool is None:
+            rows = robot.each(pin.aba, robot.weightless_model, q.T, dq.T, torque.T)
+            return rows.T[robot.from_model]
         columns = (np.asfortranarray(rows[robot.to_model]) for rows in (q, dq, torque))
         return pin.abaInParallel(1, self.pool, *columns).reshape(robot.n, -1)[robot.from_model]
 

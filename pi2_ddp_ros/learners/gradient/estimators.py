@@ -27,8 +27,8 @@ def generalised_baseline(weights: Array, scores: Array, returns: Array) -> Array
     It has d unknowns, so it is shrunk towards zero as by one more rollout for each.
     """
     fisher = (scores * weights[..., None, :]) @ scores.swapaxes(-1, -2)
-    doubt = (weights**2).sum(axis=-1)[..., None, None]
-    fisher = fisher + (doubt * fisher + 1e-12) * np.eye(scores.shape[-2])
+    inverse_ess = (weights**2).sum(axis=-1)[..., None, None]
+    fisher = fisher + (inverse_ess * fisher + 1e-12) * np.eye(scores.shape[-2])
     return np.linalg.solve(fisher, return_gradient(weights, scores, returns)[..., None])[..., 0]
 
 

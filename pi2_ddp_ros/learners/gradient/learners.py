@@ -14,7 +14,8 @@ from .search import Search
 from .settings import GradientSettings, ImportancePgSettings, ReinforceSettings
 
 # A search takes time with the square of the generations kept, so older ones are forgotten.
-KEPT_GENERATIONS = 100
+# θ has moved on by then, and their rollouts have next to no importance weight.
+KEPT_GENERATIONS = 20
 
 
 class PolicyGradient(Learner):

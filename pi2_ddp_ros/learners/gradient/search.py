@@ -38,12 +38,8 @@ class Search:
         least_ess: float,
         without: tuple[str, ...],
     ) -> None:
-        self.policies, self.past, self.statistics, self.without = (
-            policies,
-            past,
-            statistics,
-            without,
-        )
+        self.policies, self.past = policies, past
+        self.statistics, self.without = statistics, without
         self.returns = returns - returns[-1]  # so that equal returns give no gradient at all
         self.least_ess = 0.0 if "ess_bound" in without else least_ess
         likelihoods = policies.log_likelihood(past, statistics)
@@ -55,7 +51,7 @@ class Search:
         scores, returns = self.policies.scores(theta, self.statistics), self.returns
         gradient = estimators.return_gradient(weights, scores, returns)
         natural = estimators.generalised_baseline(weights, scores, returns)
-        baseline = natural * ("baseline" not in self.without)
+        baseline = np.zeros_like(natural) if "baseline" in self.without else natural
         uphill = gradient if "natural_gradient" in self.without else natural
         direction = estimators.unit_step(uphill, weights, scores)
         value = estimators.expected_return(weights, scores, returns, baseline)
@@ -84,7 +80,8 @@ class Search:
             if not len(points):
                 break
             tried = self.evaluate(self.policies.moved(points.theta, length * points.direction))
-            gained = tried.value > points.value + armijo * SUFFICIENT_GAIN * length * points.slope
+            required = SUFFICIENT_GAIN * length * points.slope if armijo else 0.0
+            gained = tried.value > points.value + required
             taken = gained & (tried.ess >= self.least_ess)
             moved.append(tried[taken])
             points = points[~taken]

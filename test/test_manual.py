@@ -77,3 +77,8 @@ def test_the_example_learner_learns(monkeypatch):
         for budget in (1, 61)
     )
     assert later.cost < first.cost
+
+    monkeypatch.setitem(learners.LEARNERS, "shrinking", "example:ShrinkingSearch")
+    shrinking = Config.load("paper", {"learner": {"algorithm": "shrinking", "max_rollouts": 61}})
+    assert learn(shrinking.override({"learner.shrink": 1})).cost == pytest.approx(later.cost)
+    assert learn(shrinking).cost != pytest.approx(later.cost)

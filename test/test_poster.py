@@ -9,7 +9,7 @@ from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.control.execution import execute
 from pi2_ddp_ros.learners.gradient import estimators
 from pi2_ddp_ros.learners.gradient.gaussian import GaussianPolicies
-from pi2_ddp_ros.learners.gradient.search import Search
+from pi2_ddp_ros.learners.gradient.search import PolicySearch
 from pi2_ddp_ros.learners.model_free import effective_sample_size
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.problem import Problem
@@ -94,7 +94,7 @@ def test_rollouts_of_other_policies_estimate_a_new_policys_return():
     past = task.theta + 0.15 * task.random.normal(size=(4, task.policies.size))
     statistics, returns = map(np.concatenate, zip(*(task.draw(t, 500) for t in past), strict=True))
     truth = task.draw(task.theta, 8000)[1]
-    point = Search(task.policies, past, statistics, returns, 0, ()).evaluate(task.theta[None])
+    point = PolicySearch(task.policies, past, statistics, returns, 0, ()).evaluate(task.theta[None])
     assert point.value[0] + returns[-1] == pytest.approx(truth.mean(), abs=0.05 * truth.std())
 
 
@@ -103,7 +103,7 @@ def test_the_search_climbs_but_keeps_the_effective_sample_size():
     statistics, returns = task.draw(task.theta, 200)
 
     def climbed(*without):
-        search = Search(task.policies, task.theta[None], statistics, returns, 80, without)
+        search = PolicySearch(task.policies, task.theta[None], statistics, returns, 80, without)
         points = search.evaluate(np.array([task.theta, search.best()]))
         assert points.value[1] > points.value[0]
         return points.ess[1]

@@ -1,6 +1,7 @@
 """The simulator, and the bundled arms against published values."""
 
 import numpy as np
+import pinocchio as pin
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -61,13 +62,16 @@ def test_the_cart_pole_follows_the_textbook_equations():
     "joints",
     [["joint2"], ["joint3", "joint1"], ["joint5", "joint2", "joint4"], "paper", "cartpole"],
 )
-def test_the_series_is_the_articulated_body_algorithm(joints):
+def test_the_series_is_the_articulated_body_algorithm(joints, monkeypatch):
     arm = {"robot": {"joints": joints, "armature": 0.1}, "task": {"start": 0, "goal": 0.3}}
     arm["cost"] = {"terminal": 1e6, "state": 1, "effort": 1}
     robot = (simulator(joints) if isinstance(joints, str) else simulator("paper", arm)).robot
     states = 5 * np.random.default_rng(0).normal(size=(3, robot.n, 100))
     expected = ArticulatedDynamics(robot)(*states)
     assert_allclose(SeriesDynamics(robot)(*states), expected, rtol=1e-10, atol=1e-9)
+    for name in ("ModelPool", "abaInParallel"):  # as in Pinocchio from apt
+        monkeypatch.delattr(pin, name, raising=False)
+    assert_allclose(ArticulatedDynamics(robot)(*states), expected, rtol=1e-10, atol=1e-9)
 
 
 @pytest.mark.parametrize("name", ["paper", "noisy", "puma6", "cartpole"])

@@ -12,7 +12,7 @@ from .control import ControlSettings
 from .error_list import MAX_LISTED, ErrorList, nearest, shown
 from .learner import LearnerSettings
 from .loading import find_config, flatten, read_settings
-from .reading import read_learner, read_terms, read_values
+from .parsing import read_learner, read_terms, read_values
 from .registry import Registry
 from .robot import RobotSettings
 from .schema import declared

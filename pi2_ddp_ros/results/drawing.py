@@ -17,8 +17,9 @@ from ..policy import Array
 from ..problem import Problem
 from ..robot.collision.distances import ToolBounds
 from ..robot.collision.shapes import Box, Sphere
+from ..robot.collision.urdf_shape import read_shape
 from ..robot.description import read_numbers
-from ..robot.kinematics import Kinematics, rotation
+from ..robot.kinematics import Kinematics
 from ..robot.limits import random_positions
 
 GREY, DARK, OBSTACLE = (0.78, 0.8, 0.83), (0.3, 0.35, 0.42), (0.85, 0.35, 0.25)
@@ -78,22 +79,14 @@ def arm_solids(problem: Problem) -> list[Solid]:
 def _visual(
     visual: Element, materials: dict[str | None, Element]
 ) -> tuple[str, tuple[float, ...], Array, tuple[float, ...]]:
-    shape = visual.find("geometry/*")
-    if shape is None or shape.tag not in ("box", "sphere", "cylinder"):
+    shape = read_shape(visual)
+    if shape.kind == "mesh":
         raise ConfigError("not a primitive")
-    path = f"geometry/{shape.tag}"
-    width = 2 * read_numbers(visual, path, "radius", "0")[0]
-    size = {
-        "box": read_numbers(visual, path, "size", "0 0 0"),
-        "sphere": [width] * 3,
-        "cylinder": [width, width, *read_numbers(visual, path, "length", "0")],
-    }[shape.tag]
-    xyz, rpy = (read_numbers(visual, "origin", name, "0 0 0") for name in ("xyz", "rpy"))
     material = next(visual.iterfind("material"), visual)
     if material.find("color") is None:
         material = materials.get(material.get("name"), material)
     color = read_numbers(material, "color", "rgba", "{} {} {} 1".format(*GREY))[:3]
-    return shape.tag, tuple(size), pose(np.array(xyz), rotation(tuple(rpy))), tuple(color)
+    return shape.kind, shape.size, shape.placement, tuple(color)
 
 
 def _rods(kinematics: Kinematics) -> Iterator[Solid]:

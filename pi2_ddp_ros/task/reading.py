@@ -17,11 +17,11 @@ from ..robot.arm import Arm
 from .first_path import clear_path, direct_path
 from .goal import GOAL_SETTINGS, check_kind_of_goal, joint_goal, tool_goal
 from .initial_guess import InitialGuess
+from .objective import build_terms, require_derivatives, total_cost
 from .paths import least_distance
 from .route import Route
 from .start import START_SETTINGS, read_start
 from .task import Task
-from .terms import build_terms, require_derivatives, total_cost
 
 ADMITTED_POSTURES = 10  # along the direct path; each costs an exact distance query
 

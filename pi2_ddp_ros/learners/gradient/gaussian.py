@@ -7,7 +7,7 @@ from ...costs.balance import Region
 from ...policy import Array, Policy, Rollouts, Trials
 from ...problem import Problem
 from ..model_free import asked_torques, first_noise, first_policy
-from .settings import GradientSettings
+from .gradient_settings import GradientSettings
 
 LARGEST_ETA = 3.0  # σ is flat beyond it, and no gradient would lead back
 

@@ -10,8 +10,8 @@ from ...problem import Problem
 from ..learner import Learner
 from . import estimators
 from .gaussian import GaussianPolicies
-from .search import Search
-from .settings import GradientSettings, ImportancePgSettings, ReinforceSettings
+from .gradient_settings import GradientSettings, ImportancePgSettings, ReinforceSettings
+from .search import PolicySearch
 
 # A search takes time with the square of the generations kept, so older ones are forgotten.
 # θ has moved on by then, and their rollouts have next to no importance weight.
@@ -76,5 +76,7 @@ class ImportancePg(PolicyGradient):
         self.generations.append((self.theta[None], statistics, returns))
         past, statistics, returns = map(np.concatenate, zip(*self.generations, strict=True))
         least_ess = self.settings.least_ess * self.settings.samples
-        search = Search(self.policies, past, statistics, returns, least_ess, self.settings.without)
+        search = PolicySearch(
+            self.policies, past, statistics, returns, least_ess, self.settings.without
+        )
         return search.best()

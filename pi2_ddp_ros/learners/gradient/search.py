@@ -26,7 +26,7 @@ class Points(Batch):
     slope: Array  # (R,) of Û along it
 
 
-class Search:
+class PolicySearch:
     """Estimates returns from rollouts that were drawn in equal numbers under the `past` θ."""
 
     def __init__(

@@ -11,7 +11,13 @@ from ...problem import Problem
 from ..learner import Learner
 from ..model_free import first_policy, largest_noise
 from . import update
-from .settings import FamilySettings, Pi2CmaSettings, Pi2DdpSettings, Pi2Settings, SaDdpSettings
+from .family_settings import (
+    FamilySettings,
+    Pi2CmaSettings,
+    Pi2DdpSettings,
+    Pi2Settings,
+    SaDdpSettings,
+)
 
 LARGEST_START_SPREAD = 0.1  # rad and rad/s
 LARGEST_LAMBDA_EXP = 1e12

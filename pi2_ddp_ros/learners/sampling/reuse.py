@@ -11,6 +11,7 @@ from ..model_free import asked_torques, first_noise, intrusion, largest_noise
 from . import update
 from .archive import Archive, Generation
 from .credit import Credit
+from .family_settings import ReuseSettings
 from .moments import (
     Quadratic,
     Samples,
@@ -20,7 +21,6 @@ from .moments import (
     sampled_temperature,
 )
 from .paper import Pi2Ddp, SearchDistribution
-from .settings import ReuseSettings
 
 # Rollouts for each coefficient of the baseline: kept, and needed before the first update.
 KEPT, NEEDED = 4.0, 1.3

@@ -10,7 +10,6 @@ from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
-from xml.etree.ElementTree import Element
 
 import numpy as np
 import pinocchio as pin
@@ -18,10 +17,11 @@ import pinocchio as pin
 from ...config.files import locate
 from ...errors import ConfigError
 from ...policy import Array
-from ..description import Description, read_numbers
-from ..kinematics import Kinematics, rotation
+from ..description import Description
+from ..kinematics import Kinematics
 from .shapes import length
 from .spheres import SphereSet, balls
+from .urdf_shape import UrdfShape, read_shape
 
 SURFACE_POINTS = 1500  # of each body
 BARE_RADIUS = 0.05  # m, of a body whose shape the URDF does not tell
@@ -74,8 +74,8 @@ class LinkGeometry:
             name = link.get("name", "")
             for element in link.findall(tag) if name in links else ():
                 try:
-                    shape = _shape(element, self.description.path.parent)
-                    xyz, rpy = (read_numbers(element, "origin", a, "0 0 0") for a in ("xyz", "rpy"))
+                    given = read_shape(element)
+                    shape = _coal_shape(given, self.description.path.parent)
                 except ConfigError as error:
                     raise ConfigError.at(
                         "robot.urdf", f"the {tag} of link {name}: {error}"
@@ -85,7 +85,7 @@ class LinkGeometry:
                 else:
                     frame = self.kinematics.links[name]
                     joint = self.kinematics.body_of_joint.index(frame.body)
-                    pose = pin.SE3(frame.placement) * pin.SE3(rotation(tuple(rpy)), np.array(xyz))
+                    pose = pin.SE3(frame.placement) * pin.SE3(given.placement)
                     geometry.addGeometryObject(pin.GeometryObject(name, joint, pose, shape))
         if skipped and tag == "collision":
             logging.getLogger(__name__).warning(
@@ -113,25 +113,17 @@ class LinkGeometry:
         return (lines + BARE_RADIUS * np.r_[np.eye(3), -np.eye(3)]).reshape(-1, 3)
 
 
-def _shape(element: Element, folder: Path) -> Any:
-    """A <collision> or <visual> as a shape; None for a mesh that cannot be found or read."""
+def _coal_shape(shape: UrdfShape, folder: Path) -> Any:
+    """None for a mesh that cannot be found or read."""
     # The collision library is named coal, or hppfcl in older releases of Pinocchio.
     coal = import_module("coal" if find_spec("coal") else "hppfcl")
-    kind = next(element.iterfind("geometry/*"), element)
-
-    def read(attribute: str, default: str = "0") -> list[float]:
-        return read_numbers(element, f"geometry/{kind.tag}", attribute, default)
-
-    if kind.tag == "box":
-        return coal.Box(*read("size", "0 0 0"))
-    if kind.tag == "sphere":
-        return coal.Sphere(*read("radius"))
-    if kind.tag == "cylinder":
-        return coal.Cylinder(*read("radius"), *read("length"))
-    if kind.tag == "capsule":
-        return coal.Cylinder(*read("radius"), read("length")[0] + 2 * read("radius")[0])
-    path = locate(kind.get("filename", "").replace("\\", "/"), folder)
-    scale = np.array(read("scale", "1 1 1"))
+    if shape.kind == "box":
+        return coal.Box(*shape.size)
+    if shape.kind == "sphere":
+        return coal.Sphere(shape.size[0] / 2)
+    if shape.kind == "cylinder":
+        return coal.Cylinder(shape.size[0] / 2, shape.size[2])
+    path, scale = locate(shape.filename, folder), np.array(shape.size)
     with suppress(ValueError, RuntimeError):
         if os.path.isfile(path) and (mesh := coal.MeshLoader().load(str(path), scale)).num_tris:
             return mesh

@@ -6,27 +6,14 @@ from ..plants import BatchPlant
 from ..policy import Array, Rollouts, Trials
 from ..problem import Problem
 from ..safety.guard import Guard
-
-
-def feedback(trials: Trials, step: int, x: Array) -> Array:
-    """The torques (K, m) that the policies ask for at states (K, 2n), before any limit."""
-    error = x - trials.x_ref[:, step]
-    return trials.u_ff[:, step] + (trials.gains[:, step] * error[:, None, :]).sum(axis=-1)
-
-
-def rate_limited(problem: Problem, wanted: Array, last: Array) -> Array:
-    """The torques nearest those wanted that the rate limit allows, one step after `last`."""
-    if problem.arm.interface.torque_rate is None:
-        return wanted
-    change = problem.arm.interface.torque_rate * problem.dt
-    return np.clip(wanted, last - change, last + change)
+from ..safety.violations import passed_at_samples
+from .feedback import feedback, rate_limited
+from .supervised import CommissioningExecution, PolicyExecution, SupervisedExecution
 
 
 def score(problem: Problem, x: Array, u: Array, guarded: Array) -> Rollouts:
     """Cost and check the recorded motions."""
-    violated = np.asarray(problem.robot.limits.passed(x).any(axis=-1))
-    for clearance in problem.arm.clearances:
-        violated |= (clearance.distances(x[..., : problem.robot.n]) < 0).any(axis=(-1, -2))
+    violated = passed_at_samples(problem.arm, x)
     costs = problem.cost.step_costs(x, u)
     return Rollouts(x, u, costs, guarded, violated, np.zeros(len(x), bool), np.zeros(len(x)))
 
@@ -58,13 +45,25 @@ class Execution:
         return score(self.problem, self.x, self.u, self.guarded)
 
 
+def begin(problem: Problem, trials: Trials) -> Execution | SupervisedExecution:
+    """The execution that these trials call for. A supervised one takes a single trial."""
+    if trials.commissioning:
+        return CommissioningExecution(problem, trials)
+    if trials.response:
+        return PolicyExecution(problem, trials, trials.response)
+    return Execution(problem, trials)
+
+
 def execute(problem: Problem, plant: BatchPlant, trials: Trials, first_rollout: int) -> Rollouts:
-    """Run the trials on a plant in this process."""
+    """Run the trials on a plant in this process. An aborted rollout is the last."""
     done = []
-    for first in range(0, len(trials), plant.capacity):
-        execution = Execution(problem, trials[first : first + plant.capacity])
+    capacity = 1 if trials.commissioning or trials.response else plant.capacity
+    for first in range(0, len(trials), capacity):
+        execution = begin(problem, trials[first : first + capacity])
         x = plant.reset(execution.trials.start, first_rollout + first)
         while (u := execution.command(x)) is not None:
             x = plant.step(u)
         done.append(execution.rollouts())
+        if done[-1].spoiled.any():
+            break
     return Rollouts.join(done)

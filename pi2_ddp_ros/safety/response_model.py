@@ -30,14 +30,12 @@ class Parameters(NamedTuple):
     rotors: Array  # (n,) logarithm of the scale of each rotor's inertia
     weights: Array  # (n + 4,) uncompensated: shares of the links, kg at the tool, its kg·m
     offset: Array  # (n,) N·m
-    viscous: Array  # (n,) N·m·s/rad
-    coulomb: Array  # (n,) N·m, in full at once
-    gradual: Array  # (n,) N·m, in full at PRESLIDING_SPEED
+    friction: Array  # (3n,) logarithms: viscous, dry at once, and dry from PRESLIDING_SPEED on
 
     @classmethod
     def of(cls, vector: Array, n: int, m: int) -> Parameters:
         """Name the parts of the last axis."""
-        return cls(*np.split(vector, np.cumsum([m, m, n + 1, n, n + 4, n, n, n]), axis=-1))
+        return cls(*np.split(vector, np.cumsum([m, m, n + 1, n, n + 4, n]), axis=-1))
 
     def vector(self) -> Array:
         return np.concatenate(self, axis=-1)
@@ -101,16 +99,27 @@ class ResponseModel:
     def __init__(self, bodies: Bodies, parameters: Parameters) -> None:
         self.parameters, self.robot = parameters, bodies.scaled(parameters)
         self.weights = bodies.weights @ parameters.weights
+        self.row_gains = np.ones(self.robot.n)
+        self.row_gains[self.robot.motors] = parameters.gain
+        self.viscous, self.coulomb, self.gradual = np.exp(parameters.friction).reshape(3, -1)
 
     def torque(self, q: Array, dq: Array, ddq: Array) -> Array:
         """The commands (..., m) that make a motion (..., n)."""
-        friction = self.parameters.viscous * dq + self.dry(dq) * np.tanh(dq / STICKING_SPEED)
-        torque = self.robot.inverse_dynamics(q, dq, ddq) + self.load(q) + friction
-        return torque[..., self.robot.motors] / self.parameters.gain
+        friction = self.viscous * dq + self.dry(dq) * np.tanh(dq / STICKING_SPEED)
+        command = self.inverse_dynamics(q, dq, ddq) + friction / self.row_gains
+        return command[..., self.robot.motors]
 
     def inertia(self, q: Array) -> Array:
         """The command per acceleration (..., m, n)."""
-        return self.robot.mass_matrix(q)[..., self.robot.motors, :] / self.parameters.gain[:, None]
+        return self.mass_matrix(q)[..., self.robot.motors, :]
+
+    def mass_matrix(self, q: Array) -> Array:
+        """As `Robot.mass_matrix`, but with commands in the motors' rows."""
+        return self.robot.mass_matrix(q) / self.row_gains[:, None]
+
+    def inverse_dynamics(self, q: Array, dq: Array, ddq: Array) -> Array:
+        """Likewise. It has the load, but no friction, which a stop should not count on."""
+        return (self.robot.inverse_dynamics(q, dq, ddq) + self.load(q)) / self.row_gains
 
     def load(self, q: Array) -> Array:
         """The joint torques (..., n) of what gravity compensation leaves out."""
@@ -118,11 +127,9 @@ class ResponseModel:
 
     def dry(self, dq: Array) -> Array:
         """The size (..., n) of dry friction."""
-        gradual = self.parameters.gradual * np.abs(np.tanh(dq / PRESLIDING_SPEED))
-        return np.maximum(self.parameters.coulomb + gradual, 0)
+        return self.coulomb + self.gradual * np.abs(np.tanh(dq / PRESLIDING_SPEED))
 
     def at(self, q: Array, dq: Array) -> LocalDynamics:
         inertia = self.robot.mass_matrix(q)
-        viscous = np.maximum(self.parameters.viscous, 0) * dq
-        drag = self.robot.inverse_dynamics(q, dq, np.zeros_like(q)) + viscous
+        drag = self.robot.inverse_dynamics(q, dq, np.zeros_like(q)) + self.viscous * dq
         return LocalDynamics(inertia, np.linalg.inv(inertia), self.load(q), drag, self.dry(dq))

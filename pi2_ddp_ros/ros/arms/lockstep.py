@@ -7,8 +7,9 @@ import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
-from ...control.execution import Execution
+from ...control.execution import Execution, begin
 from ...control.realtime.interlock import POLL, Fault, Silence
+from ...control.supervised import SupervisedExecution
 from ...policy import Trials
 from ..driver.graph import CommandTopic
 from ..wire import topics
@@ -31,7 +32,7 @@ class LockstepLink(ArmLink):
         self.topic = CommandTopic(self.node, self.control)
         self.silence = Silence(POLL)
         self.waiting: Trials | None = None
-        self.execution: Execution | None = None
+        self.execution: Execution | SupervisedExecution | None = None
         self.tag = self.awaited = ""
         self.interlock.armed = True
 
@@ -67,7 +68,7 @@ class LockstepLink(ArmLink):
 
     def _begin(self) -> None:
         if self.waiting and self.interlock.take_rollout():
-            self.execution, self.waiting = Execution(self.problem, self.waiting), None
+            self.execution, self.waiting = begin(self.problem, self.waiting), None
             self.awaited, self.silence.seconds = f"{self.tag}/0", 0.0
             start = self.execution.trials.start[0]
             message = to_state(self.problem.robot.joint_names, start, self.awaited)

@@ -1,0 +1,1 @@
+"""Random arms with several flaws at once, judged by their true state."""

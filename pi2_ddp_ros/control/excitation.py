@@ -1,0 +1,61 @@
+"""The gentle motion of commissioning: each joint goes out and back a few times, near the start."""
+
+import numpy as np
+
+from ..policy import Array
+from ..problem import Problem
+from ..safety.measurement import LONGEST
+
+CYCLE = 0.45  # s, out and back: below the resonance of even a soft arm
+FADE = 0.25  # s in which the motion grows to its size, while the arm's gain becomes known
+TRAVEL = 0.1  # rad or m of a joint
+TOOL_TRAVEL = 0.035  # m that one joint may move the tool
+TOOL_DROP = 0.03  # m below the start, where the tool is taken to meet something
+SPEED_SHARE = 0.18  # of the velocity limit
+TORQUE_SHARE = 0.12  # of the effort limit
+ACCELERATION = 8.0  # rad/s²
+ROOM_SHARE = 0.5  # of the way to a stop or an obstacle, by all joints together
+
+
+def excitation(problem: Problem, period: float, count: int) -> Array:
+    """Offsets (count + 1, n) from the start, one a period. They begin and end at rest at 0."""
+    robot, limits = problem.robot, problem.robot.limits
+    q, duration = problem.start[: robot.n], min(count * period, LONGEST)
+    # Neighbours have different frequencies, which tells their inertias apart.
+    cycles = max(1, round(duration / CYCLE)) + np.arange(robot.n) % 2 * (duration > CYCLE)
+    frequency = 2 * np.pi * cycles / duration
+    time = np.minimum(period * np.arange(count + 1), duration)[:, None]
+    fade = np.sin(
+        np.pi / 2 * np.minimum(np.minimum(time, 2 * (duration - time)) / min(FADE, duration / 2), 1)
+    )
+
+    by_tool = problem.kinematics.jacobian(q)[0]
+    inertia = np.abs(robot.mass_matrix(q)[robot.motors]) + 1e-12
+    by_torque = (TORQUE_SHARE * limits.effort[:, None] / inertia).min(axis=0)
+    sizes = [
+        np.full(robot.n, TRAVEL),
+        TOOL_TRAVEL / (np.linalg.norm(by_tool, axis=0) + 1e-12),
+        2 * SPEED_SHARE * limits.velocity / frequency,
+        2 * np.minimum(ACCELERATION, by_torque) / frequency**2,
+    ]
+    travel = _within_room(problem, robot.driven * np.min(sizes, axis=0), by_tool[2])
+    return travel * fade * np.sin(frequency * time / 2) ** 2
+
+
+def _within_room(problem: Problem, travel: Array, rise: Array) -> Array:
+    """Each joint's signed travel (n,), in the direction that has the more room."""
+    robot, limits = problem.robot, problem.robot.limits
+    q, unit = problem.start[: robot.n], np.eye(robot.n)
+    parts = [(q - limits.lower, unit), (limits.upper - q, -unit), ([TOOL_DROP], rise[None])]
+    parts += [clearance.linearize(q) for clearance in problem.arm.clearances]
+    distances, slopes = (np.concatenate(each) for each in zip(*parts, strict=True))
+    room = ROOM_SHARE * np.maximum(distances, 1e-6)[:, None]
+
+    def used(signed: Array) -> Array:
+        """The share (k, n) of each room that each joint's travel takes."""
+        return np.maximum(-slopes * signed, 0) / room
+
+    signed = np.where(used(travel).max(axis=0) <= used(-travel).max(axis=0), travel, -travel)
+    shares = used(signed)
+    crowding = np.where(shares > 1e-3, shares.sum(axis=1, keepdims=True), 0).max(axis=0)
+    return signed / np.maximum(crowding, 1)

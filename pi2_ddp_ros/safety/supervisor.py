@@ -1,0 +1,116 @@
+"""Watching a rollout for what the guard cannot mend, and braking the arm after it."""
+
+from collections import deque
+from math import ceil, exp
+
+import numpy as np
+
+from ..policy import Array, Cause
+from ..robot.arm import Arm
+from .measurement import leaned
+from .observer import Observer
+from .response import Response
+from .violations import joints_past_limits
+
+CONTACT = 0.1  # of the effort limit: the least unexplained torque that counts as a contact
+MODEL_ERROR = 0.6  # of each of the model's torques, that it may be wrong by away from the start
+DRAG = 0.1  # of the effort limit per rad/s: friction at speeds that commissioning never saw
+DIVERGED_SPEED = 0.4  # of the velocity limit, from the reference
+DIVERGED_POSITION = 0.35  # rad or m from the reference
+RINGING = 0.12  # of the velocity limit: a step's mean velocity that far from the model's
+REST_SPEED = 0.02  # of the velocity limit
+REST_TIME = 0.1  # s
+
+NO_FAULT = Cause.NONE, 0
+
+
+class Supervisor:
+    """Once a period: `measured`, which may name a fault, and then `sent`."""
+
+    def __init__(self, arm: Arm, response: Response, period: float, x: Array) -> None:
+        self.arm, self.response, self.period, robot = arm, response, period, arm.robot
+        self.model = response.model(arm)
+        self.observer = Observer(self.model, period, response.delay, response.observer_bandwidth, x)
+        # In the model's torques. Strong motors make more of a command, so they are allowed less.
+        self.effort = np.abs(self.model.parameters.gain) * robot.limits.effort
+        self.effort /= np.maximum(np.abs(response.gain), 1)
+        self.first_load = np.abs(self.observer.dynamics.load)
+        self.tolerance = np.zeros(robot.m)
+        self.last = x.copy()
+        self.ringing = np.zeros(robot.n)
+
+    def sent(self, command: Array) -> None:
+        self.observer.sent(command)
+
+    def measured(self, x: Array) -> tuple[Cause, int]:
+        """Take the state one period after the last command; return a fault and its joint."""
+        robot, observer, n = self.arm.robot, self.observer, self.arm.robot.n
+        observer.measured(leaned(x, self.response.lean, self.period))
+        self._follow_tolerance()
+        dq = x[n:] + self.response.velocity_lag * (x[n:] - self.last[n:]) / self.period
+        self.last = x.copy()
+
+        limits = robot.limits
+        passed = joints_past_limits(limits, np.concatenate([x[:n], dq]))
+        if passed.any():
+            return Cause.LIMIT, int(passed.argmax())
+        # An impact is one surprise. Only ringing keeps changing its sign.
+        surprise = observer.surprise / (self.period * limits.velocity)
+        ringing = -surprise * self.ringing > RINGING**2
+        self.ringing = np.where(np.abs(surprise) > RINGING / 2, surprise, 0.7 * self.ringing)
+        if (ringing & (robot.driven > 0)).any():
+            return Cause.OSCILLATION, int((ringing * robot.driven).argmax())
+        unexplained = np.abs(observer.disturbance[robot.motors]) / self.tolerance
+        if unexplained.max() > 1:
+            return Cause.CONTACT, int(robot.motors[unexplained.argmax()])
+        return NO_FAULT
+
+    def braking_torque(self) -> Array:
+        """Damping on the predicted velocity, on top of what holds the arm.
+
+        Of the unexplained torque it makes up only for what the model may lack, and so does not
+        go on pressing on whatever the arm has met.
+        """
+        robot, observer = self.arm.robot, self.observer
+        most = robot.selection @ self.tolerance / 2
+        observer.disturbance = np.clip(observer.disturbance, -most, most)
+        dq = observer.predicted(observer.q, observer.dq)[1]
+        ddq = -observer.damping(self.response.resonance) * dq * robot.driven
+        dynamics = observer.dynamics
+        torque = dynamics.inertia @ ddq + dynamics.load - observer.disturbance
+        return torque[robot.motors] / self.model.parameters.gain
+
+    def _follow_tolerance(self) -> None:
+        """What the model may get wrong. It falls no faster than the observer forgets."""
+        robot, observer, dynamics = self.arm.robot, self.observer, self.observer.dynamics
+        # Neither an impact nor pressing on a wall is to excuse itself, so take the lesser.
+        undisturbed = observer.acceleration - dynamics.mobility @ observer.disturbance
+        inertial = np.abs([observer.acceleration, undisturbed]) @ np.abs(dynamics.inertia).T
+        torques = inertial.min(axis=0) + np.abs(dynamics.drag) + dynamics.dry
+        torques += np.abs(dynamics.load) + self.first_load
+        share = CONTACT + DRAG * np.abs(observer.dq[robot.motors])
+        tolerance = share * self.effort + MODEL_ERROR * torques[robot.motors]
+        forgetting = exp(-observer.bandwidth * self.period / 4)
+        self.tolerance = np.maximum(tolerance, forgetting * self.tolerance)
+
+
+def divergence(arm: Arm, error: Array, gains: Array) -> tuple[Cause, int]:
+    """Whether a feedback (m, 2n) has lost its reference by this error (2n,), and at which joint."""
+    robot = arm.robot
+    allowed = np.r_[np.full(robot.n, DIVERGED_POSITION), DIVERGED_SPEED * robot.limits.velocity]
+    lost = (np.abs(error) > allowed) & gains.any(axis=0) & np.tile(robot.driven > 0, 2)
+    return (Cause.DIVERGED, int(lost.argmax()) % robot.n) if lost.any() else NO_FAULT
+
+
+class Standstill:
+    """Tells from positions when the driven joints have come to rest."""
+
+    def __init__(self, arm: Arm, period: float) -> None:
+        self.motors = arm.robot.motors
+        self.most = REST_SPEED * REST_TIME * arm.robot.limits.velocity[self.motors]
+        self.positions: deque[Array] = deque(maxlen=ceil(REST_TIME / period) + 1)
+
+    def reached(self, q: Array) -> bool:
+        self.positions.append(q[self.motors])
+        whole = len(self.positions) == self.positions.maxlen
+        return whole and bool((np.ptp(self.positions, axis=0) <= self.most).all())

@@ -1,0 +1,38 @@
+"""Whether a recorded motion passed a limit."""
+
+import numpy as np
+
+from ..model import Sensors
+from ..policy import Array
+from ..robot import Limits
+from ..robot.arm import Arm
+
+
+def joints_past_limits(limits: Limits, x: Array) -> Array:
+    """Which joints (n,) are outside their position or velocity limits in a state (2n,)."""
+    q, dq = x.reshape(2, -1)
+    return (q < limits.lower) | (q > limits.upper) | (np.abs(dq) > limits.velocity)
+
+
+def passed_at_samples(arm: Arm, x: Array) -> Array:
+    """For each motion (..., N+1, 2n) of true states."""
+    passed = np.asarray(arm.robot.limits.passed(x).any(axis=-1))
+    for clearance in arm.clearances:
+        passed |= (clearance.distances(x[..., : arm.robot.n]) < 0).any(axis=(-1, -2))
+    return passed
+
+
+def passed(arm: Arm, sensors: Sensors, x: Array, dt: float) -> bool:
+    """For measured states (N+1, 2n), with the velocity filter undone, and between them too."""
+    x = sensors.true_states(x, dt)
+    q, dq = np.split(x, 2, axis=1)
+    first, last = dq[:-1], dq[1:]
+    # A joint that turns round within a step goes further than either sample shows.
+    turning = np.divide(first, first - last, out=np.zeros_like(first), where=first * last < 0)
+    furthest = q[:-1] + turning * dt * first / 2
+    # A step that covers more way than its ends suggest had a peak of speed, at worst a triangle.
+    excess = np.diff(q, axis=0) / dt - (first + sensors.lean * (last - first))
+    explained_by_noise = 4 * np.sqrt(2) * sensors.noise[: arm.robot.n] / dt
+    excess -= np.clip(excess, -explained_by_noise, explained_by_noise)
+    fastest = (first + last) / 2 + 2 * excess
+    return bool(passed_at_samples(arm, np.r_[x, np.hstack([furthest, fastest])]))

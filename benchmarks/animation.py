@@ -12,7 +12,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from pi2_ddp_ros import Config, Journal, learn
-from pi2_ddp_ros.results.summary import amount, quantity
+from pi2_ddp_ros.results.wording import amount, quantity
 
 TASK, TARGET = "friction", Path(__file__).parents[1] / "docs" / "images" / "learning.gif"
 SIZE = {"width": 800, "height": 400}

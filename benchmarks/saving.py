@@ -12,8 +12,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from pi2_ddp_ros import Config, Journal, Session, cli, learn
-from pi2_ddp_ros.results.folder import Folder, Output
-from pi2_ddp_ros.results.journal import batch_record, setup_record
+from pi2_ddp_ros.results.folder import Folder
+from pi2_ddp_ros.results.journal import batch_record
+from pi2_ddp_ros.results.output import Output
+from pi2_ddp_ros.results.setup_record import setup_record
+from pi2_ddp_ros.session.restoring import restore
 
 SESSIONS = {
     "default": {},
@@ -35,7 +38,7 @@ def saving_times(config, source, target):
     folder = Folder(Output(target), setup_record(config, problem, True))
     for batch in Journal(source).batches():
         began = time.perf_counter()
-        folder.append(batch_record(problem, batch.trials, batch.rollouts))
+        folder.append(batch_record(problem, batch.trials, batch.rollouts, batch.assessments))
         times.append(time.perf_counter() - began)
     folder.close()
     return times
@@ -49,7 +52,7 @@ def measure(settings, scratch):
     yield "save a batch, first tenth (ms)", 1e3 * np.median(times[:tenth])
     yield "save a batch, last tenth (ms)", 1e3 * np.median(times[-tenth:])
     yield "report (s)", seconds(cli.main, ["report", str(folder)])
-    yield "replay to resume (s)", seconds(Session(config).replay, Journal(folder))
+    yield "replay to resume (s)", seconds(restore, Session(config), Journal(folder))
     for kind in ("rollouts", "mcap"):
         yield f"export {kind} (s)", seconds(cli.main, ["export", str(folder), kind])
     for name in ("journal.bin", "report.html"):

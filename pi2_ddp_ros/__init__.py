@@ -8,9 +8,9 @@ from .learners import LEARNERS, learner_settings
 from .policy import Policy
 from .policy_file import load_policy
 from .problem import misfits
-from .results.folder import Output
 from .results.journal import Journal
-from .session import Result, Session, Stop, learn
+from .results.output import Output
+from .session import Playback, Result, Session, Stop, learn, play
 
 # The learners and the terms declare their own settings, and config/ imports neither.
 Config.registry = Registry(LEARNERS, learner_settings, TERMS, term_settings, misfits)
@@ -21,6 +21,7 @@ __all__ = [
     "Journal",
     "Output",
     "Pi2DdpError",
+    "Playback",
     "Policy",
     "Result",
     "Session",
@@ -28,4 +29,5 @@ __all__ = [
     "Stop",
     "learn",
     "load_policy",
+    "play",
 ]

@@ -17,8 +17,9 @@ from pi2_ddp_ros.cli import main
 from pi2_ddp_ros.learners import LEARNERS, learner_settings
 from pi2_ddp_ros.results.history import History
 from pi2_ddp_ros.results.records import read_records
-from pi2_ddp_ros.results.resume import stored_config
+from pi2_ddp_ros.results.stored_config import stored_config
 from pi2_ddp_ros.session import Session
+from pi2_ddp_ros.session.restoring import restore
 
 SAMPLE = Path(__file__).parent / "samples" / "format1"
 
@@ -204,7 +205,7 @@ def test_a_journal_that_this_release_cannot_replay_is_built_on(
     assert "starts anew from the best policy" in caplog.text
     assert after.rollouts > before.rollouts
     assert after.cost <= before.cost
-    assert Session(config).replay(Journal(tmp_path))
+    assert restore(Session(config), Journal(tmp_path))
 
 
 def test_files_of_format_1_open(tmp_path):

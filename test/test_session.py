@@ -16,6 +16,7 @@ from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.results.history import History
 from pi2_ddp_ros.session import Session, Stop, run
+from pi2_ddp_ros.session.restoring import restore
 
 SAMPLING = {"learner.algorithm": "pi2_ddp", "learner.samples": 4, "learner.max_rollouts": 16}
 QUICK = [word for item in SAMPLING.items() for word in ("--set", "{}={}".format(*item))]
@@ -108,7 +109,7 @@ def test_a_spoiled_rollout_counts_and_never_teaches(number, tmp_path):
     assert result.rollouts == sum(len(batch.rollouts) for batch in Journal(tmp_path).batches())
     assert result.cost > 0
     assert summary(tmp_path)["spoiled_rollouts"] == 1
-    assert Session(sampling()).replay(Journal(tmp_path))
+    assert restore(Session(sampling()), Journal(tmp_path))
 
 
 def test_a_session_in_which_nothing_could_be_checked_says_so(tmp_path):

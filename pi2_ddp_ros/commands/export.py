@@ -9,22 +9,15 @@ from tempfile import TemporaryDirectory
 from ..errors import ConfigError
 from ..policy_file import load_policy
 from ..results.exports import csv_files, trajectory
-from ..results.folder import FILES
 from ..results.history import History
-
-FORMATS = {
-    "csv": "policy.csv",
-    "rollouts": "rollouts.csv",
-    "trajectory": "trajectory.yaml",
-    "mcap": "bag",
-}
+from ..results.output import EXPORTS, FILES
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="a result folder")
     parser.add_argument(
         "format",
-        choices=FORMATS,
+        choices=EXPORTS,
         help="the policy as CSV; every rollout as CSV; the motion as a JointTrajectory in YAML; "
         "the session as a ROS 2 bag",
     )
@@ -50,7 +43,7 @@ def run(arguments: Namespace) -> None:
     folder = arguments.folder.parent if arguments.folder.is_file() else arguments.folder
     if not folder.is_dir():
         raise ConfigError("expected a session's result folder, found nothing", source=str(folder))
-    path = arguments.out or folder / FORMATS[arguments.format]
+    path = arguments.out or folder / EXPORTS[arguments.format]
     _require_free(path, arguments.overwrite)
     try:
         # Written aside and then moved, so that a failure leaves no half of a file.
@@ -94,7 +87,7 @@ def _write_trajectory(arguments: Namespace, history: History, path: Path) -> Non
     setup, best = history.setup, history.statistics.best
     if not 0 <= arguments.approach <= 3600:
         raise ConfigError(f"--approach: expected 0 to 3600 seconds, found {arguments.approach}")
-    if best is None or best.rollout.violated[0]:
+    if best is None or best.violated:
         raise ConfigError(
             "no policy of this session has been checked on the arm and stayed inside the limits",
             source=str(history.journal.folder),

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from ..config import Config
 from ..config.loading import parse_assignment
-from ..results.folder import Output
-from ..results.resume import stored_config
+from ..results.output import Output
+from ..results.stored_config import stored_config
 from ..ros.process.network import require_rclpy
 from ..session import OnBatch, Result, learn, narrate
 from . import add_config_arguments
@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     config = _config(arguments)
     output = Output.chosen(config, arguments.out, arguments.resume, arguments.overwrite)
-    narrate(config, output, learn if arguments.no_ros else _learn_over_ros)
+    narrate(config, output, learn if arguments.no_ros else _learn_over_ros, arguments.set)
 
 
 def _config(arguments: Namespace) -> Config:

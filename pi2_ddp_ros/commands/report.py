@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..errors import ConfigError
-from ..results.folder import REPORT
+from ..results.output import REPORT
 from ..results.report import write_report
 
 

@@ -38,6 +38,7 @@ class Learner(ABC):
     default_rollouts = 4800
     converged = False
     response: Response | None = None  # None on the lockstep simulator, which is not commissioned
+    gave_up = ""  # why it cannot go on; once this is set, nothing more of its own is run
 
     def __init__(self, problem: Problem, settings: LearnerSettings) -> None:
         self.problem, self.settings = problem, settings
@@ -67,8 +68,20 @@ class Learner(ABC):
         """
         self.response = response
 
+    def review(self, trials: Trials, rollouts: Rollouts, *, refuted: bool) -> None:
+        """Take in a replay of the best policy, which the session ran to confirm it.
+
+        `refuted` says that the policy had met the tolerances, and will not do so reliably.
+        Learning then goes on, unless the learner stays converged.
+        """
+        if refuted:
+            self.converged = False
+
     def remember(self, x: Array, u: Array, dt: float) -> None:
-        """Take in the rollouts (K, N+1, 2n), (K, N, m) of an earlier session on this arm."""
+        """Take in the rollouts (K, N+1, 2n), (K, N, m) of one earlier session on this arm.
+
+        Each session comes in a call of its own.
+        """
         raise NotImplementedError
 
     def diagnostics(self) -> dict[str, float]:

@@ -40,6 +40,18 @@ class Solid:
 
 def scene(problem: Problem) -> dict[str, Any]:
     """Enough to draw the arm at any position with neither the URDF nor Pinocchio."""
+    tool = problem.kinematics.tool
+    return {
+        "joints": joint_frames(problem),
+        "held": problem.arm.held,
+        "tool": {"body": tool.body, "placement": tool.placement},
+        "solids": [asdict(solid) for solid in arm_solids(problem)],
+        "obstacles": [asdict(solid) for solid in obstacle_solids(problem)],
+    }
+
+
+def joint_frames(problem: Problem) -> list[dict[str, Any]]:
+    """Each joint's parent, its placement (4, 4) there, its axis, and whether it turns."""
     kinematics, robot = problem.kinematics, problem.robot
     placements = [robot.model.jointPlacements[i + 1].homogeneous for i in robot.from_model.tolist()]
     at_zero = kinematics.bodies(np.zeros(robot.n))
@@ -47,16 +59,8 @@ def scene(problem: Problem) -> dict[str, Any]:
     axes = np.einsum(
         "nji,nj->ni", at_zero[:-1, :3, :3], np.where(kinematics.turns[:, None], spin, shift)
     )
-    columns = zip(kinematics.parents, placements, axes, kinematics.turns, strict=True)
-    return {
-        "joints": [
-            dict(zip(("parent", "placement", "axis", "turns"), row, strict=True)) for row in columns
-        ],
-        "held": problem.arm.held,
-        "tool": {"body": kinematics.tool.body, "placement": kinematics.tool.placement},
-        "solids": [asdict(solid) for solid in arm_solids(problem)],
-        "obstacles": [asdict(solid) for solid in obstacle_solids(problem)],
-    }
+    rows = zip(kinematics.parents, placements, axes, kinematics.turns, strict=True)
+    return [dict(zip(("parent", "placement", "axis", "turns"), row, strict=True)) for row in rows]
 
 
 def arm_solids(problem: Problem) -> list[Solid]:

@@ -6,100 +6,41 @@ import logging
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from datetime import datetime
-from itertools import count
-from pathlib import Path
+from dataclasses import asdict
 from typing import Any
 
-from ..config import Config
 from ..errors import ConfigError, SessionError
 from ..policy import Trials
-from ..policy_file import POLICY, SavedPolicy
-from ..problem import Miss
+from ..policy_file import POLICY, SavedPolicy, load_policy
 from ..storage import to_json, write_whole
-from .journal import JOURNAL, RESUMED, Journal, holds_session
+from .journal import JOURNAL, RESUMED, UNFINISHED, End, Journal, holds_session
+from .old_files import OVERWRITTEN, drop_overwritten_results, set_exports_aside, set_results_aside
+from .output import DERIVED, REPORT, Output, unusable
 from .records import Record, RecordWriter
 from .report import write_report
 from .statistics import SessionStatistics
 from .summary import SUMMARY, summarize
 
-REPORT = "report.html"
-FILES = (POLICY, SUMMARY, REPORT, JOURNAL)
 REFRESH_PERIOD = 1.0  # s between rewrites of the policy and the summary; the journal has it all
-
-
-@dataclass(frozen=True)
-class Output:
-    """Where a session is kept, and what to do with one that is there already."""
-
-    folder: Path
-    resume: bool = False
-    overwrite: bool = False
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "folder", Path(self.folder))  # users may pass a string
-
-    @classmethod
-    def chosen(
-        cls, config: Config, out: Path | None, resume: Path | None, overwrite: bool
-    ) -> Output:
-        """What a user's options ask for: by default, a new folder under ./results."""
-        if resume and out and out.resolve() != resume.resolve():
-            raise ConfigError(f"a resumed session stays in its folder {resume}, not in {out}")
-        if folder := resume or out:
-            return cls(folder, resume is not None, overwrite and not resume)
-        stem = f"{config.path.stem}-{datetime.now():%Y%m%d-%H%M%S}"
-        folders = (Path("results", f"{stem}-{k}" if k > 1 else stem) for k in count(1))
-        return cls(next(folder for folder in folders if not folder.exists()))
-
-    def check(self) -> None:
-        """Refuse to disturb a running session, or to lose results."""
-        try:
-            with suppress(FileNotFoundError):
-                next(self.folder.iterdir(), None)  # fails on a file, or below one
-            if (self.folder / JOURNAL).is_file():
-                RecordWriter(self.folder / JOURNAL).close()
-            self.check_contents()
-        except OSError as error:
-            raise _unusable(self.folder, error) from None
-
-    def check_contents(self) -> None:
-        found = [name for name in FILES[:-1] if (self.folder / name).exists()]
-        if self.overwrite or not (holds_session(self.folder) or found):
-            return
-        if not self.resume:
-            raise ConfigError(
-                "holds results already; choose another folder, go on with that session "
-                "(--resume), or replace it (--overwrite)",
-                source=str(self.folder),
-            )
-        if not holds_session(self.folder):
-            raise ConfigError(
-                f"cannot be resumed: it holds {found[0]}, but no session in {JOURNAL}",
-                source=str(self.folder),
-            )
-
-
-def _unusable(folder: Path, error: OSError) -> ConfigError:
-    reason = "it is a file" if folder.is_file() else error.strerror
-    return ConfigError(f"cannot keep results here: {reason}", source=str(folder))
+ROOM_TO_OVERWRITE = 2**20  # bytes; a short session's journal and policy take less
 
 
 class Folder:
     """Holds the folder's lock, appends to its journal and keeps its other files current."""
 
     def __init__(self, output: Output, setup: Record) -> None:
-        self.path, self.setup = output.folder, setup.fields
+        self.path = output.folder
+        self.setup: dict[str, Any] = setup.fields | {"folder": str(self.path.resolve())}
         self.earlier: Journal | None = None  # the session to go on with
         self.refreshed = -REFRESH_PERIOD
         self.started = False  # the journal is this session's
+        self.exports_are_old = False  # any that the folder has are of an earlier run
         output.check()
         try:
             self.path.mkdir(parents=True, exist_ok=True)
             self.writer = RecordWriter(self.path / JOURNAL)
         except OSError as error:
-            raise _unusable(self.path, error) from None
+            raise unusable(self.path, error) from None
         try:
             self._open(output)
         except BaseException:
@@ -117,29 +58,54 @@ class Folder:
         """Append to the earlier session, which has been found to be of the same task."""
         latest = {name: self.setup[name] for name in RESUMED}
         self.setup, self.started = earlier.setup | latest, True
+        self.exports_are_old = True
         self.writer.cut(earlier.end)
         self.note("resume", **latest)
         (self.path / REPORT).unlink(missing_ok=True)  # it would pass for this run's
 
     def _start(self) -> None:
-        """Results that are to be overwritten go only when there is something to replace them."""
         if self.started:
             return
-        with self._saving():
-            for name in FILES[:-1]:
-                (self.path / name).unlink(missing_ok=True)
-            self.writer.cut(0)
-            self.writer.append(Record(self.setup, {}))
+        if self.writer.size or any((self.path / name).exists() for name in DERIVED):
+            self._start_in_place_of_old_results()
+        else:
+            with self._saving():
+                self.writer.append(Record(self.setup, {}))
         self.started = True
+
+    def _start_in_place_of_old_results(self) -> None:
+        """They stay as they are unless the new journal can be written, and has room to grow."""
+        staged, writer = self.path / f".{JOURNAL}.partial", None
+        try:
+            writer = RecordWriter(staged)
+            writer.cut(0)
+            writer.append(Record(self.setup, {}))
+            writer.reserve(ROOM_TO_OVERWRITE)
+            set_results_aside(self.path)
+            set_exports_aside(self.path)
+            staged.replace(self.path / JOURNAL)
+            writer, self.writer = self.writer, writer
+        except OSError as error:
+            raise self._failure(error, "begin again; the old results are kept") from None
+        finally:
+            if writer:
+                writer.close()
+            with suppress(OSError):
+                staged.unlink()
 
     @contextmanager
     def _saving(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            raise SessionError(
-                f"cannot write to {self.path}: {error.strerror}. Mend that, then resume the session"
-            ) from None
+            raise self._failure(error, "resume the session") from None
+
+    def _failure(self, error: OSError, advice: str) -> SessionError:
+        if (aside := self.path / OVERWRITTEN).is_dir():
+            advice += f". The results that it replaces are in {aside}"
+        return SessionError(
+            f"cannot write to {self.path}: {error.strerror}. Mend that, then {advice}"
+        )
 
     def append(self, record: Record) -> None:
         self._start()
@@ -160,36 +126,39 @@ class Folder:
         unsaved = statistics.best is not None and not (self.path / POLICY).exists()
         return unsaved or time.monotonic() - self.refreshed >= REFRESH_PERIOD
 
-    def refresh(
-        self,
-        statistics: SessionStatistics,
-        misses: list[Miss],
-        stop_reason: str = "unfinished",
-        error: str = "",
-    ) -> None:
+    def refresh(self, statistics: SessionStatistics, end: End = UNFINISHED) -> None:
         with self._saving():
-            summary = summarize(self.setup, statistics, misses, stop_reason, error)
+            if self.exports_are_old and (end is UNFINISHED or self._policy_differs(statistics)):
+                set_exports_aside(self.path)
+                self.exports_are_old = False
             if statistics.best:
                 names = tuple(self.setup["joint_names"]), tuple(self.setup["motor_names"])
-                SavedPolicy(statistics.best.policy, self.setup["dt"], *names).save(
-                    self.path / POLICY
-                )
+                saved = SavedPolicy(statistics.best.policy, self.setup["dt"], *names)
+                saved.save(self.path / POLICY)
+            summary = summarize(self.setup, statistics, end)
             write_whole(self.path / SUMMARY, (to_json(summary, indent=2) + "\n").encode())
+            if statistics.best:
+                drop_overwritten_results(self.path)
         self.refreshed = time.monotonic()
 
-    def finish(
-        self, statistics: SessionStatistics, misses: list[Miss], stop_reason: str, error: str = ""
-    ) -> None:
+    def _policy_differs(self, statistics: SessionStatistics) -> bool:
+        """From the saved one. It can without a new rollout, if the last run was killed."""
+        try:
+            return not (statistics.best and statistics.best.has(load_policy(self.path).policy))
+        except ConfigError:
+            return True
+
+    def finish(self, statistics: SessionStatistics, end: End) -> None:
         if self.started and statistics.rollouts:
             self.writer.cut(self.writer.end)
-            self.refresh(statistics, misses, stop_reason, error)
-            self.note("end", stop_reason=stop_reason, error=error)
+            self.refresh(statistics, end)
+            self.note("end", **asdict(end), unwatched_time=statistics.unwatched_time)
             try:
                 with self._saving():
                     write_report([self.path], self.path / REPORT)
             except ConfigError as lack:
                 logging.getLogger(__name__).warning("%s", lack)
-        elif self.started or not (self.path / JOURNAL).stat().st_size:
+        elif self.started or not self.writer.size:
             # Nothing happened, so nothing shall stand in the way of the next attempt.
             (self.path / JOURNAL).unlink()
             with suppress(OSError):

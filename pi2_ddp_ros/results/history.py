@@ -6,12 +6,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..problem import Miss
-from .journal import Aborted, Batch, End, Journal
+from .journal import UNFINISHED, Aborted, Batch, End, Entry, Journal, Unwatched
 from .statistics import SessionStatistics
 from .summary import summarize
 
-UNFINISHED = End("unfinished", "")
+
+def count_gaps(statistics: SessionStatistics, entry: Entry) -> None:
+    """Take in what a journal's entry says of time that nobody watched."""
+    if isinstance(entry, Aborted):
+        statistics.count_aborted(entry.count)
+    elif isinstance(entry, Unwatched):
+        statistics.unwatched_time = entry.seconds
+    elif isinstance(entry, End) and entry.abrupt:
+        statistics.abandoned = True
 
 
 class History:
@@ -19,7 +26,6 @@ class History:
         self.journal = Journal(folder)
         self.setup = self.journal.setup
         self.statistics = SessionStatistics()
-        self.misses: list[Miss] = []
         self.end = UNFINISHED
 
     def batches(self) -> Iterator[tuple[int, Batch]]:
@@ -27,13 +33,10 @@ class History:
         self.statistics = statistics = SessionStatistics()
         for entry in self.journal:
             self.end = entry if isinstance(entry, End) else UNFINISHED
-            if isinstance(entry, Aborted):
-                statistics.count_aborted(entry.count)
-            elif isinstance(entry, Batch):
-                first, best = statistics.rollouts + 1, statistics.best
-                statistics.count(entry.trials, entry.rollouts)
-                if statistics.best is not best:
-                    self.misses = entry.misses
+            count_gaps(statistics, entry)
+            if isinstance(entry, Batch):
+                first = statistics.rollouts + 1
+                statistics.count(entry.trials, entry.rollouts, entry.assessments)
                 yield first, entry
 
     def read(self) -> History:
@@ -43,6 +46,4 @@ class History:
         return self
 
     def summary(self) -> dict[str, Any]:
-        return summarize(
-            self.setup, self.statistics, self.misses, self.end.stop_reason, self.end.error
-        )
+        return summarize(self.setup, self.statistics, self.end)

@@ -7,32 +7,25 @@ on an arm), `end` (the session stopped), `resume` (it went on, perhaps with a hi
 
 from __future__ import annotations
 
-import math
-import platform
-import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import asdict, dataclass, fields
 from datetime import datetime
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..config import Config
-from ..config.loading import read_settings
 from ..errors import ConfigError
 from ..policy import Array, Rollouts, Trials
-from ..problem import Miss, Problem
+from ..problem import Problem
 from ..safety.response import Response
-from ..storage import plain
-from .drawing import scene
+from .assessment import Assessment, Assessments
 from .records import Record, read_records
 from .statistics import representative
 
 JOURNAL = "journal.bin"
-RESUMED = ("settings", "config_path", "config_file")  # what a resume record replaces in the setup
+# What a resume record replaces in the setup.
+RESUMED = ("settings", "config_path", "config_file", "folder")
 
 
 @dataclass(frozen=True)
@@ -47,16 +40,13 @@ class Batch:
         return int(self.record["shown"])
 
     @property
-    def misses(self) -> list[Miss]:
-        return [
-            Miss(
-                miss["name"],
-                math.inf if miss["error"] is None else miss["error"],
-                miss["unit"],
-                miss["tolerance"],
-            )
-            for miss in self.record["misses"]
-        ]
+    def assessments(self) -> Assessments:
+        """Of the checks. A record that lists none has the misses of the one that is shown."""
+        checks, shown = self.record.fields.get("checks"), self.shown
+        if checks is None:
+            is_check = not (self.trials.exploring[shown] or self.rollouts.spoiled[shown])
+            checks = {shown: {"misses": self.record["misses"]}} if is_check else {}
+        return {int(k): Assessment.from_fields(**check) for k, check in checks.items()}
 
     @property
     def motor_torques(self) -> Array:
@@ -79,64 +69,41 @@ class Restart:
 @dataclass(frozen=True)
 class End:
     stop_reason: str
-    error: str
+    error: str = ""
+    cause: str = ""  # why the learner gave up
+
+    @property
+    def abrupt(self) -> bool:
+        return self.stop_reason in ("error", "unfinished")
 
 
-Entry = Batch | Aborted | Restart | End
+@dataclass(frozen=True)
+class Unwatched:
+    """For how long the arm's joint states were missing, in the whole session so far."""
+
+    seconds: float
 
 
-def setup_record(config: Config, problem: Problem, simulated: bool) -> Record:
-    """All that a report or a resumed session needs, should the user's files move or change."""
-    robot = problem.robot
-    setup = {
-        "kind": "setup",
-        "started": datetime.now().astimezone().isoformat(timespec="seconds"),
-        "versions": _versions(),
-        "config_path": config.path,
-        "config_file": file_settings(config.path),
-        "settings": config.settings(),
-        "simulated": simulated,
-        "urdf": robot.urdf,
-        "joint_names": robot.joint_names,
-        "motor_names": [robot.joint_names[joint] for joint in robot.motors],
-        "limits": asdict(robot.limits),
-        "motors_carry_gravity": problem.arm.interface.motors_carry_gravity,
-        "dt": problem.dt,
-        "steps": problem.steps,
-        "start": problem.start,
-        "goal": problem.goal,
-        "scene": scene(problem),
-    }
-    return Record(plain(setup), {})
+Entry = Batch | Aborted | Restart | End | Unwatched
+UNFINISHED = End("unfinished")
 
 
-def file_settings(path: Path) -> dict[str, Any] | None:
-    """What a config file itself says, or None if there is none."""
-    return plain(read_settings(path)) if path.is_file() else None
-
-
-def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    with suppress(metadata.PackageNotFoundError):
-        versions["pi2_ddp_ros"] = metadata.version("pi2_ddp_ros")
-    for name in ("numpy", "scipy", "pinocchio"):
-        if name in sys.modules:
-            versions[name] = sys.modules[name].__version__
-    return versions
-
-
-def batch_record(problem: Problem, trials: Trials, rollouts: Rollouts, **notes: Any) -> Record:
+def batch_record(
+    problem: Problem, trials: Trials, rollouts: Rollouts, assessments: Assessments, **notes: Any
+) -> Record:
     """The rollouts, with the costs and errors that only the live problem can work out."""
     trials, shown = trials[: len(rollouts)], representative(trials, rollouts)
     x, u = rollouts.x[shown], rollouts.u[shown]
     sound = not rollouts.spoiled[shown]
+    misses = assessments[shown].misses if shown in assessments else problem.misses(x)
     batch = {
         "kind": "batch",
         "time": datetime.now().timestamp(),
         "shown": shown,
         "commissioning": trials.commissioning,
         "terms": problem.cost.by_term(x, u) if sound else {},
-        "misses": [asdict(miss) for miss in problem.misses(x)] if sound else [],
+        "misses": [asdict(miss) for miss in misses] if sound else [],
+        "checks": {k: asdict(assessment) for k, assessment in assessments.items()},
     }
     # A generation's trials mostly share their gains, which would be most of the file.
     arrays = {name: _once(array) for name, array in trials.arrays().items()} | rollouts.arrays()
@@ -184,20 +151,25 @@ class Journal:
         self.setup, self.end = first.fields, first.end
 
     def __iter__(self) -> Iterator[Entry]:
-        begun = 0
+        begun, last_kind = 0, ""
         for record in read_records(self.path):
             kind, self.end = record["kind"], record.end
             if begun and kind != "batch":
                 yield Aborted(begun)
             begun = record["count"] if kind == "begin" else 0
+            if seconds := record.fields.get("unwatched_time"):
+                yield Unwatched(seconds)
             if kind == "batch":
                 yield _batch(record)
             elif kind == "resume":
-                self.setup.update({name: record[name] for name in RESUMED})
+                self.setup.update({name: record.fields.get(name) for name in RESUMED})
+                if last_kind != "end":
+                    yield UNFINISHED
             elif kind == "restart":
                 yield Restart()
             elif kind == "end":
-                yield End(record["stop_reason"], record["error"])
+                yield End(record["stop_reason"], record["error"], record.fields.get("cause", ""))
+            last_kind = kind
         if begun:
             yield Aborted(begun)
 

@@ -12,17 +12,25 @@ from typing import Any, Protocol
 
 from ..policy import Rollouts, Trials
 from ..problem import Miss
-from .folder import FILES
-from .statistics import Checked, representative
-from .summary import FINISHED, SUMMARY, amount, describe, quantity
+from .candidate import Candidate
+from .output import FILES
+from .statistics import representative
+from .summary import SUMMARY
+from .wording import amount, describe, quantity
 
 EVERY_ROLLOUT_UP_TO = 30  # in longer sessions, a plain line a second is enough
+CUT_SHORT = ("stopped", "interrupted", "error", "unfinished")
 
 
 class Watched(Protocol):
-    rollouts: int
-    max_rollouts: int
-    best: Checked | None
+    @property
+    def rollouts(self) -> int: ...
+
+    @property
+    def max_rollouts(self) -> int: ...
+
+    @property
+    def best(self) -> Candidate | None: ...
 
     def misses(self) -> list[Miss]: ...
 
@@ -39,6 +47,8 @@ def status(session: Watched, trials: Trials, rollouts: Rollouts) -> str:
         parts.append("spoiled by a fault")
     elif trials.exploring[k]:
         parts.append(f"exploring at cost {amount(rollouts.costs[k])}")
+    elif session.best and session.best.runs[-1].number == session.rollouts != session.best.number:
+        parts.append(f"replayed at {amount(rollouts.costs[k])}")
     elif not session.best or rollouts.costs[k] != session.best.cost:
         parts.append(f"this one {amount(rollouts.costs[k])}")
     return "; ".join(parts)
@@ -92,7 +102,7 @@ def closing_words(folder: Path, command: str) -> str:
     lines = describe(summary)
     lines.append(f"Saved in {folder}: {', '.join(f for f in FILES if (folder / f).exists())}")
     resume = f"{command} --resume {shlex.quote(str(folder))}"
-    if summary["stop_reason"] not in FINISHED:
+    if summary["stop_reason"] in CUT_SHORT:
         lines.append(f"To go on: {resume}")
     elif summary["stop_reason"] == "max_rollouts" and not summary["goal_reached"]:
         budget = summary["settings"].get("learner.max_rollouts", summary["rollouts"])

@@ -9,10 +9,12 @@ import fcntl
 import json
 import math
 import os
+import shlex
 import struct
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -99,11 +101,25 @@ def _read(file: BinaryIO, path: Path) -> Iterator[Record]:
                 continue
         if _only_zeros_follow(file, end - 1):
             return
+        advice = "Restore the file from a copy"
+        if start > len(title):
+            advice += f", or keep what comes before with `{_repair(path, start)}`"
         raise ConfigError(
-            f"is damaged: the record at byte {start} fails its checksum. Restore the file from a "
-            f"copy, or keep what comes before with `truncate -s {start} {path.name}`",
-            source=str(path),
+            f"is damaged: the record at byte {start} fails its checksum. {advice}", source=str(path)
         )
+
+
+def _repair(path: Path, sound: int) -> str:
+    """A command that copies the folder and then cuts the file. Run twice, it does nothing."""
+    folder = path.absolute().parent.resolve()
+    names = (f"{folder}.damaged{k if k > 1 else ''}" for k in count(1))
+    copy = next(name for name in names if not os.path.lexists(name))
+    steps = (
+        ["mkdir", copy],
+        ["cp", "-r", f"{folder}/.", copy],
+        ["truncate", "-s", str(sound), str(folder / path.name)],
+    )
+    return " && ".join(map(shlex.join, steps))
 
 
 class RecordWriter:
@@ -122,6 +138,10 @@ class RecordWriter:
         folder = os.open(path.parent, os.O_RDONLY)
         os.fsync(folder)
         os.close(folder)
+
+    @property
+    def size(self) -> int:
+        return os.fstat(self.descriptor).st_size
 
     def cut(self, end: int) -> None:
         """Drop all from this offset on; the next record goes there."""

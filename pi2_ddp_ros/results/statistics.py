@@ -1,60 +1,65 @@
-"""The count of a session's rollouts, and the best policy among them."""
+"""The count of a session's rollouts, and the best policies among them."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from ..policy import Policy, Rollouts, Trials
 from ..problem import Miss
+from .assessment import Assessment, Assessments
+from .candidate import SAME_STATE, Candidate, Run
 
-
-@dataclass(frozen=True)
-class Result:
-    policy: Policy  # executed on the plant without exploration noise
-    cost: float  # what it measured there
-    rollouts: int
-    limit_violations: int  # rollouts that passed a limit
-    guarded_rollouts: int
-    stop_reason: str
-    misses: list[Miss]
-
-    @property
-    def goal_reached(self) -> bool:
-        return all(miss.met for miss in self.misses)
-
-
-@dataclass(frozen=True)
-class Checked:
-    """A policy, and its one rollout without exploration noise."""
-
-    policy: Policy
-    rollout: Rollouts
-    number: int  # counted from 1
-
-    @property
-    def cost(self) -> float:
-        return float(self.rollout.costs[0])
-
-    @property
-    def rank(self) -> tuple[bool, bool, float]:
-        """A policy that needed the guard is unsafe without it, so any that did not is better."""
-        return bool(self.rollout.violated[0]), bool(self.rollout.guarded.any()), self.cost
+MOST_CANDIDATES = 3  # the best, and those to fall back on if replays refute it
 
 
 class SessionStatistics:
     def __init__(self) -> None:
         self.rollouts = self.limit_violations = self.guarded_rollouts = self.spoiled_rollouts = 0
-        self.best: Checked | None = None
+        self.unwatched_time = 0.0  # s without joint states, as a controller has reported them
+        self.abandoned = False  # an earlier run of the session ended in an error or a kill
+        self.repeatable = True  # until a start is inexact, or a replay differs
+        self.candidates: list[Candidate] = []  # the best first
 
-    def count(self, trials: Trials, rollouts: Rollouts) -> None:
+    @property
+    def best(self) -> Candidate | None:
+        return self.candidates[0] if self.candidates else None
+
+    @property
+    def misses(self) -> list[Miss]:
+        return self.best.misses if self.best else []
+
+    def candidate(self, policy: Policy) -> Candidate | None:
+        return next((each for each in self.candidates if each.has(policy)), None)
+
+    def unconfirmed(self) -> Candidate | None:
+        """The policy whose replay could change the result, if there is one."""
+        best = self.best
+        if best is None or best.violated:
+            return None
+        if not best.confirmed:
+            return best if best.promising or best.scatter is None else None
+        # Only a newer policy may challenge it: an older one's lower cost is likely luck.
+        challengers = (
+            each
+            for each in self.candidates
+            if each.promising
+            and each.number > best.runs[-1].number
+            and each.hazards == best.hazards
+            and each.cost < best.cost
+        )
+        return next(challengers, None)
+
+    def count(self, trials: Trials, rollouts: Rollouts, assessments: Assessments) -> None:
         """Count the rollouts, which belong to the first of the trials."""
-        checks = ~trials.exploring[: len(rollouts)] & ~rollouts.spoiled
-        for k in np.flatnonzero(checks).tolist():
-            checked = Checked(trials.policy(k), rollouts[k : k + 1], self.rollouts + k + 1)
-            if np.isfinite(checked.cost) and (self.best is None or checked.rank < self.best.rank):
-                self.best = checked
+        start_errors = (rollouts.x[:, 0] - trials.start[: len(rollouts)])[~rollouts.spoiled]
+        if (np.abs(start_errors) > SAME_STATE).any():
+            self._note_scatter()
+        for k, assessment in assessments.items():
+            if np.isfinite(rollouts.costs[k]):
+                number = self.rollouts + k + 1
+                self._consider(trials.policy(k), rollouts[k : k + 1], assessment, number)
         self.rollouts += len(rollouts)
         self.limit_violations += int(rollouts.violated.sum())
         self.guarded_rollouts += int(rollouts.guarded.any(axis=1).sum())
@@ -64,6 +69,29 @@ class SessionStatistics:
         """Count rollouts that began on an arm and of which nothing came back."""
         self.rollouts += rollouts
         self.spoiled_rollouts += rollouts
+
+    def _consider(
+        self, policy: Policy, rollout: Rollouts, assessment: Assessment, number: int
+    ) -> None:
+        run = Run.of(number, rollout, assessment)
+        if known := self.candidate(policy):
+            self.candidates.remove(known)
+            candidate = known.replayed(run, rollout)
+            if not candidate.repeatable:
+                self._note_scatter()
+        else:
+            repeatable = self.repeatable and assessment.noise_free
+            candidate = Candidate(policy, rollout, (run,), repeatable)
+        self._keep([*self.candidates, candidate])
+
+    def _note_scatter(self) -> None:
+        """One rollout no longer vouches for any policy."""
+        if self.repeatable:
+            self.repeatable = False
+            self._keep([replace(each, repeatable=False) for each in self.candidates])
+
+    def _keep(self, candidates: list[Candidate]) -> None:
+        self.candidates = sorted(candidates, key=lambda each: each.rank)[:MOST_CANDIDATES]
 
 
 def representative(trials: Trials, rollouts: Rollouts) -> int:

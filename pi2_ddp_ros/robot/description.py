@@ -79,10 +79,10 @@ class Description:
     def read(cls, settings: RobotSettings, folder: Path) -> Description:
         """Read `robot.urdf`; `folder` is where a relative path starts."""
         name = settings.urdf
-        path = bundled("urdf", ".urdf").get(name) or locate(name, folder)
+        path = _find(name, folder)
         try:
             root = _parse(read_bytes(path, MAX_BYTES))
-            if path.suffix == ".xacro" or any("xacro}" in item.tag for item in root.iter()):
+            if _has_macros(path, root):
                 root = _expand_xacro(path, settings.xacro_arguments)
             return cls(root, path.absolute())
         except ConfigError as error:
@@ -127,6 +127,23 @@ class Description:
                 bounds = {"lower": "-1e3", "upper": "1e3", "effort": "1e9", "velocity": "1e9"}
                 ElementTree.SubElement(copy, "limit", bounds)
         return robot
+
+
+def is_xacro(name: str, folder: Path) -> bool:
+    """Whether reading this `robot.urdf` would run xacro, whose macros can run Python."""
+    path = _find(name, folder)
+    try:
+        return _has_macros(path, _parse(read_bytes(path, MAX_BYTES)))
+    except ConfigError:
+        return False  # reading it fails before that
+
+
+def _find(name: str, folder: Path) -> Path:
+    return bundled("urdf", ".urdf").get(name) or locate(name, folder)
+
+
+def _has_macros(path: Path, root: Element) -> bool:
+    return path.suffix == ".xacro" or any("xacro}" in item.tag for item in root.iter())
 
 
 def read_numbers(parent: Element, path: str, attribute: str, default: str) -> list[float]:

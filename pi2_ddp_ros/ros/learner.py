@@ -12,7 +12,7 @@ from ..config import Config
 from ..config.unused import unused_settings, warn_of_unused
 from ..control.realtime.whole_arm import require_real_time
 from ..policy import Rollouts, Trials
-from ..results.folder import Output
+from ..results.output import Output
 from ..results.progress import status
 from ..session import OnBatch, Result, Session, narrate, run
 from .arms.remote import RemoteArms

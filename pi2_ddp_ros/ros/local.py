@@ -21,7 +21,7 @@ from ..config import Config
 from ..control.realtime.whole_arm import require_real_time
 from ..errors import SessionError
 from ..problem import Problem
-from ..results.folder import Output
+from ..results.output import Output
 from ..session import OnBatch, Result, Session
 from .controller import Controller, make_controller
 from .learner import Learner

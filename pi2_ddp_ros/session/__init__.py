@@ -1,18 +1,22 @@
 """A learning session, the same with and without ROS."""
 
-from ..results.statistics import Result
-from .loop import BeforeBatch, Executor, OnBatch, Stop, learn, run
+from .executors import Executor
+from .loop import BeforeBatch, OnBatch, Stop, learn, run
 from .narration import narrate
+from .playback import Playback, play
+from .result import Result
 from .state import Session
 
 __all__ = [
     "BeforeBatch",
     "Executor",
     "OnBatch",
+    "Playback",
     "Result",
     "Session",
     "Stop",
     "learn",
     "narrate",
+    "play",
     "run",
 ]

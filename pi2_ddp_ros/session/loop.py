@@ -5,26 +5,27 @@ from __future__ import annotations
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
-from functools import partial
 from pathlib import Path
 
 from ..config import Config
-from ..config.error_list import shown
 from ..config.unused import unused_settings, warn_of_unused
-from ..control.execution import execute
 from ..errors import ConfigError, SessionError
 from ..interrupts import ending_as_ctrl_c, undisturbed
-from ..plants import Plant, Simulator, SinglePlant
+from ..plants import Plant
 from ..policy import Rollouts, Trials
-from ..results.folder import Folder, Output
-from ..results.journal import batch_record, setup_record
-from ..results.resume import require_same_task
-from ..results.statistics import Result
+from ..results.assessment import Assessments
+from ..results.compatibility import require_same_task
+from ..results.folder import Folder
+from ..results.journal import End, batch_record
+from ..results.output import Output
+from ..results.records import Record
+from ..results.setup_record import setup_record
 from ..threads import one_thread
+from .executors import Executor, check_plant, local_executor, require_lockstep
+from .restoring import restore
+from .result import Result
 from .state import Session
 
-# Runs trials, given the number of the first rollout. A spoiled rollout ends the batch early.
-Executor = Callable[[Trials, int], Rollouts]
 OnBatch = Callable[[Session, Trials, Rollouts], None]
 BeforeBatch = Callable[[Session, Trials], None]
 
@@ -57,7 +58,7 @@ def run(
         try:
             _loop(session, executor, on_batch, before_batch, folder)
         except Stop:
-            session.stop_reason = "stopped"
+            session.end = End("stopped")
     return session.result()
 
 
@@ -69,7 +70,7 @@ def _keeping(session: Session, out: Output | str | Path) -> Iterator[Folder]:
     with ending_as_ctrl_c(), closing(Folder(output, setup)) as folder:
         if folder.earlier:
             require_same_task(folder.earlier, setup.fields, session.problem)
-            faithful = session.replay(folder.earlier)
+            faithful = restore(session, folder.earlier)
             folder.go_on(folder.earlier)
             if not faithful:
                 logging.getLogger(__name__).warning(RESTARTED)
@@ -80,10 +81,10 @@ def _keeping(session: Session, out: Output | str | Path) -> Iterator[Folder]:
             cause = (str(error) or repr(error)) if isinstance(error, Exception) else ""
             # The first failure is the one to tell; the journal has every rollout regardless.
             with undisturbed(), suppress(SessionError):
-                folder.finish(session, session.misses(), "error" if cause else "interrupted", cause)
+                folder.finish(session.statistics, End("error" if cause else "interrupted", cause))
             raise
         with undisturbed():
-            folder.finish(session, session.misses(), session.stop_reason)
+            folder.finish(session.statistics, session.end)
 
 
 def _loop(
@@ -100,9 +101,12 @@ def _loop(
         if before_batch:
             before_batch(session, trials)
         rollouts = _execute(session, executor, trials, folder)
-        session.tell(trials, rollouts)
-        if folder and folder.stale(session):
-            folder.refresh(session, session.misses())
+        assessments = session.assess(trials, rollouts)
+        if folder:  # before the learner's update, which takes time and may fail
+            folder.append(_record(session, trials, rollouts, assessments))
+        session.tell(trials, rollouts, assessments)
+        if folder and folder.stale(session.statistics):
+            folder.refresh(session.statistics)
         if on_batch:
             on_batch(session, trials, rollouts)
         spoiled_in_a_row = spoiled_in_a_row + 1 if rollouts.spoiled.all() else 0
@@ -116,15 +120,26 @@ def _execute(
     if folder and not session.lockstep:
         folder.begin(trials)
     try:
-        rollouts = executor(trials, session.rollouts)
+        return executor(trials, session.rollouts)
     except BaseException:
         # A simulated batch simply runs again, so that a resumed session equals an unbroken one.
-        session.count_aborted(0 if session.lockstep else len(trials))
+        session.statistics.count_aborted(0 if session.lockstep else len(trials))
         raise
-    if folder:
-        notes = {"max_rollouts": session.max_rollouts, "learner": session.learner.diagnostics()}
-        folder.append(batch_record(session.problem, trials, rollouts, **notes))
-    return rollouts
+
+
+def _record(
+    session: Session, trials: Trials, rollouts: Rollouts, assessments: Assessments
+) -> Record:
+    return batch_record(
+        session.problem,
+        trials,
+        rollouts,
+        assessments,
+        max_rollouts=session.budget.rollouts,
+        reserve=session.budget.reserve,
+        unwatched_time=session.statistics.unwatched_time,
+        learner=session.learner.diagnostics(),
+    )
 
 
 def learn(
@@ -134,16 +149,9 @@ def learn(
     on_batch: OnBatch | None = None,
 ) -> Result:
     """Learn without ROS, on the built-in simulator or on `plant`; keep the session in `out`."""
-    if plant is None and (config.control.driver or config.sim.real_time):
-        raise ConfigError(
-            "control.driver and sim.real_time need ROS: leave out --no-ros, or set them to false",
-            source=str(config.path),
-        )
-    methods = (callable(getattr(plant, name, None)) for name in ("reset", "step"))
-    if plant is not None and (isinstance(plant, type) or not all(methods)):
-        raise ConfigError(
-            f"plant: expected an object with reset(state) and step(torque), found {shown(plant)}"
-        )
+    check_plant(plant)
+    if plant is None:
+        require_lockstep(config)
     with one_thread():
         session = Session(config, simulated=plant is None)
     if session.problem.measured:
@@ -152,6 +160,4 @@ def learn(
             source=str(config.path),
         )
     warn_of_unused(unused_settings(config, plant=plant is not None))
-    robot = session.problem.robot
-    arm = Simulator(robot, config) if plant is None else SinglePlant(plant, 2 * robot.n)
-    return run(session, partial(execute, session.problem, arm), out, on_batch)
+    return run(session, local_executor(config, session.problem, plant), out, on_batch)

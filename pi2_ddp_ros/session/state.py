@@ -1,9 +1,8 @@
-"""A session's state: what to run next, and the best so far. It does no input or output."""
+"""A session's state: what to run next, and why it ends. It does no input or output."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,138 +12,210 @@ from ..learners import Learner, make_learner
 from ..plants import Simulator
 from ..policy import Rollouts, Trials
 from ..problem import Miss, Problem
-from ..results.journal import Aborted, Batch, Entry, Restart
-from ..results.resume import remembered
-from ..results.statistics import Result, SessionStatistics
+from ..results.assessment import Assessments, assess_batch
+from ..results.candidate import MOST_RUNS, Candidate
+from ..results.journal import UNFINISHED
+from ..results.memory import remembered
+from ..results.statistics import SessionStatistics
+from .ending import ending
+from .result import Result
+
+REPLAY_SHARE = 0.25  # of the budget, at most, is held back for confirming a policy
 
 
-class Session(SessionStatistics):
-    """Counts rollouts and keeps the best checked policy. The caller executes what it asks."""
+@dataclass(frozen=True)
+class Budget:
+    rollouts: int
+    reserve: int  # of those, kept for replays while a policy awaits confirmation
+
+    @classmethod
+    def of(cls, rollouts: int) -> Budget:
+        return cls(rollouts, min(int(REPLAY_SHARE * rollouts), MOST_RUNS - 1))
+
+
+class Session:
+    """Decides what to run next. The caller executes it, and tells what happened.
+
+    The learner's batches run until it converges or gives up, or the next would not fit the budget.
+    In that last case its latest policy is checked. Then the best policy is replayed until it is
+    confirmed or refuted, unless the plant is repeatable. If it is refuted, learning may go on.
+    """
 
     def __init__(self, config: Config, *, simulated: bool = True) -> None:
-        super().__init__()
         self.config = config
         self.simulated = simulated and not config.control.driver
+        self.lockstep = self.simulated and not config.own_clock  # else it counts as an arm
         self.problem = Problem.from_config(config, simulated=self.simulated)
-        self.lockstep = self.simulated and not config.sim.real_time  # else it counts as an arm
+        self.statistics = SessionStatistics()
+        self.end = UNFINISHED
         self._begin_learning(self.problem)
-        self.max_rollouts = config.learner.max_rollouts or self.learner.default_rollouts
-        self.stop_reason = ""
+        self.budget = Budget.of(config.learner.max_rollouts or self.learner.default_rollouts)
 
     def _begin_learning(self, problem: Problem) -> None:
         true_model = Simulator(problem.robot, self.config).advance if self.simulated else None
         self.learner = make_learner(problem, self.config.learner, true_model)
-        self._asked: Trials | None = None  # the learner's batch, until all of it has run
+        self._batch: Trials | None = None  # the learner's, until all of it has run
         self._done: list[Rollouts] = []  # the part of it that has
-        self._closing = False  # the last trial handed out was the closing check
         self._last_check: Trials | None = None  # which need not run again to close
-        if self.config.learner.memory and not self._has_memory:
+        self._from_learner = False  # the trials last handed out are of its batch
+        self._replaying: Candidate | None = None  # or else a replay of this
+        if self.config.learner.memory and not self.has_memory:
             raise ConfigError(
                 f"learner.memory: {self.config.learner.algorithm} cannot reuse earlier sessions; "
                 "remove the setting, or set learner.algorithm to pi2_ddp_memory",
                 source=str(self.config.path),
             )
-        for x, u, dt in remembered(self.config, problem.robot):
+        for x, u, dt in remembered(self.config, problem):
             self.learner.remember(x, u, dt)
 
     @property
-    def _has_memory(self) -> bool:
+    def rollouts(self) -> int:
+        return self.statistics.rollouts
+
+    @property
+    def max_rollouts(self) -> int:
+        return self.budget.rollouts
+
+    @property
+    def best(self) -> Candidate | None:
+        return self.statistics.best
+
+    @property
+    def has_memory(self) -> bool:
         return type(self.learner).remember is not Learner.remember
+
+    def misses(self) -> list[Miss]:
+        """How far the best checked policy is from each thing asked for."""
+        return self.statistics.misses
 
     def ask(self) -> Trials | None:
         """The trials to execute next, or None when the session is over."""
-        remaining = self.max_rollouts - self.rollouts
-        if self.learner.converged and self.best is not None:
-            reached = all(miss.met for miss in self.misses())
-            self.stop_reason = "converged" if reached else "goal_not_reached"
-            return None
-        if remaining > 0 and not self.learner.converged:
-            if self._asked is None:
-                self._asked = self.learner.ask(remaining)
-            trials = self._asked[sum(map(len, self._done)) :] if self._done else self._asked
-            # Exploring is wasted unless a rollout is left to check what it taught.
-            self._closing = len(trials) + bool(self._asked.exploring.all()) > remaining
-            if not self._closing:
+        self._from_learner, self._replaying = False, None
+        if self.rollouts < self.max_rollouts:
+            if (trials := self._learners_trials()) is not None:
+                self._from_learner = True
                 return trials
-        self._closing = True
-        if remaining > 0:
-            check = Trials.checking(self.learner.policy, self.problem.start)
-            if not _begins_with(self._last_check, check, tolerance=0):
-                return check
-        self.stop_reason = "max_rollouts"
+            if (trials := self._closing_check()) is not None:
+                return trials
+            if candidate := self._candidate_to_replay():
+                self._replaying = candidate
+                return Trials.checking(candidate.policy, self.problem.start)
+        self.end = ending(self.problem, self.learner, self.statistics)
         return None
 
-    def tell(self, trials: Trials, rollouts: Rollouts) -> None:
+    def assess(self, trials: Trials, rollouts: Rollouts) -> Assessments:
+        return assess_batch(self.problem, trials, rollouts, lockstep=self.lockstep)
+
+    def tell(
+        self, trials: Trials, rollouts: Rollouts, assessments: Assessments | None = None
+    ) -> None:
         """Take the rollouts of all the trials last asked for, or of the first few.
 
         A spoiled rollout counts and never teaches. The sound ones before it are kept, and its
         trial runs again; if there are none, the learner is asked for a new batch.
         """
-        self.count(trials, rollouts)
-        if len(checks := np.flatnonzero(~trials.exploring[: len(rollouts)] & ~rollouts.spoiled)):
-            self._last_check = trials[checks[-1:]]
-        if self._closing or self._asked is None:
+        if assessments is None:
+            assessments = self.assess(trials, rollouts)
+        self.statistics.count(trials, rollouts, assessments)
+        if self._replaying:
+            if not rollouts.spoiled[0]:
+                self._review(trials, rollouts, self._replaying)
             return
-        spoiled = rollouts.spoiled
-        if len(sound := rollouts[: int(spoiled.argmax())] if spoiled.any() else rollouts):
-            self._done.append(sound)
-        asked, done = self._asked, self._done
-        if sum(map(len, done)) in (0, len(asked)):
-            self._asked, self._done = None, []
-            if done:
-                self.learner.tell(asked, done[0] if len(done) == 1 else Rollouts.join(done))
-
-    def misses(self) -> list[Miss]:
-        """How far the best checked policy is from each thing asked for."""
-        return self.problem.misses(self.best.rollout.x[0]) if self.best else []
+        if assessments:
+            k = max(assessments)
+            self._last_check = trials[k : k + 1]
+        if self._from_learner:
+            self._tell_learner(rollouts)
 
     def result(self) -> Result:
-        if self.best is None:
-            raise SessionError("the session ended before any policy had been checked on the arm")
+        statistics, best = self.statistics, self.best
+        if best is None:
+            cause = f": {self.end.cause}" if self.end.cause else ""
+            raise SessionError(
+                f"the session ended before any policy had been checked on the arm{cause}"
+            )
         return Result(
-            self.best.policy,
-            self.best.cost,
-            self.rollouts,
-            self.limit_violations,
-            self.guarded_rollouts,
-            self.stop_reason,
-            self.misses(),
+            policy=best.policy,
+            cost=best.cost,
+            rollouts=statistics.rollouts,
+            limit_violations=statistics.limit_violations,
+            guarded_rollouts=statistics.guarded_rollouts,
+            stop_reason=self.end.stop_reason,
+            misses=best.misses,
+            goal_reached=best.confirmed,
+            replays=len(best.runs) - 1,
+            scatter=best.scatter,
+            chance=best.chance,
+            cause=self.end.cause,
+            config=self.config,
+            problem=self.problem,
         )
 
-    def replay(self, entries: Iterable[Entry]) -> bool:
-        """Restore this new session from a journal, by asking and telling as it did.
-
-        Another release may ask for other trials. Then return False: a new learner goes on from
-        the best policy, with the rollouts so far if it has a memory.
-        """
-        budget, faithful = self.max_rollouts, True
-        seen: list[Rollouts] = []
-        for entry in entries:
-            if isinstance(entry, Aborted):
-                self.count_aborted(entry.count)
-            elif isinstance(entry, Restart):
-                self._restart(seen)
-                faithful = True
-            elif isinstance(entry, Batch):
-                self.max_rollouts = entry.record["max_rollouts"]
-                faithful = faithful and _begins_with(self.ask(), entry.trials)
-                (self.tell if faithful else self.count)(entry.trials, entry.rollouts)
-                if self._has_memory:
-                    seen.append(entry.rollouts[~entry.rollouts.spoiled])
-        if not faithful:
-            self._restart(seen)
-        self.max_rollouts = budget
-        return faithful
-
-    def _restart(self, seen: list[Rollouts]) -> None:
+    def restart(self, seen: list[Rollouts]) -> None:
+        """Go on with a new learner, from the best policy and these unspoiled rollouts."""
         first_policy = self.best.policy if self.best else self.problem.task.first_policy
         task = replace(self.problem.task, first_policy=first_policy)
         self._begin_learning(replace(self.problem, task=task))
         if seen and len(rollouts := Rollouts.join(seen)):
             self.learner.remember(rollouts.x, rollouts.u, self.problem.dt)
 
+    @property
+    def _left_for_learning(self) -> int:
+        statistics = self.statistics
+        if statistics.best is None:
+            replays_due = not statistics.repeatable
+        else:
+            replays_due = (each := statistics.unconfirmed()) is not None and each.promising
+        return self.max_rollouts - self.rollouts - (self.budget.reserve if replays_due else 0)
 
-def _begins_with(asked: Trials | None, executed: Trials, tolerance: float = 1e-6) -> bool:
+    def _learners_trials(self) -> Trials | None:
+        """What is left of the learner's batch, if that fits the budget."""
+        left = self._left_for_learning
+        if left <= 0 or self.learner.converged or self.learner.gave_up:
+            return None
+        if self._batch is None:
+            self._batch = self.learner.ask(left)
+        trials = self._batch[sum(map(len, self._done)) :] if self._done else self._batch
+        # Exploring is wasted unless a rollout is left to check what it taught.
+        needed = len(trials) + (1 if self._batch.exploring.all() else 0)
+        # It may have given up in the course of being asked.
+        return trials if needed <= left and not self.learner.gave_up else None
+
+    def _closing_check(self) -> Trials | None:
+        """The learner's latest policy, unless it has run."""
+        if self.learner.gave_up:
+            return None
+        if self.best and (self.learner.converged or self._left_for_learning <= 0):
+            return None
+        check = Trials.checking(self.learner.policy, self.problem.start)
+        has_run = begins_with(self._last_check, check, tolerance=0)
+        return None if has_run or self.learner.gave_up else check
+
+    def _candidate_to_replay(self) -> Candidate | None:
+        """The best policy, while its verdict or its cost is in doubt."""
+        candidate = self.statistics.unconfirmed()
+        if candidate is None or (self.learner.gave_up and not candidate.promising):
+            return None
+        return candidate
+
+    def _tell_learner(self, rollouts: Rollouts) -> None:
+        """Collect the batch's rollouts, and hand them over once it is whole."""
+        spoiled = rollouts.spoiled
+        if len(sound := rollouts[: int(spoiled.argmax())] if spoiled.any() else rollouts):
+            self._done.append(sound)
+        batch, done = self._batch, self._done
+        if batch is not None and sum(map(len, done)) in (0, len(batch)):
+            self._batch, self._done = None, []
+            if done:
+                self.learner.tell(batch, done[0] if len(done) == 1 else Rollouts.join(done))
+
+    def _review(self, trials: Trials, rollouts: Rollouts, before: Candidate) -> None:
+        after = self.statistics.candidate(before.policy)
+        refuted = before.promising and not (after and (after.promising or after.confirmed))
+        self.learner.review(trials, rollouts, refuted=refuted)
+
+
+def begins_with(asked: Trials | None, executed: Trials, tolerance: float = 1e-6) -> bool:
     """Whether the trials are the same, but for another processor's rounding."""
     if asked is None or len(asked) < len(executed):
         return False

@@ -83,5 +83,5 @@ def write_bag(history: History, path: Path) -> None:
                 time += round(PAUSE * 1e9)
             if best:
                 bag.write("progress/best_cost", time, FIGURE, best.cost)
-            for miss in history.misses[:1]:
+            for miss in history.statistics.misses[:1]:
                 bag.write("progress/error", time, FIGURE, miss.error)

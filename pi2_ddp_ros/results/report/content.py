@@ -8,7 +8,7 @@ import numpy as np
 from ...policy import Array
 from ..history import History
 from ..journal import Batch
-from ..summary import describe
+from ..wording import describe
 
 MAX_POINTS = 2000  # on each curve
 MAX_EVENTS = 200

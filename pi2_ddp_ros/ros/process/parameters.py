@@ -8,7 +8,7 @@ from rclpy.context import Context
 from rclpy.node import Node
 
 from ...config import Config
-from ...results.resume import stored_config
+from ...results.stored_config import stored_config
 
 NOT_SETTINGS = ("config", "out", "resume", "overwrite", "use_sim_time")
 ROS_PREFIXES = ("qos_overrides.", "start_type_description_service")
@@ -35,7 +35,7 @@ def load_config(parameters: dict[str, Any]) -> Config:
         if name not in NOT_SETTINGS and not name.startswith(ROS_PREFIXES)
     }
     if parameters.get("resume") and not parameters.get("config"):
-        return stored_config(Path(parameters["resume"]), overrides)
+        return stored_config(Path(parameters["resume"]), overrides, resuming=True)
     return Config.load(parameters.get("config") or "paper", overrides)
 
 

@@ -1,0 +1,62 @@
+"""What the checks in a batch show of the arm's true motion, once its sensors are allowed for."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from ..policy import Array, Rollouts, Trials
+from ..problem import Miss, Problem
+
+# Noise that moves an error by less than this share of its distance from the tolerance is none.
+NEGLIGIBLE_NOISE = 0.05
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """Of one rollout without exploration noise."""
+
+    misses: list[Miss]
+    noise_free: bool = True  # as far as these tolerances are concerned
+
+    @classmethod
+    def from_fields(cls, misses: list[dict[str, Any]], noise_free: bool = True, **_: Any) -> Self:
+        """As the journal holds it."""
+        return cls([_read_miss(**miss) for miss in misses], noise_free)
+
+
+Assessments = dict[int, Assessment]  # by the rollout's place in its batch
+
+
+def _read_miss(name: str, error: float | None, unit: str, tolerance: float, **_: Any) -> Miss:
+    return Miss(name, math.inf if error is None else error, unit, tolerance)
+
+
+def assess(problem: Problem, x: Array, *, lockstep: bool) -> Assessment:
+    """Judge measured states (N+1, 2n).
+
+    The lockstep simulator has no filter, and any noise that it has shows in its first state.
+    """
+    if lockstep or not np.isfinite(x).all():
+        return Assessment(problem.misses(x))
+    from ..model import Sensors  # brings in scipy, which is slow to import
+
+    sensors = Sensors.estimate([x], problem.dt)
+    true_states = sensors.true_states(x, problem.dt)
+    misses = problem.misses(true_states)
+    disturbed = problem.misses(true_states + sensors.noise)
+    noise_free = all(
+        abs(other.error - miss.error) <= NEGLIGIBLE_NOISE * abs(miss.tolerance - miss.error)
+        for miss, other in zip(misses, disturbed, strict=True)
+    )
+    return Assessment(misses, noise_free)
+
+
+def assess_batch(
+    problem: Problem, trials: Trials, rollouts: Rollouts, *, lockstep: bool
+) -> Assessments:
+    checks = np.flatnonzero(~trials.exploring[: len(rollouts)] & ~rollouts.spoiled).tolist()
+    return {k: assess(problem, rollouts.x[k], lockstep=lockstep) for k in checks}

@@ -1,0 +1,61 @@
+"""`learner.memory`: the rollouts of earlier sessions on the same arm."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..config import Config
+from ..errors import ConfigError
+from ..policy import Array, Rollouts
+from ..problem import Problem
+from .drawing import joint_frames
+from .journal import Journal
+
+# Two calibrations of one arm differ by less, and two makes of arm by far more.
+SAME_PLACE = 0.005  # m
+SAME_DIRECTION = 0.02  # rad
+
+
+def remembered(config: Config, problem: Problem) -> Iterator[tuple[Array, Array, float]]:
+    """For each folder of learner.memory: the states, torques and step of its unspoiled rollouts."""
+    for name in config.learner.memory:
+        # A name given on the command line, beside a bundled config, starts where the user is.
+        places = config.path.parent / Path(name).expanduser(), Path(name)
+        try:
+            journal = Journal(next(filter(Path.exists, places), places[0]))
+            _require_same_arm(journal, problem)
+            batches = [batch.rollouts[~batch.rollouts.spoiled] for batch in journal.batches()]
+        except ConfigError as error:
+            raise ConfigError(f"learner.memory: {error}", source=str(config.path)) from None
+        if batches and len(rollouts := Rollouts.join(batches)):
+            yield rollouts.x, rollouts.u, journal.setup["dt"]
+
+
+def _require_same_arm(journal: Journal, problem: Problem) -> None:
+    """The inertias and the tool may differ, since a payload changes them."""
+    robot, source = problem.robot, str(journal.folder)
+    names = list(robot.joint_names), [robot.joint_names[joint] for joint in robot.motors]
+    for kind, ours in zip(("joint", "motor"), names, strict=True):
+        if (theirs := journal.setup[f"{kind}_names"]) != ours:
+            raise ConfigError(
+                f"expected a session on the {kind}s {ours}, found {theirs}", source=source
+            )
+    frames = zip(joint_frames(problem), journal.setup["scene"]["joints"], strict=True)
+    same = [_same_joint(*pair, base=robot.n) for pair in frames]
+    if others := [name for name, alike in zip(robot.joint_names, same, strict=True) if not alike]:
+        raise ConfigError(
+            "expected a session on this arm, found one with other kinematics: the position or "
+            f"the axis differs for {', '.join(others)}",
+            source=source,
+        )
+
+
+def _same_joint(ours: dict[str, Any], theirs: dict[str, Any], base: int) -> bool:
+    if (ours["parent"], ours["turns"]) != (theirs["parent"], theirs["turns"]):
+        return False
+    difference = np.abs(ours["placement"] - np.array(theirs["placement"]))
+    turned = max(difference[:3, :3].max(), np.abs(ours["axis"] - np.array(theirs["axis"])).max())
+    on_the_base = ours["parent"] == base  # where the arm stands does not change its dynamics
+    return turned <= SAME_DIRECTION and (on_the_base or difference[:3, 3].max() <= SAME_PLACE)

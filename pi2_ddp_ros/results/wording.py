@@ -1,0 +1,117 @@
+"""A session's summary in words: what was reached, why it stopped, and what the user can do."""
+
+from typing import Any
+
+Summary = dict[str, Any]
+
+WHY = {
+    "converged": "more rollouts would not lower the cost",
+    "goal_not_reached": "more rollouts would not lower the cost",
+    "too_much_scatter": "the arm does not repeat the motion closely enough for these tolerances",
+    "gave_up": "the learner gave up",
+    "max_rollouts": "learner.max_rollouts was used up",
+    "stopped": "the operator stopped the session",
+    "interrupted": "the session was interrupted",
+    "error": "of an error",
+    "unfinished": "the session was killed, or it is still running",
+}
+ADVICE = {
+    "goal_not_reached": (
+        "The learner found no motion that reaches the goal in the time given, with these limits "
+        "and weights. Allow more time (task.duration or task.steps), choose a nearer goal, raise "
+        "the limits if the arm permits it, or weigh the goal more against the effort "
+        "(cost.terminal)."
+    ),
+    "too_much_scatter": (
+        "Widen the tolerances, or lessen the scatter: an inexact start, noisy sensors and dry "
+        "friction are its usual causes."
+    ),
+    "max_rollouts": (
+        "More rollouts may help: resume with a higher learner.max_rollouts. If the error no "
+        "longer falls, allow more time (task.duration or task.steps), or weigh the goal "
+        "more against the effort (cost.terminal)."
+    ),
+}
+UNCONFIRMED = "Replays must still show that 19 of 20 would meet the tolerances: resume the session."
+
+
+def quantity(value: float | None, unit: str) -> str:
+    """A length in millimetres, and anything else as it is."""
+    if value is None:
+        return "unknown"
+    if unit in ("m", "m/s") and abs(value) < 1:
+        value, unit = value * 1000, f"m{unit}"
+    return f"{value:.3g} {unit}".strip()
+
+
+def amount(cost: float) -> str:
+    return f"{cost:,.0f}" if 1e3 <= abs(cost) < 1e9 else f"{cost:.4g}"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def describe(summary: Summary) -> list[str]:
+    reason, cause = summary["stop_reason"], summary["cause"]
+    lines = [*_outcome(summary), _safety(summary)]
+    lines.append(f"Stopped because {WHY.get(reason, reason)}{f': {cause}' if cause else ''}.")
+    if summary["best_needed_guard"]:
+        lines.append("This policy leans on the guard: run it only through `pi2-ddp play`.")
+    if summary["awaits_confirmation"] and summary["misses"]:
+        lines.append(UNCONFIRMED)
+    elif reason in ADVICE and not summary["goal_reached"]:
+        lines.append(ADVICE[reason])
+    return lines
+
+
+def _outcome(summary: Summary) -> list[str]:
+    rollouts, replays = counted(summary["rollouts"], "rollout"), len(summary["replays"])
+    if summary["cost"] is None:
+        return [f"No policy: none had been checked on the arm after {rollouts}."]
+    best = f"The best policy ran in rollout {summary['best_rollout']:,}"
+    if replays:
+        best += f" and {counted(replays, 'replay')}, at a mean cost of {amount(summary['cost'])}"
+    else:
+        best += f", at a cost of {amount(summary['cost'])}"
+    if not summary["misses"]:
+        return [f"Ended after {rollouts}.", f"{best}."]
+    scatter = summary["scatter"] or [0.0] * len(summary["misses"])
+    lines = [
+        f"{_verdict(summary)} after {rollouts}.",
+        f"{best}, with {'at most ' if replays else ''}these errors:",
+        *map(_error, summary["misses"], scatter),
+    ]
+    if any(scatter) and summary["chance"] is not None:
+        chance = min(summary["chance"], 0.99)  # a few rollouts cannot show more
+        lines.append(f"The estimated chance that a replay meets every tolerance is {chance:.0%}.")
+    return lines
+
+
+def _verdict(summary: Summary) -> str:
+    if summary["goal_reached"]:
+        return "Goal reached"
+    return "Goal NOT confirmed" if summary["awaits_confirmation"] else "Goal NOT reached"
+
+
+def _error(miss: dict[str, Any], scatter: float | None) -> str:
+    error, allowed = (quantity(miss[name], miss["unit"]) for name in ("error", "tolerance"))
+    relation = "within" if miss["met"] else "MORE than"
+    line = f"  {miss['name']}: {error}, {relation} the {allowed} allowed"
+    return f"{line}; standard deviation {quantity(scatter, miss['unit'])}" if scatter else line
+
+
+def _safety(summary: Summary) -> str:
+    if passed := summary["limit_violations"]:
+        parts = [f"A limit was PASSED in {counted(passed, 'rollout')}"]
+    elif summary["watched_throughout"]:
+        parts = ["No limit passed"]
+    else:
+        parts = ["The arm was NOT watched throughout, so it may have passed a limit unseen"]
+    if summary["unwatched_time"]:
+        parts.append(f"its joint states were missing for {summary['unwatched_time']:.3g} s")
+    if summary["guarded_rollouts"]:
+        parts.append(f"the guard stepped in during {summary['guarded_rollouts']:,}")
+    if spoiled := summary["spoiled_rollouts"]:
+        parts.append(f"a fault or an interruption spoiled {counted(spoiled, 'rollout')}")
+    return "; ".join(parts) + "."

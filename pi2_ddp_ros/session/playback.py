@@ -1,0 +1,118 @@
+"""Executing a policy again, through the same controller and guard as in learning."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ..config import Config
+from ..config.error_list import shown
+from ..errors import ConfigError
+from ..plants import Plant
+from ..policy import Array, Policy, Rollouts, Trials
+from ..policy_file import SavedPolicy, load_policy
+from ..problem import Miss, Problem
+from ..results.assessment import assess
+from ..results.compatibility import require_same_urdf
+from ..results.stored_config import stored_config
+from ..safety.admission import admit
+from ..threads import one_thread
+from .executors import Executor, check_plant, local_executor
+from .result import Result
+
+
+@dataclass(frozen=True)
+class Playback:
+    """What happened in one rollout."""
+
+    x: Array = field(repr=False)  # (N+1, 2n) measured states
+    u: Array = field(repr=False)  # (N, m) torques applied, on top of gravity compensation
+    cost: float
+    misses: list[Miss]  # none if it was cut short
+    guarded_steps: int  # in which the guard overrode the policy
+    limit_passed: bool  # as far as was seen
+    completed: bool  # no fault cut it short
+
+    @property
+    def within_tolerances(self) -> bool:
+        return self.completed and all(miss.met for miss in self.misses)
+
+
+@dataclass(frozen=True)
+class Player:
+    """A policy that has been found to fit its arm and its task."""
+
+    config: Config
+    problem: Problem
+    trial: Trials
+    simulated: bool
+
+    @classmethod
+    def of(cls, config: Config, problem: Problem, policy: Policy, *, simulated: bool) -> Player:
+        trial = Trials.checking(policy, problem.start)
+        try:
+            admit(problem, trial, resettable=False)
+        except ValueError as error:
+            raise ConfigError(f"the policy cannot be played: {error}") from None
+        return cls(config, problem, trial, simulated)
+
+    @classmethod
+    def load(
+        cls, path: Path, config: Config, policy: Policy | None = None, *, simulated: bool
+    ) -> Player:
+        """`path` is a result folder or a policy.npz. Its policy is played unless one is given."""
+        saved: SavedPolicy = load_policy(path)
+        problem = Problem.from_config(config, simulated=simulated)
+        own = saved.fitting(problem.robot.joint_names, problem.dt, problem.steps)
+        require_same_urdf(result_folder(path), problem)
+        return cls.of(config, problem, policy or own, simulated=simulated)
+
+    def play(self, executor: Executor, number: int = 0) -> Playback:
+        rollout: Rollouts = executor(self.trial, number)
+        completed, lockstep = not rollout.spoiled[0], self.simulated and not self.config.own_clock
+        return Playback(
+            x=rollout.x[0],
+            u=rollout.u[0],
+            cost=float(rollout.costs[0]),
+            misses=assess(self.problem, rollout.x[0], lockstep=lockstep).misses
+            if completed
+            else [],
+            guarded_steps=int(rollout.guarded.sum()),
+            limit_passed=bool(rollout.violated[0]),
+            completed=completed,
+        )
+
+
+def result_folder(path: Path) -> Path:
+    return path if path.is_dir() else path.parent
+
+
+def play(
+    result: Result | str | Path,
+    plant: Plant | None = None,
+    policy: Policy | None = None,
+    *,
+    config: Config | None = None,
+) -> Playback:
+    """Run one rollout of a result's policy, or of `policy`, on the simulator or on `plant`.
+
+    `result` may also be a result folder. A `config` replaces the session's own.
+    """
+    check_plant(plant)
+    simulated = plant is None
+    for name, given, kinds, expected in (
+        ("result", result, Result | str | Path, "what learn() returned, or a result folder"),
+        ("policy", policy, Policy | None, "a Policy"),
+        ("config", config, Config | None, "a Config"),
+    ):
+        if not isinstance(given, kinds):
+            raise ConfigError(f"{name}: expected {expected}, found {shown(given)}")
+    with one_thread():
+        if isinstance(result, Result):
+            problem = Problem.from_config(config, simulated=simulated) if config else result.problem
+            config, policy = config or result.config, policy or result.policy
+            player = Player.of(config, problem, policy, simulated=simulated)
+        else:
+            config = config or stored_config(result_folder(Path(result)))
+            player = Player.load(Path(result), config, policy, simulated=simulated)
+        return player.play(local_executor(config, player.problem, plant))

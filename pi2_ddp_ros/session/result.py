@@ -1,0 +1,25 @@
+"""What `learn` returns."""
+
+from dataclasses import dataclass, field
+
+from ..config import Config
+from ..policy import Policy
+from ..problem import Miss, Problem
+
+
+@dataclass(frozen=True)
+class Result:
+    policy: Policy  # executed on the plant without exploration noise
+    cost: float  # the mean of what it measured there
+    rollouts: int
+    limit_violations: int  # rollouts that were seen to pass a limit
+    guarded_rollouts: int
+    stop_reason: str
+    misses: list[Miss]  # the largest errors in any rollout of the policy
+    goal_reached: bool  # 19 of 20 replays would meet the tolerances
+    replays: int  # rollouts of the policy after its first
+    scatter: list[float] | None  # the standard deviation of each of `misses`, if known
+    chance: float | None  # that a replay meets every tolerance, if known
+    cause: str  # why the learner gave up, if it did
+    config: Config = field(repr=False)
+    problem: Problem = field(repr=False)

@@ -1,5 +1,9 @@
 """Running sampled policies step by step, the same with and without ROS."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ..plants import BatchPlant
@@ -8,7 +12,9 @@ from ..problem import Problem
 from ..safety.guard import Guard
 from ..safety.violations import passed_at_samples
 from .feedback import feedback, rate_limited
-from .supervised import CommissioningExecution, PolicyExecution, SupervisedExecution
+
+if TYPE_CHECKING:
+    from .supervised import SupervisedExecution
 
 
 def score(problem: Problem, x: Array, u: Array, guarded: Array) -> Rollouts:
@@ -47,6 +53,8 @@ class Execution:
 
 def begin(problem: Problem, trials: Trials) -> Execution | SupervisedExecution:
     """The execution that these trials call for. A supervised one takes a single trial."""
+    from .supervised import CommissioningExecution, PolicyExecution  # these bring in scipy
+
     if trials.commissioning:
         return CommissioningExecution(problem, trials)
     if trials.response:

@@ -79,9 +79,6 @@ def suffer(bench, kind, seed, *, phase, after=0, settings=None, **options):
     time.sleep(random.uniform(0, PHASES[phase]))
     if halted():
         return [f"halted before the fault: {operator.status['text']}"], "unknown"
-    if kind == "controller killed" or kind.startswith("states"):
-        # Slack for a loaded machine has served its purpose; no real watchdog is slower than this.
-        driver.order(fault="watchdog", seconds=min(options.get("watchdog", 0.1), 0.2))
     strike(kind, random, driver, learner, controller)
     if kind in ("arm pushed", "arm blocked"):
         wait_for(halted, "a pause")
@@ -90,7 +87,7 @@ def suffer(bench, kind, seed, *, phase, after=0, settings=None, **options):
         if not operator.status["ended"]:
             operator.call("stop")
     learner.ends(), controller.ends()
-    wait_for(lambda: driver.order()["braked"] and not driver.order()["speed"], "a standstill")
+    wait_for(lambda: driver.order()["taken_by"] and not driver.order()["speed"], "a standstill")
     truth, output = driver.order(), learner.output + controller.output
     batches = list(Journal(bench.out).batches()) if holds_session(bench.out) else []
     sound = sum(not batch.rollouts.spoiled[0] for batch in batches)
@@ -101,7 +98,7 @@ def suffer(bench, kind, seed, *, phase, after=0, settings=None, **options):
         "lost a rollout": len(batches) >= after,
         "kept a disturbed rollout": sound <= after or phase == "retreating",
     }
-    return [f"{text}\n{output}" for text, passed in checks.items() if not passed], truth["braked"]
+    return [f"{text}\n{output}" for text, passed in checks.items() if not passed], truth["taken_by"]
 
 
 def case(rate, timeout, seed):
@@ -110,7 +107,7 @@ def case(rate, timeout, seed):
     phase = str(random.choice(list(PHASES), p=[0.2, 0.1, 0.1, 0.5, 0.1]))
     after = 0 if phase == "measuring" else int(random.integers(2))
     mass = float(random.choice([0.4, 1, 1.6]))
-    setup = {"mass": mass, "rate": rate, "watchdog": timeout}
+    setup = {"mass": mass, "rate": rate}
     setup["settings"] = {"control.state_timeout": timeout}
     try:
         with tempfile.TemporaryDirectory() as folder, Bench(folder) as bench:
@@ -128,7 +125,7 @@ def main():
     parser.add_argument("--count", type=int, default=100)
     parser.add_argument("--jobs", type=int, default=1)
     parser.add_argument("--rate", type=float, default=500, help="of the joint states, Hz")
-    parser.add_argument("--timeout", type=float, default=0.1, help="of states and watchdog, s")
+    parser.add_argument("--timeout", type=float, default=0.1, help="control.state_timeout, s")
     arguments = parser.parse_args()
     outcomes = defaultdict(list)
     with ThreadPoolExecutor(arguments.jobs) as pool:

@@ -1,5 +1,6 @@
 """Learn a motion: ros2 launch pi2_ddp_ros learn.launch.py config:=FILE simulator:=false."""
 
+from functools import partial
 from pathlib import Path
 from posixpath import join
 
@@ -32,6 +33,19 @@ ARGUMENTS = {
 }
 # The controller holds a real arm until something else has it, so launch must never kill it.
 A_YEAR = str(365 * 24 * 3600)
+FAREWELL = 0.5  # s in which the other nodes hear that the learner has ended, and end by themselves
+
+
+def after_learner(rviz, event, context):
+    """End the launch as the session ended. After a good one, RViz stays for a look."""
+
+    def fail(context):  # launch exits with 1 only for an exception
+        raise RuntimeError(f"the session failed: the learner exited with {event.returncode}")
+
+    if context.is_shutdown or (rviz and not event.returncode):
+        return None
+    last = OpaqueFunction(function=fail) if event.returncode else Shutdown(reason="learner ended")
+    return [TimerAction(period=FAREWELL, actions=[last])]
 
 
 def session(context):
@@ -56,22 +70,19 @@ def session(context):
         )
 
     saving = {"out": given["out"], "overwrite": overwrite}
-    # The others end by themselves once they have heard the learner; RViz stays for a look.
-    ending = None if rviz else [TimerAction(period=0.5, actions=[Shutdown(reason="learner ended")])]
-    actions = [
-        LogInfo(msg=f"The session's namespace is {namespace}"),
-        node("learner", namespace, saving, on_exit=ending, sigterm_timeout="60"),
-    ]
+    actions = [LogInfo(msg=f"The session's namespace is {namespace}")]
+    if rviz:  # first, since launch leaves running what it has started when a later start fails
+        view = PythonLaunchDescriptionSource(str(Path(__file__).with_name("view.launch.py")))
+        shown = {"config": str(config.path), "namespace": namespace, "driver": str(not simulator)}
+        actions.append(IncludeLaunchDescription(view, launch_arguments=shown.items()))
+    ending = partial(after_learner, rviz)
+    actions.append(node("learner", namespace, saving, on_exit=ending, sigterm_timeout="60"))
     for arm in config.control.arms or [""]:
         place = join(namespace, arm.lstrip("/") if simulator else arm).rstrip("/") or "/"
         patience = {} if simulator else {"sigterm_timeout": A_YEAR, "sigkill_timeout": A_YEAR}
         actions.append(node("controller", place, **patience))
         if simulator:
             actions.append(node("simulator", place))
-    if rviz:
-        view = PythonLaunchDescriptionSource(str(Path(__file__).with_name("view.launch.py")))
-        shown = {"config": str(config.path), "namespace": namespace, "driver": str(not simulator)}
-        actions.append(IncludeLaunchDescription(view, launch_arguments=shown.items()))
     return actions
 
 

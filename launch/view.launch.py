@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ament_index_python import get_packages_with_prefixes
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
@@ -13,6 +14,8 @@ from pi2_ddp_ros.ros.process.network import SIMULATION_NAMESPACE
 
 
 def nodes(context):
+    if missing := {"rviz2", "robot_state_publisher"} - get_packages_with_prefixes().keys():
+        raise RuntimeError(f"watching in RViz needs {' and '.join(sorted(missing))}: not installed")
     given = context.launch_configurations
     config = Config.load(given["config"])
     driver = given["driver"].lower() == "true" if given["driver"] else config.control.driver

@@ -73,7 +73,7 @@ def test_the_room_made_for_one_goal_passes_to_no_other(config):
 def test_planning_a_way_home_leaves_the_spheres_as_they_were(config):
     problem = Problem.from_config(config)
     before, q = distances(problem.arm), folded(problem.arm)
-    way = way_home(WholeArm(problem.arm, problem.start), q, 0.25)
+    way = way_home(WholeArm(problem.arm, problem.start[: problem.robot.n]), q, 0.25)
     assert way.arm.clearances[0].distances(q) > problem.arm.clearances[0].distances(q)
     assert_array_equal(distances(problem.arm), before)
 

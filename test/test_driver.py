@@ -22,7 +22,7 @@ PATIENT = {
     "control.latency": 0.012,
     "control.disturbance": 5,
 }
-ARM = {"rate": 200, "watchdog": 1.0, "q": (0.0, 0.785, -3.14, 0, 0, 0)}
+ARM = {"rate": 200, "q": (0.0, 0.785, -3.14, 0, 0, 0)}
 
 
 @pytest.fixture
@@ -63,7 +63,7 @@ def test_the_operator_arms_confirms_pauses_resumes_and_stops(bench):
     assert controller.ends() == 0
     learner.ends()
     assert (bench.summary()["stop_reason"], bench.summary()["rollouts"]) == ("stopped", 1)
-    assert driver.order()["braked"] == "brake"
+    assert driver.order()["taken_by"] == "brake"
     assert any(status.name == f"{bench.namespace}/controller" for status in operator.health)
 
 
@@ -83,11 +83,11 @@ def test_the_arm_is_held_until_something_takes_over(bench, taker):
     operator.arm()
     operator.reach("holding")
     controller.terminate()
-    controller.says("Secure it, then")
+    controller.says("Secure the arm, then")
     sent = driver.order()["commands"]
     wait_for(lambda: driver.order()["commands"] > sent + 50, "more commands")
     truth = driver.order()
-    assert not truth["braked"] and truth["speed"] < 0.1
+    assert not truth["taken_by"] and truth["speed"] < 0.1
     if taker == "operator":
         assert operator.call("release").success
     else:
@@ -128,6 +128,17 @@ def test_a_wrong_joint_order_is_refused_before_any_command(bench):
     assert controller.ends() != 0
     assert "control.joints: expected the order of" in controller.output
     assert driver.order()["commands"] == 0
+
+
+def test_without_check_order_the_joints_are_taken_as_given(bench):
+    given = {"control.joints": JOINTS, "control.check_order": False, "control.watchdog": False}
+    config = bench.write(driver_config(PATIENT | given | {"control.arms": [bench.namespace]}))
+    bench.driver(**ARM)
+    check = bench.command("check", config)
+    assert check.ends() == 1
+    assert f"takes torques for {', '.join(JOINTS)}," in check.output
+    # It listens all the same, and the watchdog is all that it finds wanting.
+    assert "FAIL  control.watchdog" in check.output and "Not ready: 1 failed" in check.output
 
 
 def test_a_driver_needs_the_gravity_and_the_watchdog_stated(bench):

@@ -54,7 +54,7 @@ def test_learns_from_a_file_that_rcl_would_refuse(bench):
 
 def test_ctrl_c_waits_until_the_arm_is_taken_over(bench):
     config = bench.write(driver_config({"control.state_timeout": 1, "control.node_timeout": 20}))
-    driver, operator = bench.driver(rate=200, watchdog=1), bench.operator()
+    driver, operator = bench.driver(rate=200), bench.operator()
     driver.order(fault="brake", works=False)
     session = launch(
         bench, f"config:={config}", "simulator:=false", f"namespace:={bench.namespace}"
@@ -64,7 +64,7 @@ def test_ctrl_c_waits_until_the_arm_is_taken_over(bench):
     session.send_signal(signal.SIGINT)
     with pytest.raises(TimeoutError):
         session.ends(patience=12)  # by default, launch would have killed it after 10 s
-    assert not driver.order(fault="brake", works=True)["braked"]
+    assert not driver.order(fault="brake", works=True)["taken_by"]
     session.ends()
-    assert driver.order()["braked"] == "brake" and "Traceback" not in session.output
+    assert driver.order()["taken_by"] == "brake" and "Traceback" not in session.output
     assert bench.summary()["stop_reason"] == "interrupted"

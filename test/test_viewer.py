@@ -109,7 +109,8 @@ def test_a_late_subscriber_sees_the_whole_picture():
 
 def test_paths_are_coloured_by_cost_and_a_live_arm_is_mirrored():
     stay_local()
-    config, pictures, poses = Config.load("paper", {"sim.real_time": True}), [], []
+    config = Config.load("paper", {"sim.real_time": True, "control.joint_states": "fast/states"})
+    pictures, poses = [], []
     problem = Problem.from_config(config)
     q = np.linspace(problem.start[:3], problem.start[:3] + np.eye(3), 26).swapaxes(0, 1)
     table = np.dstack([q, np.tile([[3.0], [1.0], [2.0]], 26)])
@@ -122,7 +123,7 @@ def test_paths_are_coloured_by_cost_and_a_live_arm_is_mirrored():
         topics.GENERATION.publisher(node).publish(messages.to_array(table, "k", "j", "values"))
         preview = messages.to_trajectory(problem, np.c_[q[0], 0 * q[0]], np.zeros((25, 3)))
         topics.TRIAL[0].publisher(node).publish(preview)
-        arm = topics.JOINT_STATES.publisher(node)
+        arm = topics.Topic("fast/states", JointState, topics.SENSOR).publisher(node)
         runtime.start()
 
         def mirrored():

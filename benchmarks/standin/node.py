@@ -40,6 +40,27 @@ class StandIn:
         self.rival = self.restart_at = None
         self.brake_works = True
         self._start_controller()
+        if options.managed:
+            self._start_manager()
+
+    def _start_manager(self):
+        from controller_manager_msgs.msg import ControllerState
+        from controller_manager_msgs.srv import ListControllers, SwitchController
+
+        def list_controllers(request, response):
+            states = self.arm.manager.states.items()
+            response.controller = [ControllerState(name=name, state=s) for name, s in states]
+            return response
+
+        def switch(request, response):
+            names = request.activate_controllers, request.deactivate_controllers
+            response.message = self.arm.switch(*names, asap=request.activate_asap)
+            response.ok = not response.message
+            return response
+
+        manager = self._node("controller_manager")
+        manager.create_service(ListControllers, "~/list_controllers", list_controllers)
+        manager.create_service(SwitchController, "~/switch_controller", switch)
 
     def _node(self, name):
         node = rclpy.create_node(name, namespace=self.namespace)
@@ -93,8 +114,6 @@ class StandIn:
         elif fault == "rival":
             topic = "effort_controller/commands"
             self.rival = self._node("teleop").create_publisher(Float64MultiArray, topic, 1)
-        elif fault == "watchdog":
-            self.arm.options.watchdog = details["seconds"]
         elif fault == "brake":
             self.brake_works = details["works"]
         elif fault:

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from ..control.realtime.whole_arm import require_real_time
+from ..control.realtime.whole_arm import real_time_obstacles, require_real_time
 from ..problem import Problem
 from ..ros.process.network import require_rclpy
 from . import add_config_arguments, load_config
@@ -15,7 +15,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     config = load_config(arguments)
     problem = Problem.from_config(config, simulated=not config.control.driver)
-    require_real_time(problem, config)
+    if not config.control.driver:
+        require_real_time(problem, config)
     joints = ", ".join(problem.robot.joint_names)
     print(f"ok    {config.path.name}: {joints} learn a motion of {problem.steps * problem.dt:g} s")
     if not config.control.driver:
@@ -24,7 +25,11 @@ def run(arguments: Namespace) -> int:
     require_rclpy()
     from ..ros.driver.inspection import inspect
 
-    failures = 0
+    # Listening is harmless, so what would keep a session from starting does not prevent it.
+    obstacles = real_time_obstacles(problem, config)
+    for obstacle in obstacles:
+        print(f"FAIL  {obstacle}")
+    failures = len(obstacles)
     for arm, findings in inspect(config, problem).items():
         for verdict, text in findings:
             print(f"{verdict:6}{arm and f'{arm}: '}{text}")

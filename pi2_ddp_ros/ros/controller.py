@@ -11,16 +11,18 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from ..config import Config
-from ..control.realtime.interlock import POLL, Fault, Interlock
+from ..control.realtime.interlock import Fault, Interlock
+from ..control.realtime.phase import Phase
+from ..control.realtime.silence import BEAT, POLL
 from ..policy import Rollouts, Trials
 from ..problem import Problem
 from ..safety.admission import admit, preview
-from .arms.link import ArmLink
+from .arms.link import ArmLink, how_to
 from .arms.lockstep import LockstepLink
 from .process.runtime import Role, every, run_node
 from .wire import topics
 from .wire.messages import Parts, RolloutId, from_trial, to_rollout
-from .wire.status import BEAT, Heartbeat, Peer, Status
+from .wire.status import Heartbeat, Peer, Status
 
 SERVICES = ("arm", "pause", "resume", "confirm", "preview", "stop", "release")
 STOPPED = "stopped by the operator"
@@ -34,9 +36,9 @@ class Controller(Role):
     def __init__(self, node: Node, config: Config, problem: Problem | None = None) -> None:
         self.node, self.control = node, config.control
         self.problem = problem or Problem.from_config(config)
-        self.interlock = Interlock(asks_first=self.control.confirm)
+        self.interlock = Interlock(needs_confirmation=self.control.confirm)
         kind: type[ArmLink] = LockstepLink
-        if self.control.driver or config.sim.real_time:
+        if config.own_clock:
             from .arms.real_time import RealTimeLink
 
             kind = RealTimeLink
@@ -103,15 +105,20 @@ class Controller(Role):
             self.interlock.end(str(fault))
         status = self._status()
         changed = status != self.heartbeat.last and not self.arm.resettable
-        if changed or now - self.beaten >= BEAT or (status.phase == "finished" and not self.done):
+        if (
+            changed
+            or now - self.beaten >= BEAT
+            or (status.phase == Phase.FINISHED and not self.done)
+        ):
             self.beaten = now
             self.heartbeat.beat(status, **self.arm.figures())
-        if status.phase == "finished":
-            self.failure, self.done = self.interlock.ended * self.interlock.failed, True
+        if status.phase == Phase.FINISHED:
+            self.failure = self.interlock.ended if self.interlock.failed else ""
+            self.done = True
 
     def _status(self) -> Status:
         interlock, phase = self.interlock, self.arm.phase
-        if phase == "executing":
+        if phase is Phase.EXECUTING:
             self.begun = str(self.taken)
         level, news = DiagnosticStatus.OK, self.arm.advice()
         if interlock.ended:
@@ -122,20 +129,19 @@ class Controller(Role):
                 DiagnosticStatus.WARN,
                 f"paused: {interlock.paused}; {self._hint('resume')}",
             )
-        elif phase == "waiting" and not self.arm.objection() and self.control.driver:
+        elif phase is Phase.WAITING and not self.arm.objection() and self.control.driver:
             news = f"ready, and nothing moves yet; {self._hint('arm')}"
-        elif phase == "confirming" and self.trial:
+        elif phase is Phase.CONFIRMING and self.trial:
             news = f"{self._preview()}; {self._hint('confirm')}"
         if news and news != self.told:
             self.node.get_logger().info(news)
         self.told = news
         message = news or interlock.ended or self.arm.objection() or phase
         trial = str(self.taken) if self.trial else ""
-        return Status(phase, message, interlock.ended, self.begun, trial, level)
+        return Status(phase, message, interlock.ended, self.begun, trial, self.arm.unwatched, level)
 
     def _hint(self, service: str) -> str:
-        name = self.node.get_fully_qualified_name()
-        return f"to {service}: ros2 service call {name}/{service} std_srvs/srv/Trigger"
+        return f"to {service}: {how_to(self.node, service)}"
 
     def _arm(self) -> str:
         if objection := self.interlock.ended or self.arm.objection():
@@ -154,7 +160,7 @@ class Controller(Role):
         return "resuming"
 
     def _confirm(self) -> str:
-        if self.arm.phase != "confirming":
+        if self.arm.phase is not Phase.CONFIRMING:
             raise Refusal("no rollout awaits confirmation")
         self.interlock.confirmed = True
         return self._preview()

@@ -63,7 +63,7 @@ def nodes(config: Config, problem: Problem) -> Iterator[tuple[Runtime, Node]]:
     with ExitStack() as children, Runtime() as runtime:
         for arm in topics.arms(control):
             place = join(namespace, arm).rstrip("/") or "/"
-            if not (control.driver or config.sim.real_time):
+            if not config.own_clock:
                 make_simulator(runtime.node("simulator", place), config, problem)
                 Controller(runtime.node("controller", place), config, problem)
                 continue

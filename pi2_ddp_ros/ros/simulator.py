@@ -8,6 +8,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from ..config import Config
+from ..control.realtime.phase import Phase
+from ..control.realtime.silence import BEAT
 from ..errors import ConfigError
 from ..plants import Simulator
 from ..plants.free_running import FreeRunningArm
@@ -16,7 +18,7 @@ from ..problem import Problem
 from .process.runtime import Role, every, run_node
 from .wire import topics
 from .wire.messages import from_state, tag_of, to_state
-from .wire.status import BEAT, Peer
+from .wire.status import Peer
 
 CATCH_UP = 2  # periods; after a longer stall of this process the arm's clock slips instead
 
@@ -62,7 +64,7 @@ class SimulatedDriver(Role):
     def _watch(self) -> None:
         """The controller may still be braking after the learner has gone, so it comes first."""
         peer = self.controller if self.controller.instance else self.learner
-        if peer.status.phase == "finished":
+        if peer.status.phase == Phase.FINISHED:
             self.done = True
         elif not self.done and (trouble := peer.trouble(self.timeout)):
             self.failure, self.done = trouble, True

@@ -58,10 +58,10 @@ class Viewer:
         topics.BEST.subscribe(node, self._on_best)
         topics.LEARNER_STATUS.subscribe(node, lambda status: self._on_status("learner", status))
         # In lockstep the arm moves far faster than life, so its rollouts are replayed instead.
-        self.live = config.control.driver or config.sim.real_time
+        self.live = config.own_clock
         if self.live:
-            arm = next(iter(config.control.arms), "")
-            topics.JOINT_STATES.under(arm).subscribe(node, self._on_state)
+            arm = topics.arms(config.control)[0]
+            topics.joint_states(config.control).under(arm).subscribe(node, self._on_state)
             topics.TRIAL[0].under(arm).subscribe(node, self._on_trial)
             topics.CONTROLLER_STATUS.under(arm).subscribe(
                 node, lambda status: self._on_status("controller", status)

@@ -1,7 +1,6 @@
-"""The real-time controller: joint states in, torques out, with no ROS and no clock of its own."""
+"""The real-time controller: joint states in, torques out."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 
 import numpy as np
@@ -9,244 +8,223 @@ import numpy as np
 from ...config.control import ControlSettings
 from ...policy import Array, Rollouts, Trials
 from ...problem import Problem
-from .interlock import POLL, Fault, Interlock, Silence
-from .manoeuvres import Blocked, Manoeuvres
+from .interlock import Blocked, Fault, Interlock
+from .manoeuvres import Manoeuvres
+from .phase import TRANSITIONS, Phase
 from .sensing import Sensors
+from .sources import Reading
 from .tracking import Tracking
 from .whole_arm import WholeArm
 
-POSE_PERIOD = 0.02  # s between updates of the servo's inertia
-UNMISTAKABLE = 0.4  # of the effort limit: a change of torque that moves any arm
-MOVING = ("homing", "measuring", "settling", "executing", "retreating")
-
 
 class RealTimeController:
-    """Homes, settles, executes, brakes and holds, as far as the interlock allows.
+    """A state machine. Each phase runs one manoeuvre, and the next begins when that is over.
 
-    It is `waiting` until armed, and `blind` while it has no usable state. In both it is silent,
-    so that the driver's watchdog acts. Commands follow the order of the body's joints.
+    Whatever interrupts a phase leads to `braking`, or without a usable state to `blind`. Commands
+    follow the order of the whole arm's joints.
     """
 
     def __init__(
         self,
         problem: Problem,
-        body: WholeArm,
+        whole: WholeArm,
         settings: ControlSettings,
         interlock: Interlock,
         deliver: Callable[[Rollouts], None],
         background: Executor,
         least_period: float = 0.0,
     ) -> None:
-        self.problem, self.body, self.settings = problem, body, settings
-        self.interlock, self.deliver, self.background = interlock, deliver, background
-        self.sensors = Sensors(body.robot.joint_names, problem.robot.n, least_period)
-        self.silence = Silence(POLL)
-        self.gap = self.sensors.longest_gap(settings.state_timeout)
-        self.phase = "waiting"
-        self.trial: Trials | None = None
-        self.tracking: Tracking | None = None
-        self.spoiled = ""  # why the rollout under way, or the last one, was spoiled
-        self.latency_known = settings.latency is not None
-        self.posed = -np.inf
-        self.watching, self.broken = True, False
-        self.ages: deque[float] = deque(maxlen=8)
-        self.torque = self.felt = np.zeros(body.robot.n)  # now, and when the state last changed
-        self.unmistakable = UNMISTAKABLE * body.robot.limits.effort
-        self.frozen = b""  # a state that did not respond to the torque
+        self.settings, self.interlock, self.deliver = settings, interlock, deliver
+        names = whole.robot.joint_names
+        self.sensors = Sensors(names, problem.robot.n, settings.state_timeout, least_period)
+        self.manoeuvres = Manoeuvres(problem, whole, settings, self.sensors, background)
+        self.phase = Phase.WAITING
+        self.manoeuvre: Iterator[Array] = iter(())  # of this phase
+        self.trial: Trials | None = None  # to execute next, or under way
+        self.tracking: Tracking | None = None  # of the rollout under way
+        self.spoiled = ""  # why that rollout, or the last one, was spoiled
+        self.unwatched = 0.0  # s for which the arm had a torque, and nobody read its state
+        self.broken = False  # by an error in this program
 
-    def objection(self) -> str:
-        """Why the arm cannot be armed yet, if it cannot."""
-        timeout = self.settings.state_timeout
-        return self.sensors.objection(self.silence.seconds, timeout, self.problem.dt)
-
-    def sense(
-        self,
-        now: float,
-        stamp: float,
-        names: Sequence[str],
-        positions: Sequence[float],
-        velocities: Sequence[float],
-    ) -> Array | None:
+    def sense(self, now: float, reading: Reading) -> Array | None:
         """Take a message that came at `now` on the steady clock; return the command, if any."""
-        sensors, interlock = self.sensors, self.interlock
         try:
-            if not sensors.read(now, stamp, names, positions, velocities):
-                return None
+            usable = self.sensors.read(now, reading)
         except Fault as fault:
-            interlock.end(str(fault))
-            return self._go_blind() if sensors.flaw else None
-        if sensors.last == self.frozen or self.broken:
+            self.interlock.end(str(fault))
+            return self._go_blind() if self.sensors.flaw else None
+        if not usable or not self.interlock.armed or self.broken or self.phase is Phase.FINISHED:
             return None
-        self.silence.hear()
-        if not interlock.armed:
-            return None
-        if self.phase in ("waiting", "blind"):
-            self._engage()
         try:
             torque = self._next_torque()
             if not np.isfinite(torque).all():
                 raise ArithmeticError("a torque is not finite")
         except Exception as error:  # whatever it is, the arm must still be handed over
-            interlock.end(f"the controller failed: {error!r}")
+            self.interlock.end(f"the controller failed: {error!r}")
             self.broken = True
             return self._go_blind()
-        return self._go_blind() if sensors.last == self.frozen else self._command(torque)
+        if self.sensors.values == self.sensors.frozen:
+            return self._go_blind()
+        return self._command(torque)
 
     def answered(self, now: float) -> None:
-        """Call when the command for a state has left, if that took any time."""
-        self.sensors.age += now - self.sensors.useful
+        """Call when the command for a state has left."""
+        self.manoeuvres.answered(age=now - self.sensors.stamp)
 
     def poll(self, now: float) -> Array | None:
         """Notice that states have stopped; return a last command, if there is one."""
-        silent, timeout = self.silence.poll(now), self.settings.state_timeout
-        if self.phase == "waiting":
+        silent = self.sensors.silence.poll(now)
+        if self.phase in (Phase.WAITING, Phase.FINISHED):
             return None
-        if silent > timeout or self.sensors.stale(timeout + silent):
-            self.interlock.end(self.sensors.failure(timeout))
-        return self._go_blind() if silent > self.gap else None
+        if self.sensors.lost():
+            self.interlock.end(self.sensors.failure())
+        return self._go_blind() if silent > self.sensors.longest_gap else None
 
-    def abandon(self) -> None:
-        """Deliver the rollout under way, which can no longer be finished."""
-        if self.tracking:
-            self.spoiled = self.spoiled or self.interlock.ended or "a gap in the joint states"
-            self._deliver()
+    def finish(self) -> None:
+        """Send no more commands."""
+        if self.phase is Phase.BLIND:
+            self.unwatched += self.sensors.silence.seconds
+        self._enter(Phase.FINISHED)
+        self._abandon_rollout()
 
-    def _engage(self) -> None:
-        if self.phase == "waiting":
-            self.moves = Manoeuvres(
-                self.problem, self.body, self.settings, self.sensors, self.background
-            )
-        self.posed, self.frozen = -np.inf, b""
-        self._interrupt("")
+    def _enter(self, phase: Phase) -> None:
+        if phase not in TRANSITIONS[self.phase]:
+            raise RuntimeError(f"{phase} cannot follow {self.phase}")
+        self.phase = phase
+        self.manoeuvre = self._begin_manoeuvre()
+
+    def _begin_manoeuvre(self) -> Iterator[Array]:
+        manoeuvres, interlock = self.manoeuvres, self.interlock
+        match self.phase:
+            case Phase.BRAKING:
+                return manoeuvres.brake()
+            case Phase.HOLDING:
+                self._deliver_rollout()
+                return manoeuvres.hold_until(lambda: interlock.may_move and self.trial is not None)
+            case Phase.HOMING:
+                return manoeuvres.go_home()
+            case Phase.MEASURING:
+                return manoeuvres.measure_latency()
+            case Phase.SETTLING:
+                return manoeuvres.settle()
+            case Phase.CONFIRMING:
+                return manoeuvres.hold_until(lambda: interlock.may_begin_rollout)
+            case Phase.EXECUTING:
+                assert self.trial
+                self.tracking, self.spoiled = manoeuvres.tracking(self.trial), ""
+                return self._execute(self.tracking)
+            case Phase.RETREATING:
+                return manoeuvres.retreat()
+        return iter(())
+
+    def _following_phase(self) -> Phase:
+        """Where to go when this phase's manoeuvre is over."""
+        match self.phase:
+            case Phase.HOLDING:
+                return Phase.HOMING
+            case Phase.HOMING if not self.manoeuvres.latency_known:
+                return Phase.MEASURING
+            case Phase.HOMING | Phase.MEASURING | Phase.CONFIRMING:
+                return Phase.SETTLING
+            case Phase.SETTLING:
+                return Phase.EXECUTING if self.interlock.take_rollout() else Phase.CONFIRMING
+            case Phase.EXECUTING if self.settings.retreat and not self.spoiled:
+                return Phase.RETREATING
+        return Phase.HOLDING
+
+    def _execute(self, tracking: Tracking) -> Iterator[Array]:
+        yield from self.manoeuvres.execute(tracking)
+        if (late := tracking.lateness().max()) > self.sensors.longest_gap:
+            self._spoil(f"a command that left {late:.3g} s late")
+
+    def _next_torque(self) -> Array:
+        self.manoeuvres.servo.update_inertia(self.sensors.time, self.sensors.q)
+        self._check_continuity()
+        if self.phase.moving and not self.interlock.may_move:
+            self._interrupt(self.interlock.ended or self.interlock.paused)
+        try:
+            self.manoeuvres.watch(moving=self.phase.moving, expected=self.interlock.may_move)
+            return self._advance()
+        except Blocked as blocked:
+            self._on_blocked(str(blocked))
+        except Fault as fault:
+            self.interlock.end(str(fault))
+            self._interrupt(str(fault))
+        return self._advance()
+
+    def _advance(self) -> Array:
+        while (torque := next(self.manoeuvre, None)) is None:
+            self._enter(self._following_phase())
+        return torque
+
+    def _check_continuity(self) -> None:
+        """After a break, stop the arm where it now is, rather than pull it to where it was."""
+        sensors = self.sensors
+        leapt, sensors.leapt = sensors.leapt, False
+        stalled = sensors.gap > sensors.timeout
+        if self.phase is Phase.WAITING:
+            self.manoeuvres.start_afresh()
+            self._enter(Phase.BRAKING)
+        elif stalled or self.phase is Phase.BLIND:
+            self.unwatched += sensors.gap if stalled else 0.0
+            self.manoeuvres.start_afresh()
+            self._interrupt(f"a gap of {sensors.gap:.3g} s in the control loop")
+        elif self.phase is Phase.EXECUTING and sensors.gap > sensors.longest_gap:
+            self._interrupt(f"a gap of {sensors.gap:.3g} s in the control loop")
+        elif leapt and not self.phase.moving:
+            self._enter(Phase.BRAKING)
+
+    def _on_blocked(self, cause: str) -> None:
+        if self.sensors.unchanging:
+            # The arm may be moving unseen, so no command can be trusted.
+            self.sensors.frozen = self.sensors.values
+            self.interlock.end(f"{cause}; the joint states froze, or no torque moves the arm")
+        elif self.settings.driver:
+            self.interlock.pause(cause)
+        elif not self.tracking:  # a simulation has no operator, so it repeats a rollout or ends
+            self.interlock.end(cause)
+        self.manoeuvres.observer.model.roll_back()
+        if self.phase.moving:
+            self.manoeuvres.servo.unwind()
+        if self.phase is Phase.BRAKING:
+            self._spoil(cause)
+        else:
+            self._interrupt(cause)
+
+    def _interrupt(self, cause: str) -> None:
+        self._spoil(cause)
+        self._enter(Phase.BRAKING)
 
     def _go_blind(self) -> Array | None:
         """The driver repeats the last command, so make it the one that held the arm at rest."""
-        if self.phase in ("waiting", "blind"):
+        if not self.phase.commanding:
             return None
-        servo, still = self.moves.servo, self.phase in ("holding", "confirming") and not self.broken
-        self.phase, self.moves.guard = "blind", None
-        command = self._command(servo.bias if still else servo.resting_bias)
-        self.moves.monitor.forget()
-        self.abandon()
+        servo = self.manoeuvres.servo
+        undisturbed = self.phase.at_rest and not self.broken
+        command = self._command(servo.integral if undisturbed else servo.resting_integral)
+        self._enter(Phase.BLIND)
+        self._abandon_rollout()
         return command
 
-    def _next_torque(self) -> Array:
-        sensors, interlock = self.sensors, self.interlock
-        if sensors.time - self.posed >= POSE_PERIOD:
-            self.posed = sensors.time
-            self.moves.servo.pose(sensors.q)
-        if sensors.step > self.gap and self.tracking:
-            self._interrupt(f"a gap of {sensors.step:.3g} s in the joint states")
-        if sensors.leapt and self.phase not in MOVING:
-            self._interrupt("")  # hold the arm where it now is, rather than pull it back
-        sensors.leapt = False
-        try:
-            self._watch()
-            if self.phase in MOVING and not interlock.may_move:
-                self._interrupt(interlock.ended or interlock.paused)
-            return next(self.plan)
-        except (Blocked, Fault) as trouble:
-            self._suffer(trouble)
-            return next(self.plan)
+    def _spoil(self, cause: str) -> None:
+        if self.tracking and not self.spoiled:
+            self.spoiled = cause
 
-    def _watch(self) -> None:
-        sensors, monitor = self.sensors, self.moves.monitor
-        slack = self.settings.start_tolerance if self.phase in MOVING else np.inf
-        self.moves.servo.stuck_beyond = slack if self._unmoved else None
-        if sensors.changed == sensors.time:
-            self.felt = self.torque
-        elif self._unmoved and self._must_have_moved():
-            raise Blocked("the arm is blocked")
-        self.ages.append(sensors.answered)
-        monitor.held_up(max(sensors.age, sensors.answered) - min(self.ages))
-        if not self.interlock.may_move:
-            self.watching = False
-            monitor.forget()
-            return
-        if not self.watching:
-            self.watching = True
-            monitor.relent()
-        if push := monitor.measured(sensors.time, sensors.step, sensors.q, sensors.dq):
-            raise Blocked(push)
+    def _abandon_rollout(self) -> None:
+        self._spoil(self.interlock.ended or "a gap in the joint states")
+        self._deliver_rollout()
 
-    @property
-    def _unmoved(self) -> bool:
-        return self.sensors.time - self.sensors.changed > self.settings.state_timeout
-
-    def _must_have_moved(self) -> bool:
-        """A joint that turns round must first undo the torque that overcame its friction."""
-        monitor = self.moves.monitor
-        change = 0.0 if monitor.acting is None else np.abs(monitor.acting - self.felt)
-        return bool((change > self.unmistakable + monitor.grip).any())
-
-    def _suffer(self, trouble: Blocked | Fault) -> None:
-        cause = str(trouble)
-        if self._unmoved:
-            self.frozen = self.sensors.last
-            self.interlock.end(
-                "the joint states froze, or the arm is blocked: torque changes nothing"
-            )
-        if isinstance(trouble, Blocked) and self.settings.driver:
-            self.interlock.pause(cause)
-        elif isinstance(trouble, Fault) or not self.tracking:  # a simulation has no operator
-            self.interlock.end(cause)
-        self.moves.monitor.recant()
-        if self.phase in MOVING:
-            self.moves.servo.unwind()
-        if self.phase != "braking":
-            self._interrupt(cause)
-        elif self.tracking:
-            self.spoiled = self.spoiled or cause
-
-    def _interrupt(self, cause: str) -> None:
+    def _deliver_rollout(self) -> None:
         if self.tracking:
-            self.spoiled = self.spoiled or cause
-        self.phase, self.plan = "braking", self._serve()
-
-    def _serve(self) -> Iterator[Array]:
-        moves, interlock = self.moves, self.interlock
-        yield from moves.brake()
-        self.abandon()
-        while True:
-            self.phase = "holding"
-            while not (interlock.may_move and self.trial):
-                yield moves.hold()
-            self.phase = "homing"
-            yield from moves.go_home()
-            if not self.latency_known:
-                self.phase = "measuring"
-                yield from moves.measure_latency()
-                self.latency_known = True
-            self.phase = "settling"
-            yield from moves.settle()
-            while not interlock.take_rollout():
-                self.phase = "confirming"
-                yield moves.hold()
-            if self.phase == "confirming":
-                self.phase = "settling"
-                yield from moves.settle()
-            self.phase, self.spoiled = "executing", ""
-            self.tracking = Tracking(self.problem, self.trial, self.sensors.period, moves.latency)
-            yield from moves.execute(self.tracking)
-            late = self.tracking.hold_ups().max()
-            if late > self.gap:
-                self.spoiled = self.spoiled or f"a command that left {late:.3g} s late"
-            if self.settings.retreat and not self.spoiled:
-                self.phase = "retreating"
-                yield from moves.retreat()
-            self._deliver()
-
-    def _deliver(self) -> None:
-        assert self.tracking
-        rollouts = self.tracking.rollouts(self.sensors.velocity_lag, spoiled=bool(self.spoiled))
-        self.trial = self.tracking = None
-        self.deliver(rollouts)
+            rollout = self.tracking.rollouts(self.sensors.velocity_lag, spoiled=bool(self.spoiled))
+            self.trial = self.tracking = None
+            self.deliver(rollout)
 
     def _command(self, torque: Array) -> Array:
         """Add gravity where that is ours to do, and keep the sum inside the effort limits."""
-        robot, gravity = self.body.robot, self.settings.gravity
+        robot, gravity = self.manoeuvres.whole.robot, self.settings.gravity
         load = robot.gravity(self.sensors.q) if gravity else 0.0
         total = np.minimum(np.maximum(torque + load, -robot.limits.effort), robot.limits.effort)
-        self.torque = total - load
-        self.moves.monitor.sent(self.sensors.time, self.torque)
-        return total if gravity == "controller" else self.torque
+        on_top = total - load
+        self.manoeuvres.observer.sent(self.sensors.time, on_top)
+        return total if gravity == "controller" else on_top

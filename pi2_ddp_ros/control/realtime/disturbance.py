@@ -5,134 +5,107 @@ from collections import deque
 import numpy as np
 
 from ...policy import Array
-from .whole_arm import WholeArm
+from .interlock import Blocked
+from .sensing import Sensors
+from .torque_model import TorqueModel, friction_features
 
-WINDOW = 0.04  # s
-DOUBT = 0.6  # of each of the URDF's inertial parameters
-PAYLOAD = 0.03  # of the arm's mass, that any link may carry besides
-FRICTION = 0.15  # of the effort limit
-NOISE = 0.02  # of the effort limit
-CHANGE = 0.15  # of the first doubt, that returns after a pause
-SIGMAS = 3.0
-REPEATS = 5.0  # the root of the number of windows in a second
-STUCK = 0.03  # rad/s, below which static friction may balance any small torque
+WINDOW = 0.04  # s over which an acceleration is measured, to average out noise
+SIGMAS = 3.0  # standard deviations of the model's torque that are no surprise
+TORQUE_NOISE = 0.02  # of the effort limit, in a window's mean
+TIMING_ERROR = 0.1  # of a window, by which the latency may be off
+STICTION_SPEED = 0.03  # rad/s, below which static friction may balance any small torque
+STICTION_WINDOWS = 25  # a second's worth, for which a stuck joint hides the same torque
+UNMISTAKABLE = 0.4  # of the effort limit: a change of torque that moves any arm
+RECENT_COMMANDS = 8  # the quickest of which shows how late the others were
 
 
-class Monitor:
-    """Learns the arm's torque from its motion, by a Kalman filter, and reports what surprises it.
+class DisturbanceObserver:
+    """Compares the torque that acted with the torque that the motion needed, window by window."""
 
-    The model is linear in the links' inertias, their uncompensated weights, and each joint's
-    rotor inertia, friction and offset. It serves safety alone: no learner sees it.
-    """
+    def __init__(self, model: TorqueModel, threshold: float, latency: float) -> None:
+        """`threshold` is in effort limits."""
+        self.model, self.robot, self.latency = model, model.robot, latency
+        self.threshold = threshold * self.robot.limits.effort
+        self.ages: deque[float] = deque(maxlen=RECENT_COMMANDS)
+        self.last_sent = self.sent_when_changed = np.zeros(self.robot.n)
+        self.earlier_torques = np.zeros((0, self.robot.n))  # of the last window
+        self.restart()
 
-    def __init__(self, body: WholeArm, threshold: float, latency: float) -> None:
-        robot = self.robot = body.robot
-        effort, order = robot.limits.effort, robot.to_model
-        self.threshold, self.noise = threshold * effort, NOISE * effort
-        links = np.array([inertia.toDynamicParameters() for inertia in robot.model.inertias[1:]])
-        payload = PAYLOAD * links[:, 0].sum() * np.repeat([1, 0.1, 0.01], [1, 3, 6])
-        doubt = DOUBT * np.abs(links) + payload
-        rotors = robot.model.armature[robot.from_model]
-        inertia = np.diag(robot.mass_matrix(body.start[: robot.n]))
-        by_joint = [inertia + 0.01 * effort, *[FRICTION * effort] * 3, 0.05 * effort]
-        spread = np.concatenate([doubt.ravel(), doubt[:, :4].ravel(), *by_joint])
-        self.mean = np.r_[links.ravel(), np.zeros(4 * len(order)), rotors, np.zeros(4 * len(order))]
-        self.covariance = self.prior = np.diag(spread**2)
-        self.keep()
-        self.coulomb = np.zeros((robot.n, len(spread)))  # sums each joint's two Coulomb terms
-        self.coulomb[:, -3 * robot.n : -robot.n] = np.tile(np.eye(robot.n), 2)
-        self.latency = latency
-        self.late = [0.0, 0.0]  # s, in the last window and in this one
-        self.before = np.zeros((0, robot.n))  # the last window's torques
-        self.under_way: deque[tuple[float, Array]] = deque()
+    def restart(self) -> None:
+        """After a gap in the states or the commands. What the model has learned stays."""
+        self.in_flight: deque[tuple[float, Array]] = deque()
         self.acting: Array | None = None
         self.window: list[tuple[float, Array, Array, Array]] = []
+        self.lateness = self.earlier_lateness = 0.0  # s, in this window and in the last
 
     def sent(self, time: float, torque: Array) -> None:
         """`torque` is on top of the URDF's gravity."""
-        self.under_way.append((time, torque))
+        self.in_flight.append((time, torque))
+        self.last_sent = torque
 
-    def held_up(self, seconds: float) -> None:
-        """A command leaves this late, so the torque that acts is not quite the one meant."""
-        self.late[-1] = max(self.late[-1], seconds)
+    def answered(self, age: float) -> None:
+        """A command left when its state was this old, but for the offset of two clocks."""
+        self.ages.append(age)
+        self.lateness = max(self.lateness, age - min(self.ages))
 
-    def keep(self) -> None:
-        """Take all that was learned so far for sound."""
-        self.kept = self.mean, self.covariance
-
-    def recant(self) -> None:
-        """After a disturbance, whose beginning may have been learned as part of the arm."""
-        self.mean, self.covariance = self.kept
-
-    def relent(self) -> None:
-        """The operator says that all is well, so the arm itself may have changed."""
-        self.covariance = self.covariance + CHANGE**2 * self.prior
-        self.keep()
-        self.forget()
-
-    def forget(self) -> None:
-        """After a gap in the states or the commands."""
-        self.under_way.clear()
-        self.acting, self.window, self.late = None, [], [0.0, 0.0]
-
-    @property
-    def grip(self) -> Array:
-        """Each joint's Coulomb friction, as far as the arm has shown it."""
-        return np.abs(self.coulomb @ self.mean)
-
-    def friction(self, dq: Array) -> Array:
-        """The friction torques at these speeds, as far as the arm has shown them."""
-        viscous, wide, sharp = self.mean[-4 * len(dq) : -len(dq)].reshape(3, -1)
-        torque = viscous * dq + wide * np.tanh(dq / 0.1) + sharp * np.tanh(dq / 0.02)
-        return torque * (torque * dq > 0)
-
-    def measured(self, time: float, step: float, q: Array, dq: Array) -> str:
-        """Describe the disturbance, if the window that this state closes shows one."""
-        while self.under_way and self.under_way[0][0] + self.latency <= time - step / 2:
-            self.acting = self.under_way.popleft()[1]
+    def observe(self, sensors: Sensors) -> None:
+        """Take a new state. Raise Blocked if the window that it closes shows a disturbance."""
+        time, begun = sensors.time, sensors.time - sensors.step / 2
+        if sensors.changed == time:
+            self.sent_when_changed = self.last_sent
+        elif sensors.unchanging and self._must_have_moved():
+            raise Blocked("a large torque changes nothing")
+        if self.ages:  # this state's own command cannot leave any sooner than now
+            self.lateness = max(self.lateness, sensors.arrival - sensors.stamp - min(self.ages))
+        while self.in_flight and self.in_flight[0][0] + self.latency <= begun:
+            self.acting = self.in_flight.popleft()[1]
         if self.acting is None:
-            return ""
-        self.window.append((time, q.copy(), dq, self.acting))
-        if time - self.window[0][0] < WINDOW:
-            return ""
-        window, self.window = self.window, self.window[-1:]
-        return self._judge(*map(np.array, zip(*window, strict=True)))
+            return
+        self.window.append((time, sensors.q.copy(), sensors.dq, self.acting))
+        if time - self.window[0][0] >= WINDOW:
+            window, self.window = self.window, self.window[-1:]
+            self._judge(*map(np.array, zip(*window, strict=True)))
 
-    def _judge(self, times: Array, q: Array, dq: Array, torques: Array) -> str:
+    def _must_have_moved(self) -> bool:
+        """A joint that turns round must first undo the torque that overcame its friction."""
+        if self.acting is None:
+            return False
+        coulomb, _ = self.model.coulomb_friction()
+        change = np.abs(self.acting - self.sent_when_changed)
+        return bool((change > UNMISTAKABLE * self.robot.limits.effort + coulomb).any())
+
+    def _judge(self, times: Array, q: Array, dq: Array, torques: Array) -> None:
         duration = times[-1] - times[0]
+        timing_error = self._timing_error(torques, duration)
+        if duration > 2 * WINDOW:  # states are missing
+            return
         weights = np.diff(times) / duration
-        swing = np.ptp(np.vstack([self.before, torques]), axis=0)
-        mistimed = 0.1 * np.ptp(torques, axis=0) + min(max(self.late) / duration, 1) * swing
-        self.late, self.before = [self.late[-1], 0.0], torques
-        if duration > 2 * WINDOW:
-            return ""
-        speeds = (dq[1:] + dq[:-1]) / 2
-        columns = self._columns(weights, q.mean(axis=0), speeds, (dq[-1] - dq[0]) / duration)
-        surprise = weights @ torques[1:] - columns @ self.mean
-        shared = columns @ self.covariance
-        doubt = shared @ columns.T
-        coulomb_doubt = np.sqrt(np.abs(((self.coulomb @ self.covariance) * self.coulomb).sum(1)))
-        coulomb = self.grip + coulomb_doubt
-        # Static friction, and the timing of a torque that changes, are beyond the model.
-        stuck = coulomb * (weights @ (np.abs(speeds) < STUCK))
-        slack = stuck + mistimed
-        excess = np.abs(surprise) - SIGMAS * np.sqrt(np.abs(np.diag(doubt))) - slack
-        if (excess > self.threshold).any():
-            joint = int((excess / self.threshold).argmax())
-            return (
-                f"the arm was pushed or blocked: {abs(surprise[joint]):.3g} N·m unexplained "
+        velocities = (dq[1:] + dq[:-1]) / 2
+        ddq = (dq[-1] - dq[0]) / duration
+        friction = weights @ friction_features(velocities)
+        regressor = self.model.regressor(q.mean(axis=0), weights @ velocities, ddq, friction)
+        predicted, std = self.model.predict(regressor)
+        innovation = weights @ torques[1:] - predicted
+
+        coulomb, coulomb_std = self.model.coulomb_friction()
+        stuck_share = weights @ (np.abs(velocities) < STICTION_SPEED)
+        stiction = stuck_share * (coulomb + coulomb_std)
+        unexplained = np.abs(innovation) - SIGMAS * std - stiction - timing_error
+        if (unexplained > self.threshold).any():
+            joint = int((unexplained / self.threshold).argmax())
+            raise Blocked(
+                f"the arm was pushed or blocked: {abs(innovation[joint]):.3g} N·m unexplained "
                 f"at {self.robot.joint_names[joint]}"
             )
-        # A stuck joint hides the same torque window after window, so that does not average out.
-        errors = self.noise**2 + (REPEATS * stuck + mistimed) ** 2
-        gain = np.linalg.solve(doubt + np.diag(errors), shared).T
-        self.mean = self.mean + gain @ surprise
-        covariance = self.covariance - gain @ shared
-        self.covariance = (covariance + covariance.T) / 2
-        return ""
+        # Stiction does not average out, so each window counts for only its share of it.
+        model_error = np.sqrt(STICTION_WINDOWS) * stiction + timing_error
+        noise = TORQUE_NOISE * self.robot.limits.effort
+        self.model.update(regressor, innovation, noise**2 + model_error**2)
 
-    def _columns(self, weights: Array, q: Array, speeds: Array, ddq: Array) -> Array:
-        robot, dq = self.robot, weights @ speeds
-        links = robot.regressor(q, dq, ddq), robot.weight_regressor(q)
-        rubbing = weights @ np.tanh(speeds / 0.1), weights @ np.tanh(speeds / 0.02)
-        return np.hstack([*links, *map(np.diag, (ddq, dq, *rubbing)), np.eye(robot.n)])
+    def _timing_error(self, torques: Array, duration: float) -> Array:
+        """How far a window's mean torque may be off, since its changes act early or late."""
+        late_share = min(max(self.lateness, self.earlier_lateness) / duration, 1)
+        swing = np.ptp(np.vstack([self.earlier_torques, torques]), axis=0)
+        self.earlier_torques = torques
+        self.lateness, self.earlier_lateness = 0.0, self.lateness
+        return TIMING_ERROR * np.ptp(torques, axis=0) + late_share * swing

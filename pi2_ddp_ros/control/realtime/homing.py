@@ -6,45 +6,49 @@ import numpy as np
 
 from ...policy import Array
 from ...robot import Clearance
+from ...robot.arm import Arm
 from ...task.paths import detour, least_distance
 from .interlock import Fault
 from .whole_arm import WholeArm
 
-POINTS = 101
-ROOM = 0.02  # m to spare for tracking errors, where the ends have it
+POINTS = 101  # of a path, so that a turn of a joint is checked every 0.06 rad
+ROOM = 0.02  # m or rad to spare for tracking errors, where the ends have it
+DEEPER = 1e-3  # m by which an arm inside a clearance may go further in, for the sensors' noise
 FASTEST = 3.0  # rad/s; a higher velocity limit does not make homing faster
-TORQUE_SHARE = 0.15  # of the effort limits, for accelerating
-SHORTEST = 0.3  # s
+TORQUE_SHARE = 0.15  # of the effort limits for accelerating, which leaves most to the feedback
+SHORTEST = 0.3  # s, several time constants of the servo
+PEAK_SPEED, PEAK_ACCELERATION = 1.875, 5.77  # of minimum jerk, over a unit way in a unit time
 
 
-class Motion:
+class Trajectory:
     """Along a path (P, n) with minimum-jerk timing, within a share of the limits."""
 
-    def __init__(self, body: WholeArm, path: Array, speed: float, least: float = SHORTEST) -> None:
-        robot, self.arm = body.robot, body.arm  # whose clearances guard this motion
-        self.path, self.end = path, path[-1]
-        self.slopes = np.gradient(path, 1 / (len(path) - 1), axis=0)
-        bends = np.gradient(self.slopes, 1 / (len(path) - 1), axis=0)
-        self.table = np.stack([path, self.slopes, bends], axis=1)
-        # Over a unit time, minimum jerk peaks at a speed of 1.875 and an acceleration of 5.77.
-        top = speed * np.minimum(robot.limits.velocity, FASTEST)
-        accelerations = 5.77 * np.abs(self.slopes) + 1.875**2 * np.abs(bends)
-        torques = accelerations @ np.abs(robot.mass_matrix(path[[0, -1]])).max(axis=0)
-        self.duration = max(
-            least,
-            1.875 * (np.abs(self.slopes) / top).max(),
-            np.sqrt((torques / (TORQUE_SHARE * robot.limits.effort)).max()),
-        )
+    def __init__(self, arm: Arm, path: Array, speed: float, shortest: float = SHORTEST) -> None:
+        """`speed` is a share of the velocity limits. The clearances of `arm` guard the motion."""
+        self.arm, self.path, self.end = arm, path, path[-1]
+        limits, spacing = arm.robot.limits, 1 / (len(path) - 1)
+        tangents = np.gradient(path, spacing, axis=0)
+        curvatures = np.gradient(tangents, spacing, axis=0)
+        self.table = np.stack([path, tangents, curvatures], axis=1)
+
+        # What the motion would need if it took one second.
+        speeds = PEAK_SPEED * np.abs(tangents)
+        accelerations = PEAK_ACCELERATION * np.abs(tangents) + PEAK_SPEED**2 * np.abs(curvatures)
+        torques = accelerations @ np.abs(arm.robot.mass_matrix(path[[0, -1]])).max(axis=0)
+        for_speed = (speeds / (speed * np.minimum(limits.velocity, FASTEST))).max()
+        for_torque = np.sqrt((torques / (TORQUE_SHARE * limits.effort)).max())
+        self.duration = max(shortest, for_speed, for_torque)
 
     def at(self, time: float) -> tuple[Array, Array, Array]:
         """Position, velocity and acceleration."""
         t = min(time / self.duration, 1.0)
-        s = t**3 * (10 - 15 * t + 6 * t * t) * (len(self.path) - 1)
+        s = t**3 * (10 - 15 * t + 6 * t * t)
         ds = 30 * (t * (1 - t)) ** 2 / self.duration
         dds = 60 * t * (1 - t) * (1 - 2 * t) / self.duration**2
-        i = min(int(s), len(self.path) - 2)
-        q, slope, bend = self.table[i] + (s - i) * (self.table[i + 1] - self.table[i])
-        return q, slope * ds, slope * dds + bend * ds**2
+        place = s * (len(self.path) - 1)
+        i = min(int(place), len(self.path) - 2)
+        q, tangent, curvature = self.table[i] + (place - i) * (self.table[i + 1] - self.table[i])
+        return q, tangent * ds, tangent * dds + curvature * ds**2
 
 
 @dataclass
@@ -62,21 +66,21 @@ class Padded:
         return self.distances(q), self.inner.linearize(q)[1]
 
 
-def way_home(body: WholeArm, q: Array, speed: float) -> Motion:
+def way_home(whole: WholeArm, q: Array, speed: float) -> Trajectory:
     """Straight in joint space if that is clear, else round what is in the way.
 
     An arm that is already past a limit or a clearance may leave it, but go no deeper.
     """
-    limits, home = body.robot.limits, body.start[: body.robot.n]
+    arm = whole.arm.admitting(q[None])  # for this motion alone
+    limits = arm.robot.limits
     limits = replace(limits, lower=np.minimum(limits.lower, q), upper=np.maximum(limits.upper, q))
-    line = np.linspace(q, home, POINTS)
-    body = replace(body, arm=body.arm.admitting(q[None]))  # for this motion alone
-    ends = [clearance.distances(line[[0, -1]]).min(axis=0) for clearance in body.arm.clearances]
-    for share in (0.5, 0.0):
-        rooms = [np.where(end > 0, share * np.minimum(end, 2 * ROOM), end - 1e-3) for end in ends]
-        padded = list(map(Padded, body.arm.clearances, rooms))
+    line = np.linspace(q, whole.home, POINTS)
+    at_ends = [clearance.distances(line[[0, -1]]).min(axis=0) for clearance in arm.clearances]
+    for room in (ROOM, 0.0):
+        rooms = [np.where(end > 0, np.minimum(end / 2, room), end - DEEPER) for end in at_ends]
+        padded = list(map(Padded, arm.clearances, rooms))
         if (path := detour(line, limits, padded)) is not None:
-            return Motion(body, path, speed)
+            return Trajectory(arm, path, speed)
     blocking = min(padded, key=lambda clearance: float(least_distance(line, [clearance]))).inner
     raise Fault(
         f"found no way from {q.round(3).tolist()} to task.start that keeps {blocking.name}; "
@@ -84,15 +88,16 @@ def way_home(body: WholeArm, q: Array, speed: float) -> Motion:
     )
 
 
-def way_back(body: WholeArm, q: Array, n: int, distance: float) -> Array:
+def way_back(whole: WholeArm, q: Array, n: int, distance: float) -> Array:
     """A small step of the first n joints from q: homewards, or where there is room. May be zero."""
-    limits, homewards = body.robot.limits, body.start[: len(q)] - q
+    limits, clearances, homewards = whole.robot.limits, whole.arm.clearances, whole.home - q
     above, below = limits.upper - q, q - limits.lower
     rising = np.where(np.abs(homewards) > distance, homewards > 0, above >= below)
-    wanted = min(ROOM / 2, float(least_distance(q[None], body.arm.clearances)) - 1e-3)
+    wanted = min(ROOM / 2, float(least_distance(q[None], clearances)) - DEEPER)
     for up in (rising, ~rising):
-        step = np.where(up, 1, -1) * np.clip(np.where(up, above, below) - 2 * ROOM, 0, distance)
+        size = np.clip(np.where(up, above, below) - 2 * ROOM, 0, distance)
+        step = np.where(up, size, -size)
         step[n:] = 0
-        if least_distance(np.linspace(q, q + step, 4), body.arm.clearances) >= wanted:
+        if least_distance(np.linspace(q, q + step, 4), clearances) >= wanted:
             return step
     return np.zeros_like(q)

@@ -2,18 +2,20 @@
 
 from dataclasses import dataclass
 
-POLL = 0.01  # s between the controller's looks at its timeouts
-
 
 class Fault(Exception):
     """Something that ends the session. The text is for the operator."""
 
 
+class Blocked(Exception):
+    """The arm is pushed, or does not go where it is sent. An operator may clear that."""
+
+
 @dataclass
 class Interlock:
-    asks_first: bool = False  # each rollout needs a confirmation
+    needs_confirmation: bool = False  # of each rollout
     armed: bool = False
-    engaging: bool = False  # armed, but the effort controller is not active yet
+    engaged: bool = True  # the torques reach the motors, as far as can be known
     confirmed: bool = False
     paused: str = ""  # why
     ended: str = ""  # why; the first reason stands
@@ -21,11 +23,15 @@ class Interlock:
 
     @property
     def may_move(self) -> bool:
-        return self.armed and not (self.engaging or self.paused or self.ended)
+        return self.armed and self.engaged and not (self.paused or self.ended)
+
+    @property
+    def may_begin_rollout(self) -> bool:
+        return self.may_move and (self.confirmed or not self.needs_confirmation)
 
     def take_rollout(self) -> bool:
         """Whether a rollout may begin now. It uses up the confirmation."""
-        if not self.may_move or (self.asks_first and not self.confirmed):
+        if not self.may_begin_rollout:
             return False
         self.confirmed = False
         return True
@@ -36,25 +42,3 @@ class Interlock:
     def end(self, reason: str, *, failed: bool = True) -> None:
         if not self.ended:
             self.ended, self.failed = reason, failed
-
-
-class Silence:
-    """The time since something was last heard, not counting stalls of this process.
-
-    After a stall, the messages that would end the silence are still in the queue.
-    """
-
-    def __init__(self, poll_period: float) -> None:
-        self.longest_step = 2 * poll_period
-        self.seconds = 0.0
-        self.ever_heard = False
-        self._polled: float | None = None
-
-    def hear(self) -> None:
-        self.seconds, self.ever_heard = 0.0, True
-
-    def poll(self, now: float) -> float:
-        if self._polled is not None:
-            self.seconds += min(now - self._polled, self.longest_step)
-        self._polled = now
-        return self.seconds

@@ -32,7 +32,7 @@ def probing_torques(problem: Problem) -> Array:
     return size * np.concatenate([signs, -signs], axis=1).reshape(-1, robot.n)
 
 
-def hold_ups(times: Array, ages: Array) -> Array:
+def lateness(times: Array, ages: Array) -> Array:
     """How much later than usual each command left, given the age of its state at that moment.
 
     Ages compare two clocks, so only what rises and falls again within HOLD_UP is a delay of ours.
@@ -61,7 +61,7 @@ def estimate_latency(times: Array, dq: Array, torques: Array, ages: Array) -> fl
     """
     span = max(1, round(WINDOW / np.median(np.diff(times))))
     first = np.flatnonzero(times >= times[0] + LONGEST)[:-span]
-    last, sent = first + span, times + hold_ups(times, ages)
+    last, sent = first + span, times + lateness(times, ages)
     steps = np.diff(times, prepend=times[0])[:, None]
     rubbing = [dq, np.tanh(dq / 0.1), np.tanh(dq / 0.02), np.ones_like(dq)]
     # The trapezoid rule, as friction changes with the very response that is being timed.

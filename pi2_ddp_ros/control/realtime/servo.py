@@ -1,13 +1,21 @@
-"""Following a position, for homing, braking and holding."""
+"""A position servo, for homing, braking and holding."""
 
 import numpy as np
 
 from ...policy import Array
-from .whole_arm import WholeArm
+from ...robot import Robot
 
-FASTEST = 40.0  # 1/s
-BREAKAWAY = 2.0  # effort limits a second
-MOST_BIAS = 0.7  # of the effort limit
+# The gains are per unit of inertia: damping d, stiffness d²/2.5 and integral gain d³/30. Without
+# delay the loop is stable for inertias up to 12 times the URDF's.
+STIFFNESS_RATIO, INTEGRAL_RATIO = 2.5, 30.0
+DELAY_PHASE = 0.35  # rad, damping x delay; a third of the inertia still leaves a phase margin
+MOST_DAMPING = 40.0  # 1/s; more would only amplify the noise of the velocities
+FIRM_DAMPING = 25.0  # 1/s; the manoeuvres' time limits suit a servo that is at least this firm
+MOST_INTEGRAL = 0.7  # of the effort limit, which leaves the rest for feedback
+LONGEST_STEP = 0.02  # s integrated at once, so that a gap in the states winds nothing up
+BREAKAWAY_RATE = 2.0  # effort limits a second: frozen sensors show within a fifth of a second
+INERTIA_PERIOD = 0.02  # s between updates of the inertia, which changes slowly
+HEAVIER = 2.5  # times the URDF's inertia, for which a stop leaves time
 
 
 class Servo:
@@ -17,58 +25,70 @@ class Servo:
     integral takes up friction and a wrong gravity model.
     """
 
-    def __init__(self, body: WholeArm, delay: float) -> None:
-        self.robot = body.robot
-        self.most_bias = MOST_BIAS * body.robot.limits.effort
-        self.bias = np.zeros(self.robot.n)
-        self.resting_bias = self.bias  # as it was when the arm last stood undisturbed
-        # Set while the state does not change at all. Winding slowly would then let an arm whose
-        # sensors froze drift far, so the worst error past this gets a quick ramp, the rest none.
-        self.stuck_beyond: float | None = None
-        self.ramped = np.zeros(self.robot.n)  # the part of that ramp which is yet to show
+    def __init__(self, robot: Robot, delay: float) -> None:
+        self.robot = robot
+        self.most_integral = MOST_INTEGRAL * robot.limits.effort
+        self.integral = np.zeros(robot.n)  # N·m
+        self.resting_integral = self.integral  # as it was when the arm last stood undisturbed
+        self.breakaway_error: float | None = None  # see _winding
+        self.ramped = np.zeros(robot.n)  # the part of the breakaway ramp that has yet to show
+        self.inertia_time = -np.inf
         self.tune(delay)
 
     def tune(self, delay: float) -> None:
         """`delay` is the time from a measurement to the middle of the torque that answers it."""
-        self.overrun = BREAKAWAY * self.robot.limits.effort * (1.5 * delay + 0.02)
-        self.damping = min(0.35 / delay, FASTEST)
-        self.stiffness, self.integration = self.damping**2 / 2.5, self.damping**3 / 30
-        self.softness = max(1.0, 25 / self.damping) ** 2  # how much longer it may take to settle
+        self.damping = min(DELAY_PHASE / delay, MOST_DAMPING)
+        self.stiffness = self.damping**2 / STIFFNESS_RATIO
+        self.integral_gain = self.damping**3 / INTEGRAL_RATIO
+        self.slowness = max(1.0, FIRM_DAMPING / self.damping) ** 2  # a factor on settling times
+        breakaway_delay = 1.5 * delay + LONGEST_STEP  # until an encoder shows that a joint moves
+        self.most_ramped = BREAKAWAY_RATE * self.robot.limits.effort * breakaway_delay
 
     def unwind(self) -> None:
         """Forget the torque that has built up against an obstacle."""
-        self.bias, self.ramped = self.resting_bias.copy(), 0 * self.ramped
+        self.integral = self.resting_integral.copy()
+        self.ramped = np.zeros(self.robot.n)
 
-    def pose(self, q: Array) -> None:
-        """The inertia changes slowly, so this need not be called for every state."""
-        self.inertia = self.robot.mass_matrix(q)
+    def update_inertia(self, time: float, q: Array) -> None:
+        if time - self.inertia_time >= INERTIA_PERIOD:
+            self.inertia_time, self.inertia = time, self.robot.mass_matrix(q)
 
     def torque(
-        self, error: Array, speed_error: Array, step: float, ddq: Array | float = 0.0
+        self, error: Array, velocity_error: Array, step: float, ddq: Array | float = 0.0
     ) -> Array:
         """The errors are the target less the measurement; `step` is the time since the last."""
-        push = self.inertia @ error
-        step = min(step, 0.02)
-        if self.stuck_beyond is not None:
-            worst = np.abs(error) >= max(np.abs(error).max(), self.stuck_beyond)
-            winding = step * BREAKAWAY * self.robot.limits.effort * np.sign(error) * worst
-            self.ramped = np.clip(self.ramped + winding, -self.overrun, self.overrun)
-        else:  # the ramp went on after the joint broke free, which would carry it past its target
-            winding = step * self.integration * push - self.ramped
-            self.ramped = 0 * self.ramped
-        bias = self.bias + winding
-        self.bias = np.minimum(np.maximum(bias, -self.most_bias), self.most_bias)
-        return self.bias + self.stiffness * push + self.inertia @ (self.damping * speed_error + ddq)
+        integral = self.integral + self._winding(error, min(step, LONGEST_STEP))
+        self.integral = np.minimum(np.maximum(integral, -self.most_integral), self.most_integral)
+        acceleration = self.stiffness * error + self.damping * velocity_error + ddq
+        return self.integral + self.inertia @ acceleration
 
     def hold_others(self, n: int, error: Array, dq: Array, step: float) -> Array:
         """The torques that hold all joints but the first n, which follow a policy."""
-        error, speed_error, learning_bias = error.copy(), -dq, self.bias[:n]
-        error[:n] = speed_error[:n] = 0
-        torque = self.torque(error, speed_error, step)
-        self.bias[:n] = learning_bias
+        error, velocity_error = error.copy(), -dq
+        error[:n] = velocity_error[:n] = 0
+        unchanged = self.integral[:n]
+        torque = self.torque(error, velocity_error, step)
+        self.integral[:n] = unchanged
         return torque[n:]
 
     def stopping_time(self, dq: Array) -> float:
-        """About how long damping takes to stop the arm, were it twice as heavy."""
-        momentum = np.abs(self.inertia @ dq) / self.robot.limits.effort
-        return float(2.5 * momentum.max() + 2 / self.damping)
+        """About how long the servo takes to stop the arm: saturated at first, then by damping."""
+        saturated = np.abs(self.inertia @ dq) / self.robot.limits.effort
+        return float(HEAVIER * saturated.max() + 2 / self.damping)
+
+    def _winding(self, error: Array, step: float) -> Array:
+        """The change of the integral.
+
+        While the state does not change at all, either friction holds the arm or its sensors have
+        frozen, and winding slowly would let it drift far unseen. The caller then sets
+        `breakaway_error`: the worst joint that is off by more gets a quick ramp, the others none.
+        """
+        if self.breakaway_error is not None:
+            worst = np.abs(error) >= max(np.abs(error).max(), self.breakaway_error)
+            ramp = step * BREAKAWAY_RATE * self.robot.limits.effort * np.sign(error)
+            winding = np.where(worst, ramp, 0.0)
+            self.ramped = np.clip(self.ramped + winding, -self.most_ramped, self.most_ramped)
+            return winding
+        # The ramp went on after the joint broke free, which would carry it past its target.
+        overshoot, self.ramped = self.ramped, np.zeros(self.robot.n)
+        return step * self.integral_gain * (self.inertia @ error) - overshoot

@@ -7,9 +7,9 @@ import numpy as np
 from ...policy import Array, Rollouts, Trials
 from ...problem import Problem
 from ..execution import feedback, rate_limited, score
-from .latency import hold_ups, impulses, resampled
+from .latency import impulses, lateness, resampled
 
-LONGEST_OVERTIME = 0.005  # s for which the last torque outlasts its step
+LONGEST_OVERTIME = 0.005  # s for which the last torque outlasts its step; more than usual jitter
 
 
 class Tracking:
@@ -47,19 +47,22 @@ class Tracking:
         if guarded and self.step < self.problem.steps:
             self.guarded[0, self.step] = True
 
-    def hold_ups(self) -> Array:
+    def lateness(self) -> Array:
         """How much later than usual each command left."""
         times = np.array([sample[0] for sample in self.samples])
-        known = len(self.ages) == len(times) > 1
-        return hold_ups(times, np.array(self.ages)) if known else 0 * times
+        if len(self.ages) == len(times) > 1:
+            return lateness(times, np.array(self.ages))
+        return np.zeros_like(times)
 
     def rollouts(self, velocity_lag: float, *, spoiled: bool) -> Rollouts:
         """The samples must go on for a latency past the last step."""
         problem, n = self.problem, self.problem.robot.n
         times, x, torques = map(np.array, zip(*self.samples, strict=True))
         felt = self.grid + self.latency
-        q, dq = resampled(times, x[:, :n], felt - velocity_lag), resampled(times, x[:, n:], felt)
-        u = np.diff(impulses(times + self.hold_ups(), torques, self.grid), axis=0) / problem.dt
+        q = resampled(times, x[:, :n], felt - velocity_lag)
+        dq = resampled(times, x[:, n:], felt)
+        sent = times + self.lateness()
+        u = np.diff(impulses(sent, torques, self.grid), axis=0) / problem.dt
         rollouts = score(problem, np.hstack([q, dq])[None], u[None], self.guarded)
         return replace(
             rollouts,
@@ -71,10 +74,11 @@ class Tracking:
     def _predicted(self, time: float, x: Array) -> Array:
         """The state when this torque will act, if it keeps its present error from the reference."""
         n, dt, x_ref = self.problem.robot.n, self.problem.dt, self.trial.x_ref[0]
-        place = max(time - self.latency, 0) / dt
+        place = max(time - self.latency, 0) / dt  # in steps along the reference
         j = min(int(place), self.problem.steps - 1)
-        s, change = place - j, x_ref[j + 1] - x_ref[j]
-        error = x - (x_ref[j] + s * change)
-        error[:n] += 0.5 * dt * s * (1 - s) * change[n:]  # positions follow a parabola
+        fraction, change = place - j, x_ref[j + 1] - x_ref[j]
+        reference = x_ref[j] + fraction * change
+        reference[:n] -= dt * fraction * (1 - fraction) * change[n:] / 2  # along a parabola
+        error = x - reference
         error[:n] += (self.step - place) * dt * error[n:]
         return x_ref[self.step] + error

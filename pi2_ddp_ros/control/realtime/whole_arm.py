@@ -17,14 +17,14 @@ from ...robot.arm import Arm
 from ...safety.guard import Guard
 
 OVERHEAD = 4e-4  # s a state, for all but the guard
-HEADROOM = 1.4
+HEADROOM = 1.4  # times the guard's quickest run, since it is slower near a limit
 LEAST_INERTIA = 1e-3  # kg·m² for each N·m of effort; a geared joint's rotor alone has more
 
 
 @dataclass(frozen=True)
 class WholeArm:
     arm: Arm
-    start: Array  # (2n,) at rest: the task's start, then where the other joints are held
+    home: Array  # (n,) the task's start, then where the other joints are held
 
     @property
     def robot(self) -> Robot:
@@ -35,24 +35,29 @@ def require_real_time(problem: Problem, config: Config) -> None:
     """If the config's arm has its own clock, refuse what cannot run on such an arm."""
     if not config.own_clock:
         return
-    errors = config.control.missing_for_driver()
+    if obstacles := real_time_obstacles(problem, config):
+        raise ConfigError(*obstacles, source=str(config.path))
+
+
+def real_time_obstacles(problem: Problem, config: Config) -> list[str]:
+    found = config.control.missing_for_driver()
     if problem.robot.m < problem.robot.n:
-        errors.append("robot.passive: an arm with passive joints cannot be homed in real time")
-    if errors:
-        raise ConfigError(*errors, source=str(config.path))
+        found.append("robot.passive: an arm with passive joints cannot be homed in real time")
+    return found
 
 
-def least_period(body: WholeArm) -> float:
+def least_period(whole: WholeArm) -> float:
     """The time that this computer needs for a state. With collision geometry, the guard sets it."""
-    guard, costs = Guard(body.arm, 0.002), []
+    guard, costs = Guard(whole.arm, period=0.002), []
+    x, u = np.r_[whole.home, np.zeros_like(whole.home)], np.zeros_like(whole.home)
     for _ in range(10):
         began = time.thread_time()
-        guard.filter(body.start[None], np.zeros((1, body.robot.n)))
+        guard.filter(x[None], u[None])
         costs.append(time.thread_time() - began)
     return OVERHEAD + HEADROOM * min(costs)
 
 
-def whole_body(problem: Problem, config: Config, commanded: Sequence[str]) -> WholeArm:
+def whole_arm(problem: Problem, config: Config, commanded: Sequence[str]) -> WholeArm:
     """The problem's arm and start, widened to the driver's other joints."""
     robot = problem.robot
     held = [name for name in commanded if name not in robot.joint_names]
@@ -63,7 +68,7 @@ def whole_body(problem: Problem, config: Config, commanded: Sequence[str]) -> Wh
         errors.add("robot.urdf", f"the driver commands {unknown}, which the URDF lacks")
     errors.raise_any(str(config.path))
     if not held:
-        return WholeArm(problem.arm, problem.start)
+        return WholeArm(problem.arm, problem.start[: robot.n])
 
     rotors = vector("control.held_armature", config.control.held_armature or 0.0, len(held))
     arm = problem.arm.widened(held, rotors, errors)
@@ -78,4 +83,4 @@ def whole_body(problem: Problem, config: Config, commanded: Sequence[str]) -> Wh
         )
     errors.raise_any(str(config.path))
     arm = arm.with_room_at(home).with_room_at(np.r_[problem.goal[: robot.n], held_at])
-    return WholeArm(arm, np.r_[home, np.zeros_like(home)])
+    return WholeArm(arm, home)

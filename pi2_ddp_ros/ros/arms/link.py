@@ -7,9 +7,14 @@ from rclpy.node import Node
 
 from ...config import Config
 from ...control.realtime.interlock import Interlock
+from ...control.realtime.phase import Phase
 from ...policy import Rollouts, Trials
 from ...problem import Problem
 from ..wire import topics
+
+
+def how_to(node: Node, service: str) -> str:
+    return f"ros2 service call {node.get_fully_qualified_name()}/{service} std_srvs/srv/Trigger"
 
 
 class ArmLink(ABC):
@@ -29,7 +34,7 @@ class ArmLink(ABC):
 
     @abstractmethod
     def submit(self, trial: Trials, tag: str) -> None:
-        """Execute the trial as soon as the permit allows, and deliver its rollout."""
+        """Execute the trial as soon as the interlock allows, and deliver its rollout."""
 
     @abstractmethod
     def poll(self, now: float) -> None:
@@ -37,8 +42,8 @@ class ArmLink(ABC):
 
     @property
     @abstractmethod
-    def phase(self) -> str:
-        """One word; `finished` once the process may end."""
+    def phase(self) -> Phase:
+        """`finished` once the process may end."""
 
     def objection(self) -> str:
         """Why the arm cannot be armed yet, if it cannot."""
@@ -51,6 +56,11 @@ class ArmLink(ABC):
     def advice(self) -> str:
         """What the operator should know or do in this phase."""
         return ""
+
+    @property
+    def unwatched(self) -> float:
+        """For how many seconds the arm had a torque while nobody read its state."""
+        return 0.0
 
     def figures(self) -> dict[str, float]:
         return {}

@@ -8,8 +8,10 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from ...control.execution import Execution, begin
-from ...control.realtime.interlock import POLL, Fault, Silence
 from ...control.supervised import SupervisedExecution
+from ...control.realtime.interlock import Fault
+from ...control.realtime.phase import Phase
+from ...control.realtime.silence import POLL, Silence
 from ...policy import Trials
 from ..driver.graph import CommandTopic
 from ..wire import topics
@@ -37,12 +39,12 @@ class LockstepLink(ArmLink):
         self.interlock.armed = True
 
     @property
-    def phase(self) -> str:
+    def phase(self) -> Phase:
         if self.interlock.ended:
-            return "finished"
+            return Phase.FINISHED
         if self.execution:
-            return "executing"
-        return "confirming" if self.waiting and self.interlock.may_move else "holding"
+            return Phase.EXECUTING
+        return Phase.CONFIRMING if self.waiting and self.interlock.may_move else Phase.HOLDING
 
     def submit(self, trial: Trials, tag: str) -> None:
         self.waiting, self.tag = trial, tag

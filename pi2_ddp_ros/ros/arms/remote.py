@@ -1,128 +1,29 @@
 """Executing trials on controller nodes: the learner's side of the conversation."""
 
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from functools import partial
-from typing import Any
 
-import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
-from std_msgs.msg import Float64MultiArray
 
 from ...config import Config
-from ...config.control import ControlSettings
-from ...control.realtime.interlock import Silence
+from ...control.realtime.phase import Phase
+from ...control.realtime.silence import BEAT
 from ...errors import SessionError
-from ...policy import Array, Rollouts, Trials
+from ...policy import Rollouts, Trials
 from ...problem import Problem
 from ...session import Stop
 from ..controller import STOPPED
-from ..process.runtime import Runtime, every
+from ..process.runtime import Runtime, every, on_signals
 from ..wire import topics
-from ..wire.messages import Parts, RolloutId, from_rollout, tag_of, to_trial
-from ..wire.status import BEAT, Heartbeat, Peer, Status
+from ..wire.messages import RolloutId
+from ..wire.status import Heartbeat, Status
+from .remote_controller import RemoteController
 
 LAST_REPLY = 0.5  # s to wait for a rollout that its controller has given up on
-RESEND = 1.0  # s; a message that arrives just as its node begins to spin can go unnoticed
-
-
-class Link:
-    """One controller. It has at most one trial at a time."""
-
-    def __init__(self, node: Node, problem: Problem, arm: str, wake: Callable[[], None]) -> None:
-        self.problem, self.wake = problem, wake
-        self.peer = Peer(node, topics.CONTROLLER_STATUS.under(arm), "controller", wake)
-        self.label = f"controller {arm}" if arm else "controller"
-        self.publishers = [topic.under(arm).publisher(node) for topic in topics.TRIAL]
-        parts = Parts(len(topics.ROLLOUT), self._receive)
-        for index, topic in enumerate(topics.ROLLOUT):
-            topic.under(arm).subscribe(node, partial(parts.receive, index))
-        if problem.measured:
-            self.scorer = topics.MEASURED_COST.under(arm).subscribe(node, self._measure)
-        self.tag = ""
-        self.executed: Rollouts | None = None
-        self.measured: Array | None = None  # (N+1,) costs from the user's node
-        self.unscored, self.unanswered = Silence(BEAT), Silence(BEAT)
-        self.messages: tuple[Any, ...] = ()
-        self.sent = -np.inf
-
-    @property
-    def rollout(self) -> Rollouts | None:
-        """The answer to the last trial, once it is whole."""
-        rollout = self.executed
-        if rollout is None or not self.problem.measured or rollout.spoiled[0]:
-            return rollout
-        if self.measured is None:
-            return None
-        return replace(rollout, step_costs=rollout.step_costs + self.measured)
-
-    def trouble(self, control: ControlSettings) -> str:
-        """Why the session cannot go on, if it cannot. Call this once a beat."""
-        now, patience = time.monotonic(), control.startup_timeout
-        if self.executed is None or self.rollout:
-            self.unscored.hear()
-        if not self._astray or self.peer.silence.seconds > RESEND:  # then it may be dead instead
-            self.unanswered.hear()
-        if self.unscored.poll(now) > patience:
-            return (
-                f"no node sent the measured cost of rollout {self.tag} on {self.scorer.topic_name} "
-                f"in {patience:g} s (control.startup_timeout)"
-            )
-        if self.unanswered.poll(now) > patience:
-            return (
-                f"the {self.label} is running, but trial {self.tag} or its rollout did not get "
-                f"through in {patience:g} s (control.startup_timeout); check trial/* and rollout/*"
-            )
-        return self.peer.trouble(control.node_timeout, control.startup_timeout)
-
-    def send(self, trial: Trials, tag: str) -> None:
-        if tag != self.tag:
-            self.tag, self.executed, self.measured = tag, None, None
-            self.unscored.hear()
-            self.unanswered.hear()
-            self.messages, self.sent = to_trial(self.problem, trial, tag), -np.inf
-            self.publish()
-
-    def publish(self) -> None:
-        """Send the trial if that is due. Not before a heartbeat, or a death would go unseen."""
-        if self._astray and time.monotonic() - self.sent > RESEND:
-            self.sent = time.monotonic()
-            for publisher, message in zip(self.publishers, self.messages, strict=True):
-                publisher.publish(message)
-
-    @property
-    def _astray(self) -> bool:
-        """The controller is there, but neither holds the last trial nor has answered it."""
-        awaited = self.tag and self.executed is None
-        return bool(awaited and self.peer.instance and self.peer.status.trial != self.tag)
-
-    @property
-    def begun(self) -> bool:
-        return self.executed is not None or self.peer.status.rollout == self.tag != ""
-
-    def _receive(self, tag: str, *messages: Any) -> None:
-        if tag == self.tag and self.executed is None:
-            try:
-                self.executed = from_rollout(self.problem, *messages)
-            except ValueError as error:
-                raise SessionError(f"the {self.label} sent an unusable rollout: {error}") from None
-            self.wake()
-
-    def _measure(self, message: Float64MultiArray) -> None:
-        if tag_of(message) != self.tag:
-            return
-        costs, count = np.array(message.data), self.problem.steps + 1
-        if len(costs) not in (1, count) or not np.isfinite(costs).all():
-            raise SessionError(
-                f"{self.scorer.topic_name}: expected 1 or {count} finite costs, "
-                f"found {costs[:3].tolist()} of {len(costs)}"
-            )
-        self.measured = np.r_[np.zeros(count - len(costs)), costs]
-        self.wake()
 
 
 class RemoteArms:
@@ -132,13 +33,19 @@ class RemoteArms:
         self.runtime, self.control = runtime, config.control
         self.news = threading.Event()
         arms = topics.arms(self.control)
-        self.links = [Link(node, problem, arm, self.news.set) for arm in arms]
+        self.links = [
+            RemoteController(node, self.control, problem, arm, self.news.set) for arm in arms
+        ]
         channels = [topics.LEARNER_STATUS.under(arm) for arm in {"", *arms}]
         self.heartbeat = Heartbeat(node, *channels)
         self.status = Status("learning", "waiting for the first rollout")
         self.lost = ""
         self.interrupted = False
         every(node, BEAT, self._beat)
+
+    @property
+    def unwatched(self) -> float:
+        return sum(link.unwatched for link in self.links)
 
     def tag(self, number: int) -> str:
         return str(RolloutId(self.heartbeat.instance, number))
@@ -173,7 +80,7 @@ class RemoteArms:
         """Tell the controllers, which brake at once."""
         if not self.status.ended:
             level = DiagnosticStatus.ERROR if failed else DiagnosticStatus.OK
-            self.status = Status("finished", reason, reason, level=level)
+            self.status = Status(Phase.FINISHED, reason, reason, level=level)
             self.heartbeat.beat(self.status)
 
     @contextmanager
@@ -186,8 +93,14 @@ class RemoteArms:
             raise
         finally:
             self.end("ended")
+            self._finish_takeovers()
 
-    def _send(self, trials: Trials, first_rollout: int) -> list[Link]:
+    def _finish_takeovers(self) -> None:
+        with on_signals(lambda _: print("Waiting for the arm to be taken over", file=sys.stderr)):
+            while any(link.backup.busy for link in self.links) and not self.runtime.error:
+                time.sleep(BEAT)
+
+    def _send(self, trials: Trials, first_rollout: int) -> list[RemoteController]:
         links = self.links[: len(trials)]
         for k, link in enumerate(links):
             link.send(trials[k : k + 1], self.tag(first_rollout + k))
@@ -196,7 +109,7 @@ class RemoteArms:
     def _beat(self) -> None:
         self.heartbeat.beat(self.status)
         for link in self.links:
-            self.lost = self.lost or link.trouble(self.control)
+            self.lost = self.lost or link.trouble()
 
     def _wait(self, ready: Callable[[], bool]) -> None:
         deadline = None
@@ -220,6 +133,8 @@ class RemoteArms:
             raise
 
     def _ending(self) -> Exception | None:
+        if any(link.backup.triggered for link in self.links):  # the cause of whatever followed
+            return SessionError(self.lost) if self.lost else None
         for link in self.links:
             if link.peer.status.ended == STOPPED:
                 return Stop()

@@ -1,32 +1,61 @@
-"""Finding the effort controller, and the order in which it takes torques."""
+"""Finding the effort controller, and sending it torques in the order that it takes them."""
 
 from rcl_interfaces.srv import GetParameters
 from rclpy.client import Client
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 from rclpy.task import Future
+from std_msgs.msg import Float64MultiArray
 
 from ...config.control import ControlSettings
 from ...errors import ConfigError
-from .graph import CommandTopic, Endpoint
+from ...policy import Array
+from ..wire import topics
+from ..wire.messages import doubles
+from .graph import DISCOVERY, CommandTopic, Endpoint
 
 PATIENCE = 1.0  # s for an answer, before asking again
 
 
-class Driver:
+class EffortController:
     """The node that takes the commands: the effort controller, or the simulator in its place."""
 
-    def __init__(self, node: Node, control: ControlSettings) -> None:
-        self.control = control
+    def __init__(
+        self, node: Node, control: ControlSettings, commands: Publisher | None = None
+    ) -> None:
+        """Without a publisher of `commands`, it can only be looked at."""
+        self.control, self.commands = control, commands
+        self.states_topic = node.resolve_topic_name(topics.joint_states(control).name)
+        self.discovery_time = DISCOVERY if control.driver else 0.0
+        self.rivals = ""
         self.topic = CommandTopic(node, control)
         simulator = f"{node.get_namespace().rstrip('/')}/simulator"
         self.name = self.topic.effort_controller if control.driver else simulator
         self.client: Client = node.create_client(GetParameters, f"{self.name}/get_parameters")
         self.expected = control.joints if control.driver else None
-        self.checks_order = control.check_order or not control.driver
+        self.checks_order = control.check_order or not control.driver or not control.joints
         self.ends: set[Endpoint] = set()
         self.joints: tuple[str, ...] | None = None  # None unless known of the present listener
         self.call: Future | None = None
         self.asked = 0.0
+
+    @property
+    def present(self) -> bool:
+        return bool(self.ends)
+
+    def look(self, now: float) -> bool:
+        """Return whether it has restarted or gone. Raise ConfigError if its joints are wrong."""
+        self.rivals = self.topic.rivals()
+        if self._changed():
+            return True
+        self._ask(now)
+        return False
+
+    def send(self, torques: Array) -> bool:
+        if not self.commands or not (self.control.driver or self.topic.only_simulated()):
+            return False
+        self.commands.publish(Float64MultiArray(data=doubles(torques)))
+        return True
 
     def objection(self) -> str:
         if not self.ends:
@@ -37,8 +66,8 @@ class Driver:
             return f"{self.name} has not told its `joints` parameter (control.check_order)"
         return ""
 
-    def changed(self) -> bool:
-        """Look at the graph; whether a listener that was there has gone, or has a new one by it."""
+    def _changed(self) -> bool:
+        """Whether a listener that was there has gone, or has a new one by it."""
         listeners = self.topic.listeners()
         ends = {end for end in listeners if end.node == self.name or not self.checks_order}
         # Without a name to go by, a recorder that comes or goes is no restart.
@@ -50,8 +79,8 @@ class Driver:
             self.joints = self.call = None
         return changed
 
-    def ask(self, now: float) -> None:
-        """Work towards knowing `joints`; raise ConfigError if they are not as the config says."""
+    def _ask(self, now: float) -> None:
+        """Work towards knowing `joints`."""
         if self.joints is not None or not self.ends:
             return
         if not self.checks_order:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from ...control.realtime.interlock import Silence
+from ...control.realtime.silence import BEAT, Silence
 from . import topics
 
-BEAT = 0.1  # s between heartbeats
-BEATS_A_DIAGNOSIS = 10
+BEATS_A_DIAGNOSIS = 20
 KEYS = ("phase", "ended", "rollout", "trial")
+UNWATCHED = "unwatched (s)"
 
 
 class Status(NamedTuple):
@@ -22,6 +22,7 @@ class Status(NamedTuple):
     ended: str = ""  # why the session is over, once it is
     rollout: str = ""  # the id of the last rollout that was begun
     trial: str = ""  # the id of the trial that has been taken, until its rollout is delivered
+    unwatched: float = 0.0  # s in all, for which the arm had a torque and nobody read its state
     level: bytes = DiagnosticStatus.OK
 
     @property
@@ -41,7 +42,9 @@ class Heartbeat:
         self.beats = 0
 
     def beat(self, status: Status, **figures: float) -> None:
-        values = {key: getattr(status, key) for key in KEYS}
+        values = {key: str(getattr(status, key)) for key in KEYS}
+        if status.unwatched:
+            figures[UNWATCHED] = status.unwatched
         values |= {name: f"{value:.6g}" for name, value in figures.items()}
         message = DiagnosticStatus(
             level=status.level,
@@ -81,7 +84,10 @@ class Peer:
         if message.hardware_id != self.instance:
             self.replaced = True
             return
-        self.status = Status(phase, message.message, ended, rollout, trial, message.level)
+        unwatched = float(values.get(UNWATCHED, 0))
+        self.status = Status(
+            phase, message.message, ended, rollout, trial, unwatched, message.level
+        )
         self.silence.hear()
         self.heard()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from posixpath import join
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -30,7 +31,8 @@ class Topic:
     qos: QoSProfile
 
     def under(self, namespace: str) -> "Topic":
-        return replace(self, name=f"{namespace}/{self.name}") if namespace else self
+        """An absolute name stays as it is."""
+        return replace(self, name=join(namespace, self.name))
 
     def publisher(self, node: Node) -> Publisher:
         return node.create_publisher(self.type, self.name, self.qos)
@@ -54,7 +56,6 @@ ROLLOUT = (
 MEASURED_COST = Topic("rollout/measured_cost", Float64MultiArray, RELIABLE)
 
 # Controller and arm; see also joint_states() and commands().
-JOINT_STATES = Topic("joint_states", JointState, SENSOR)
 RESET = Topic("simulator/reset", JointState, RELIABLE)
 
 # Heartbeats.

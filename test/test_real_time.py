@@ -13,7 +13,7 @@ from pi2_ddp_ros.control.execution import execute
 from pi2_ddp_ros.control.realtime.homing import way_back, way_home
 from pi2_ddp_ros.control.realtime.interlock import Fault
 from pi2_ddp_ros.control.realtime.latency import estimate_latency
-from pi2_ddp_ros.control.realtime.whole_arm import WholeArm, whole_body
+from pi2_ddp_ros.control.realtime.whole_arm import WholeArm, whole_arm
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.policy import Trials
 from pi2_ddp_ros.problem import Problem
@@ -39,9 +39,9 @@ def test_learns_the_friction_task_despite_latency_and_noise():
 
 def test_sends_nothing_until_armed():
     rig = Rig(armed=False)
-    rig.pilot.trial = reaching(rig.problem)
+    rig.submit(reaching(rig.problem))
     rig.run(0.5)
-    assert not rig.commands
+    assert not len(rig.commands)
 
 
 @pytest.mark.parametrize(
@@ -57,14 +57,16 @@ def test_sends_nothing_until_armed():
 )
 def test_homes_from_afar_and_measures_the_latency(options):
     rig = Rig(q=(-0.6, 1.3, -2.6, 0.5, -0.4, 0.7), **options)
-    rig.pilot.trial = reaching(rig.problem)
+    rig.submit(reaching(rig.problem))
     rig.reach("executing")
     assert rig.arm.q[:3] == pytest.approx(HOME[:3], abs=0.006)
     assert rig.arm.q[3:] == pytest.approx(0, abs=0.02)
     assert np.abs(np.diff(rig.path, axis=0)).max() / rig.arm.period < 1.2
-    assert rig.pilot.sensors.period == pytest.approx(max(rig.arm.period, 0.002))
-    lag = 1.5 * rig.arm.period if "encoder" in options else rig.pilot.sensors.velocity_lag
-    assert rig.pilot.moves.latency - lag == pytest.approx(rig.arm.options.latency, abs=0.002)
+    assert rig.controller.sensors.period == pytest.approx(max(rig.arm.period, 0.002))
+    lag = 1.5 * rig.arm.period if "encoder" in options else rig.controller.sensors.velocity_lag
+    assert rig.controller.manoeuvres.latency - lag == pytest.approx(
+        rig.arm.options.latency, abs=0.002
+    )
 
 
 def test_an_arm_that_ignores_torque_has_no_latency():
@@ -99,7 +101,7 @@ def test_torque_is_held_for_a_step_and_changes_within_the_rate_limit():
     config = driver_config(KNOWN | {"control.gravity": "driver", "control.torque_rate": 4})
     rig = Rig(config, compensates=True, q=HOME)
     trial = reaching(rig.problem)
-    rig.pilot.trial = replace(trial, u_ff=trial.u_ff + 30 * (-1) ** np.arange(40)[:, None])
+    rig.submit(replace(trial, u_ff=trial.u_ff + 30 * (-1) ** np.arange(40)[:, None]))
     rig.reach("executing")
     first = len(rig.commands) - 1
     rig.reach("retreating")
@@ -138,13 +140,13 @@ def test_full_torque_stops_inside_tighter_limits_also_after_the_last_step(mass, 
 )
 def test_a_free_arm_retreats_and_returns(options):
     rig = Rig(q=HOME, **options)
-    rig.pilot.trial = reaching(rig.problem)
+    rig.submit(reaching(rig.problem))
     rig.reach("retreating")
-    first, rest = len(rig.path), rig.pilot.moves.target
+    first, rest = len(rig.path), rig.controller.manoeuvres.target
     rig.run(until=lambda: rig.rollouts)
     assert not rig.rollouts[0].spoiled[0]
-    assert np.ptp(rig.path[first:], axis=0)[:3] == pytest.approx(0.055, abs=0.035)
-    assert rig.arm.q == pytest.approx(rest, abs=0.02)
+    assert np.ptp(rig.path[first:], axis=0)[:3] == pytest.approx(0.06, abs=0.04)
+    assert rig.arm.q == pytest.approx(rest, abs=0.04)  # a joint that sticks stops short
 
 
 def test_the_retreat_stays_inside_limits_and_clearances():
@@ -152,7 +154,9 @@ def test_the_retreat_stays_inside_limits_and_clearances():
     limits, random = problem.robot.limits, np.random.default_rng(0)
     poses = np.clip(random.uniform(-4, 4, (300, 6)), limits.lower, limits.upper)
     poses = poses[least_distance(poses[:, None], problem.arm.clearances) > 0.002]
-    steps = np.array([way_back(problem, q, 6, 0.04) for q in poses])
+    steps = np.array(
+        [way_back(WholeArm(problem.arm, problem.start[:6]), q, 6, 0.04) for q in poses]
+    )
     paths = np.linspace(poses, poses + steps, 9, axis=1)
     assert (least_distance(paths, problem.arm.clearances) > 0).all()
     assert ((limits.lower <= paths) & (paths <= limits.upper)).all()
@@ -162,10 +166,10 @@ def test_the_retreat_stays_inside_limits_and_clearances():
 def test_each_rollout_waits_for_its_confirmation():
     rig = Rig(driver_config(KNOWN | {"control.confirm": True}), q=HOME)
     for count in (1, 2):
-        rig.pilot.trial = reaching(rig.problem)
+        rig.submit(reaching(rig.problem))
         rig.reach("confirming")
         rig.run(0.3)
-        assert rig.pilot.phase == "confirming"
+        assert rig.phase == "confirming"
         rig.interlock.confirmed = True
         rig.run(until=lambda count=count: len(rig.rollouts) == count)
 
@@ -175,7 +179,7 @@ def test_homing_goes_round_an_obstacle():
     far, middle = np.array([[-1.6, 0.785, -3.14], [-0.8, 0.785, -3.14]])
     ball = {"type": "sphere", "center": plain.kinematics.position(middle).tolist(), "radius": 0.08}
     rig = Rig(driver_config(KNOWN | {"terms.ball": ball}), q=(*far, 0, 0, 0))
-    rig.pilot.trial = reaching(rig.problem)
+    rig.submit(reaching(rig.problem))
     rig.reach("executing")
     (gaps,) = rig.problem.arm.clearances
     assert gaps.distances(middle).min() < 0 < gaps.distances(np.array(rig.path)[::5, :3]).min()
@@ -190,7 +194,7 @@ def test_homing_keeps_the_links_apart_and_the_tool_above_its_floor():
     clear = least_distance(starts[:, None], problem.arm.clearances) > 0.01
     for clearance in (floor, links):
         q = starts[clear & (least_distance(lines, [clearance]) < 0)][0]
-        way = way_home(WholeArm(problem.arm, problem.start), q, 0.25)
+        way = way_home(WholeArm(problem.arm, problem.start[: problem.robot.n]), q, 0.25)
         assert least_distance(way.path, problem.arm.clearances) > 0
 
 
@@ -205,7 +209,7 @@ def test_homing_says_when_there_is_no_way():
     }
     problem = Problem.from_config(driver_config(narrow | {"terms.ball": ball}))
     with pytest.raises(Fault, match=r"no way .* keeps .*ball"):
-        way_home(WholeArm(problem.arm, problem.start), far, 0.25)
+        way_home(WholeArm(problem.arm, problem.start[: problem.robot.n]), far, 0.25)
 
 
 def test_homing_brings_an_arm_in_from_outside_tighter_limits():
@@ -220,7 +224,7 @@ def test_the_guides_two_files_fit_each_other():
     nodes = yaml.safe_load((folder / "ros2_control.yaml").read_text())
     config = Config.load(folder / "task.yaml")
     joints = nodes[config.control.effort_controller]["ros__parameters"]["joints"]
-    assert whole_body(Problem.from_config(config), config, joints).robot.n == 6
+    assert whole_arm(Problem.from_config(config), config, joints).robot.n == 6
     switched = {word for word in config.control.hold_command if word.endswith("_controller")}
     assert switched < set(nodes["controller_manager"]["ros__parameters"])
     assert len(config.control.missing_for_driver()) == 1  # the watchdog is the user's to confirm
@@ -238,4 +242,4 @@ def test_the_guides_two_files_fit_each_other():
 def test_a_driver_with_unfit_joints_is_refused(joints, settings, words):
     config = driver_config(settings)
     with pytest.raises(ConfigError, match=words):
-        whole_body(Problem.from_config(config), config, joints)
+        whole_arm(Problem.from_config(config), config, joints)

@@ -5,13 +5,15 @@ import pytest
 
 from benchmarks.standin.arm import JOINTS, STATE_ORDER
 from benchmarks.standin.rig import Rig, driver_config, reaching
+from pi2_ddp_ros.control.realtime.sources import Reading
 
 NEAR_HOME = (0.05, 0.8, -3.1, 0.0, 0.0, 0.0)
+NO_TAKEOVER = {"control.brake_service": None}
 
 
-def midway(phase="executing", seconds=0.3, **options):
-    rig = Rig(driver_config({"control.latency": 0.01}), q=NEAR_HOME, **options)
-    rig.pilot.trial = reaching(rig.problem)
+def midway(phase="executing", seconds=0.3, settings=None, **options):
+    rig = Rig(driver_config({"control.latency": 0.01} | (settings or {})), q=NEAR_HOME, **options)
+    rig.submit(reaching(rig.problem))
     rig.reach(phase)
     rig.run(seconds)
     return rig
@@ -33,13 +35,13 @@ def assert_safe(rig):
         ("nan", "NaN"),
     ],
 )
-def test_without_a_state_the_controller_leaves_the_arm_to_the_watchdog(fault, words):
+def test_without_a_state_the_controller_falls_silent_and_calls_for_the_takeover(fault, words):
     rig = midway()
     rig.arm.inject(fault)
     assert_safe(rig)
-    assert words in rig.interlock.ended and rig.arm.braked == "watchdog" and rig.rollouts
+    assert words in rig.interlock.ended and rig.arm.taken_by == "brake" and rig.rollouts
     # The command that persists is the one that holds the arm still.
-    holding = rig.pilot.body.robot.gravity(rig.pilot.sensors.q)
+    holding = rig.controller.manoeuvres.whole.robot.gravity(rig.controller.sensors.q)
     assert rig.commands[-1] == pytest.approx(holding, abs=6)
 
 
@@ -48,21 +50,23 @@ def test_without_a_state_the_controller_leaves_the_arm_to_the_watchdog(fault, wo
     [("clock", 50, "ahead by 50"), ("clock", -2, "back by 2"), ("nan_velocity", 0, "turned NaN")],
 )
 def test_with_positions_left_the_controller_brakes_and_keeps_holding(fault, size, words):
-    rig = midway(mass=1.6)
+    rig = midway(settings=NO_TAKEOVER, mass=1.6)
     rig.arm.inject(fault, size=size)
     assert_safe(rig)
     assert words in rig.interlock.ended and rig.rollouts
-    assert rig.pilot.phase == "holding" and not rig.arm.braked
+    assert rig.phase == "holding" and not rig.arm.braked
 
 
 @pytest.mark.parametrize("names", [JOINTS, ["finger", *(JOINTS[i] for i in STATE_ORDER)]])
 def test_a_second_publisher_of_states_is_never_answered(names):
-    rig, zeros = midway(), [0.0] * len(names)
+    rig, zeros = midway(settings=NO_TAKEOVER), [0.0] * len(names)
     for _ in range(10):
-        assert rig.pilot.sense(rig.arm.time, 1000 + rig.arm.time, names, zeros, zeros) is None
+        assert not rig.lifecycle.sense(
+            rig.arm.time, Reading(1000 + rig.arm.time, names, zeros, zeros)
+        )
         rig.run(0.1)
     assert_safe(rig)
-    assert "a second node" in rig.interlock.ended and rig.pilot.phase == "holding"
+    assert "a second node" in rig.interlock.ended and rig.phase == "holding"
 
 
 def test_an_encoder_that_leaps_for_good_does_not_throw_the_arm():
@@ -79,10 +83,10 @@ def test_an_encoder_that_leaps_for_good_does_not_throw_the_arm():
 def test_exact_sensors_that_freeze_at_rest_are_found_out():
     rig = Rig(q=NEAR_HOME, position_noise=0, velocity_noise=0)
     rig.arm.inject("freeze")
-    rig.pilot.trial = reaching(rig.problem)
+    rig.submit(reaching(rig.problem))
     rig.run(until=lambda: rig.interlock.ended)
     assert_safe(rig)
-    assert "froze" in rig.interlock.ended and rig.arm.braked == "watchdog"
+    assert "froze" in rig.interlock.ended and rig.arm.taken_by == "brake"
 
 
 def test_a_short_gap_spoils_one_rollout_and_the_session_goes_on():
@@ -120,10 +124,10 @@ def test_a_joint_clamped_while_slow_spoils_its_rollout(seconds, joint):
 
 def test_a_torque_that_is_not_finite_is_never_sent():
     rig = midway()
-    rig.pilot.trial.u_ff[:] = np.nan
+    rig.controller.trial.u_ff[:] = np.nan
     assert_safe(rig)
     assert np.isfinite(rig.commands).all()
-    assert "the controller failed" in rig.interlock.ended and rig.arm.braked == "watchdog"
+    assert "the controller failed" in rig.interlock.ended and rig.arm.taken_by == "brake"
 
 
 def test_a_push_is_seen_despite_stalls_which_alone_are_no_push():

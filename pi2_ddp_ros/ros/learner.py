@@ -2,6 +2,8 @@
 
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +33,7 @@ class Learner:
         self.best = topics.BEST.publisher(node)
         self.figures = {name: topic.publisher(node) for name, topic in topics.FIGURES.items()}
         self.shown: object = None
+        self.unwatched = 0.0  # s that the session has been told of
 
     def learn(self, out: Output | Path | None, on_batch: OnBatch | None = None) -> Result:
         def after(session: Session, trials: Trials, rollouts: Rollouts) -> None:
@@ -40,12 +43,26 @@ class Learner:
 
         def before(session: Session, trials: Trials) -> None:
             if not session.lockstep:
-                self.arms.offer(trials, session.rollouts)
+                with self._noting_unwatched_time():
+                    self.arms.offer(trials, session.rollouts)
+
+        def execute(trials: Trials, first_rollout: int) -> Rollouts:
+            with self._noting_unwatched_time():
+                return self.arms.execute(trials, first_rollout)
 
         with self.arms.until_the_end():
-            result = run(self.session, self.arms.execute, out, after, before)
+            result = run(self.session, execute, out, after, before)
             self.arms.end(f"{result.stop_reason}: {self.arms.status.message}")
         return result
+
+    @contextmanager
+    def _noting_unwatched_time(self) -> Iterator[None]:
+        try:
+            yield
+        finally:
+            new = max(self.arms.unwatched - self.unwatched, 0.0)
+            self.session.statistics.unwatched_time += new
+            self.unwatched += new
 
     def _publish(self, trials: Trials, rollouts: Rollouts) -> None:
         session, arms = self.session, self.arms

@@ -8,10 +8,10 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from ...control.execution import Execution, begin
-from ...control.supervised import SupervisedExecution
 from ...control.realtime.interlock import Fault
 from ...control.realtime.phase import Phase
 from ...control.realtime.silence import POLL, Silence
+from ...control.supervised import SupervisedExecution
 from ...policy import Trials
 from ..driver.graph import CommandTopic
 from ..wire import topics

@@ -69,7 +69,9 @@ class RemoteController:
     def unwatched(self) -> float:
         """For how many seconds the arm had a torque while nobody read its state, at least."""
         silent = self.backup.silence.seconds
-        abandoned = self.backup.has_arm and silent > self.backup.patience
+        abandoned = self.backup.triggered or (
+            self.backup.has_arm and silent > self.control.node_timeout
+        )
         return self.peer.status.unwatched + (silent if abandoned else 0.0)
 
     def trouble(self) -> str:

@@ -110,7 +110,23 @@ def test_a_bad_file_is_refused_with_its_cause(load, content, cause):
 def test_a_bad_setting_is_named_with_what_was_expected(setting, value, cause):
     with pytest.raises(ConfigError) as caught:
         problem_of("paper", {setting: value})
-    assert any(p.startswith(setting) and cause in p for p in caught.value.problems)
+    assert any(e.setting == setting and cause in e.reason for e in caught.value.errors)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"task.dt": -1, "terms.via_point": {"time": 9, "joints": 0}},
+        {"robot.tool_offset": [1], "task.tool_goal": [2, 0, 0.7], "cost.terminal": None},
+        {"task.tool_start": [1], "task.start": None},
+        {"task.tool_goal": [1], "task.tool_velocity": [1, 0, 0]},
+        {"terms.smoothness.time": -1, "cost.only_terms": True, "learner.algorithm": "pi2"},
+    ],
+)
+def test_an_error_that_rests_on_an_unread_setting_is_left_out(changes):
+    with pytest.raises(ConfigError) as caught:
+        problem_of("paper", changes)
+    assert [error.setting for error in caught.value.errors] == [next(iter(changes))]
 
 
 def test_an_unstable_step_is_refused_and_the_advice_mends_it():

@@ -14,7 +14,7 @@ from .gradient_settings import GradientSettings, ImportancePgSettings, Reinforce
 from .search import PolicySearch
 
 # A search takes time with the square of the generations kept, so older ones are forgotten.
-# θ has moved on by then, and their rollouts have next to no importance weight.
+# Keeping more learns no faster on the cart-pole or on the paper's reach.
 KEPT_GENERATIONS = 20
 
 

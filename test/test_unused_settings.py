@@ -103,3 +103,8 @@ def test_a_study_warns_only_of_what_no_variant_uses(tmp_path, caplog):
 @pytest.mark.parametrize("name", bundled("config/studies", ".yaml"))
 def test_a_bundled_study_never_warns(name, caplog):
     assert Study.load(name).variants and not caplog.messages
+
+
+def test_check_warns_too(caplog):
+    assert main(["check", "--set=sim.jitter=0.01"]) == 0
+    assert "sim.jitter has no effect" in caplog.text

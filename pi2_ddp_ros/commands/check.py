@@ -2,6 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
+from ..config.unused import unused_settings, warn_of_unused
 from ..control.realtime.whole_arm import real_time_obstacles, require_real_time
 from ..problem import Problem
 from ..ros.process.network import require_rclpy
@@ -17,6 +18,7 @@ def run(arguments: Namespace) -> int:
     problem = Problem.from_config(config, simulated=not config.control.driver)
     if not config.control.driver:
         require_real_time(problem, config)
+    warn_of_unused(unused_settings(config, ros=True))
     joints = ", ".join(problem.robot.joint_names)
     print(f"ok    {config.path.name}: {joints} learn a motion of {problem.steps * problem.dt:g} s")
     if not config.control.driver:

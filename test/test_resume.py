@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from test_session import QUICK, Arm, sampling, summary
 
-from pi2_ddp_ros import Config, ConfigError, Journal, Output, SessionError, learn, load_policy
+from pi2_ddp_ros import Config, ConfigError, Journal, Output, SessionError, learn, load_policy, play
 from pi2_ddp_ros.cli import main
 from pi2_ddp_ros.learners import LEARNERS, learner_settings
 from pi2_ddp_ros.results.history import History
@@ -206,6 +206,30 @@ def test_a_journal_that_this_release_cannot_replay_is_built_on(
     assert after.rollouts > before.rollouts
     assert after.cost <= before.cost
     assert restore(Session(config), Journal(tmp_path))
+
+
+@pytest.mark.parametrize("name", ["format1_default", "format1_pi2_ddp"])
+@pytest.mark.parametrize("faithful", [True, False])
+def test_noisy_sessions_of_the_first_release_open_play_and_resume(
+    name, faithful, tmp_path, monkeypatch, caplog
+):
+    folder = shutil.copytree(SAMPLE.with_name(name), tmp_path / name)
+    saved, policy = summary(folder), load_policy(folder).policy
+    opened = History(folder).read()
+    assert same(policy, opened.statistics.best.policy)
+    assert all(opened.summary()[key] == saved[key] for key in ("cost", "misses", "rollouts"))
+    assert play(folder).cost == pytest.approx(saved["cost"], rel=0.1)
+
+    if not faithful:
+        monkeypatch.setattr("pi2_ddp_ros.session.restoring.begins_with", lambda *_: False)
+    assert resume(folder, "--set", f"learner.max_rollouts={saved['rollouts']}") == 0
+    assert same(load_policy(folder).policy, policy)
+    if name == "format1_pi2_ddp":
+        assert ("starts anew" not in caplog.text) == faithful
+    assert resume(folder, "--set", f"learner.max_rollouts={saved['rollouts'] + 6}") == 0
+    assert summary(folder)["rollouts"] > saved["rollouts"]
+    assert summary(folder)["cost"] < 1.1 * saved["cost"]
+    assert summary(folder)["goal_reached"] == saved["goal_reached"]
 
 
 def test_files_of_format_1_open(tmp_path):

@@ -17,7 +17,7 @@ RELIABLE = 0.95  # the promise: 19 of 20 replays meet the tolerances
 # The chance that confirms it. It is higher, since a policy is picked for a good first rollout and
 # replayed only until it passes; benchmarks/verdicts.py measures the outcome.
 CONFIRMING = 0.98
-MOST_RUNS = 10  # of one policy; one that is still in doubt then is too near its tolerances
+MOST_RUNS = 10  # of one policy; by then, luck has little say and RELIABLE decides
 SAME_STATE = 1e-6  # rad and rad/s: rounding, and less than any arm repeats to
 
 
@@ -111,7 +111,7 @@ class Candidate:
             return Standing.NOT_MET
         if self.chance is None:
             return Standing.MET_ONCE
-        if self.chance >= CONFIRMING:
+        if self.chance >= (CONFIRMING if len(self.runs) < MOST_RUNS else RELIABLE):
             return Standing.CONFIRMED
         more_of_the_same = np.tile(self._relative_errors, (MOST_RUNS // 2, 1))
         hopeful = len(self.runs) < MOST_RUNS and chance_within(more_of_the_same) >= RELIABLE
@@ -129,7 +129,7 @@ class Candidate:
     @property
     def misses_by_scatter(self) -> bool:
         """Whether it is right on average, or else would scatter too widely even if it were."""
-        if self.repeatable or self.scatter is None:
+        if self.standing != Standing.NOT_MET or self.violated or not any(self.scatter or ()):
             return False
         errors = self._relative_errors
         return bool((errors.mean(axis=0) <= 1).all() or (2 * errors.std(axis=0, ddof=1) > 1).any())

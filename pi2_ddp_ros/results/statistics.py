@@ -9,7 +9,7 @@ import numpy as np
 from ..policy import Policy, Rollouts, Trials
 from ..problem import Miss
 from .assessment import Assessment, Assessments
-from .candidate import SAME_STATE, Candidate, Run
+from .candidate import SAME_STATE, Candidate, Run, Standing
 
 MOST_CANDIDATES = 3  # the best, and those to fall back on if replays refute it
 
@@ -29,6 +29,12 @@ class SessionStatistics:
     @property
     def misses(self) -> list[Miss]:
         return self.best.misses if self.best else []
+
+    @property
+    def limited_by_scatter(self) -> bool:
+        """No policy is within its tolerances, and replays have shown scatter to be the cause."""
+        none_met = all(each.standing == Standing.NOT_MET for each in self.candidates)
+        return none_met and any(each.misses_by_scatter for each in self.candidates)
 
     def candidate(self, policy: Policy) -> Candidate | None:
         return next((each for each in self.candidates if each.has(policy)), None)

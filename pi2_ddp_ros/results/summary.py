@@ -26,6 +26,7 @@ def summarize(setup: dict[str, Any], statistics: SessionStatistics, end: End) ->
         "error": end.error or None,
         "goal_reached": best is not None and best.confirmed,
         "awaits_confirmation": best is not None and best.promising,
+        "limited_by_scatter": statistics.limited_by_scatter,
         "chance": best.chance if best else None,
         "misses": [asdict(miss) | {"met": miss.met} for miss in statistics.misses],
         "scatter": best.scatter if best else None,

@@ -22,16 +22,16 @@ ADVICE = {
         "the limits if the arm permits it, or weigh the goal more against the effort "
         "(cost.terminal)."
     ),
-    "too_much_scatter": (
-        "Widen the tolerances, or lessen the scatter: an inexact start, noisy sensors and dry "
-        "friction are its usual causes."
-    ),
     "max_rollouts": (
         "More rollouts may help: resume with a higher learner.max_rollouts. If the error no "
         "longer falls, allow more time (task.duration or task.steps), or weigh the goal "
         "more against the effort (cost.terminal)."
     ),
 }
+SCATTERED = (
+    "Replays of one policy differ too much for these tolerances. Widen them, or lessen the "
+    "scatter: an inexact start, noisy sensors and dry friction are its usual causes."
+)
 UNCONFIRMED = "Replays must still show that 19 of 20 would meet the tolerances: resume the session."
 
 
@@ -60,6 +60,8 @@ def describe(summary: Summary) -> list[str]:
         lines.append("This policy leans on the guard: run it only through `pi2-ddp play`.")
     if summary["awaits_confirmation"] and summary["misses"]:
         lines.append(UNCONFIRMED)
+    elif summary["limited_by_scatter"]:
+        lines.append(SCATTERED)
     elif reason in ADVICE and not summary["goal_reached"]:
         lines.append(ADVICE[reason])
     return lines

@@ -22,7 +22,7 @@ def ending(problem: Problem, learner: Learner, statistics: SessionStatistics) ->
         return End("converged")
     if best.violated:
         return End("gave_up", cause=PASSED_A_LIMIT)
-    if best.misses_by_scatter:
+    if statistics.limited_by_scatter:
         return End("too_much_scatter")
     if all(miss.met for miss in problem.misses(best.policy.x_ref)):
         return End("gave_up", cause=NOT_FOLLOWED)

@@ -43,13 +43,19 @@ def assert_same(ours, theirs):
 
 @pytest.mark.parametrize(
     ("task", "settings"),
-    [("paper", {}), ("noisy", MODEL_FREE), ("paper", MODEL_FREE | {"control.arms": ["a", "b"]})],
+    [
+        ("paper", {}),
+        ("noisy", {}),
+        ("noisy", MODEL_FREE),
+        ("paper", MODEL_FREE | {"control.arms": ["a", "b"]}),
+    ],
 )
 def test_ros_gives_the_policy_of_a_run_without(task, settings):
     config = Config.load(task, PATIENT | settings | {"learner.seed": 3})
     over_ros, without = local.learn(config), learn(config)
     assert_same(over_ros.policy, without.policy)
     assert (over_ros.cost, over_ros.rollouts) == (without.cost, without.rollouts)
+    assert (over_ros.goal_reached, over_ros.chance) == (without.goal_reached, without.chance)
 
 
 @pytest.mark.parametrize(

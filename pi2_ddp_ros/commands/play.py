@@ -4,9 +4,11 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
 from ..config import Config
 from ..config.loading import parse_assignment
+from ..config.unused import unused_settings, warn_of_unused
 from ..errors import ConfigError
 from ..interrupts import ending_as_ctrl_c
 from ..policy_file import load_policy
@@ -37,6 +39,9 @@ def run(arguments: Namespace) -> int:
     load_policy(arguments.policy)  # a wrong path is named as such, before any config is read
     config = _config(arguments)
     player = Player.load(arguments.policy, config, simulated=not config.control.driver)
+    unused, given = unused_settings(config, ros=not arguments.no_ros), _overrides(arguments)
+    # The session's own settings served the session, so only this run's are worth a warning.
+    warn_of_unused({name: why for name, why in unused.items() if name in given})
     problem, sound = player.problem, 0
     if arguments.no_ros:
         arm: AbstractContextManager[Executor] = nullcontext(local_executor(config, problem, None))
@@ -51,8 +56,12 @@ def run(arguments: Namespace) -> int:
     return 0 if sound == arguments.times else 1
 
 
+def _overrides(arguments: Namespace) -> dict[str, Any]:
+    return dict(map(parse_assignment, arguments.set))
+
+
 def _config(arguments: Namespace) -> Config:
-    overrides, path = dict(map(parse_assignment, arguments.set)), arguments.policy
+    overrides, path = _overrides(arguments), arguments.policy
     if arguments.config:
         return Config.load(arguments.config, overrides)
     return stored_config(result_folder(path), overrides)

@@ -20,6 +20,7 @@ def session_data(folder: Path) -> dict[str, Any]:
     history = History(folder)
     rows, generations, improved = [], [], {}
     events: list[dict[str, Any]] = []
+    leader = None
     for first, batch in history.batches():
         rollouts, numbers = batch.rollouts, first + np.arange(len(batch.rollouts))
         rows.append(np.c_[numbers, rollouts.costs, batch.trials.exploring][~rollouts.spoiled])
@@ -27,8 +28,9 @@ def session_data(folder: Path) -> dict[str, Any]:
             generations.append(_generation(first, batch))
         if len(events) < MAX_EVENTS:
             events += _events(first, batch, history.setup["dt"])
-        if best := history.statistics.best:
-            improved[best.number] = best.cost
+        if (best := history.statistics.best) and best is not leader:
+            # A replay changes the best policy's mean cost, or lets an earlier policy take over.
+            leader, improved[max(best.runs[-1].number, first)] = best, best.cost
     table, summary = np.concatenate([np.empty((0, 3)), *rows]), history.summary()
     exploring = table[:, 2] > 0
     checks = [item for item in generations if not item["exploring"]]

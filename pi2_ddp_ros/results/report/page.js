@@ -39,7 +39,8 @@ function bestTrace({ best: [x, y], summary }, name, color) {
 
 function showComparison() {
   const rows = SESSIONS.map(({ name, summary: s }) => [
-    name, s.algorithm, s.seed, s.rollouts, amount(s.cost), s.goal_reached ? "yes" : "no", s.limit_violations, s.stop_reason, differences(s.settings),
+    name, s.algorithm, s.seed, s.rollouts, amount(s.cost), s.goal_reached ? "yes" : s.awaits_confirmation ? "not confirmed" : "no",
+    s.limit_violations || (s.watched_throughout ? 0 : "unknown"), s.stop_reason, differences(s.settings),
   ]);
   fillTable("sessions", rows, ["session", "algorithm", "seed", "rollouts", "cost", "goal reached", "limits passed", "stop", "other settings that differ"]);
   const counts = SESSIONS.map(({ summary }) => summary.rollouts), last = Math.max(...counts);
@@ -151,7 +152,7 @@ function showReplay(session) {
   const path = (motion, name, color, width) => ({ type: "scatter3d", mode: "lines", name, line: { color, width }, ...columns(motion.x.map((x) => toolAt(scene, x))) });
   const mark = (state, name, color) => ({ type: "scatter3d", mode: "markers", name, marker: { color, size: 5 }, ...columns([toolAt(scene, state)]) });
   const best = motions.find((motion) => motion.rollout === summary.best_rollout);
-  const label = (m) => `rollout ${m.rollout}: ` + (m.spoiled ? "spoiled" : amount(m.cost) + (m === best ? " (best)" : m.exploring ? " (exploring)" : ""));
+  const label = (m) => `rollout ${m.rollout}: ` + (m.spoiled ? "spoiled" : amount(m.cost) + (m === best ? " (best)" : summary.replays.includes(m.rollout) ? " (replay of the best)" : m.exploring ? " (exploring)" : ""));
   const chosen = () => motions[byId("rollout").selectedIndex];
   const tell = () => { byId("clock").textContent = `${(slider.value * dt).toFixed(dt < 0.01 ? 3 : 2)} s`; };
   const seek = () => {
@@ -195,7 +196,7 @@ function showSession(session) {
   byId("outcome").className = summary.goal_reached ? "reached" : "";
   byId("outcome").replaceChildren(...words.map((line) => element("p", line)));
   fillTable("events", events.map(({ rollout, what }) => [rollout, what]), ["rollout", "what happened"]);
-  byId("events-note").textContent = !events.length ? "None: the guard never stepped in." : summary.guarded_rollouts > events.length ? `The first ${events.length}.` : "";
+  byId("events-note").textContent = !events.length ? "None in the rollouts that were recorded." : summary.guarded_rollouts > events.length ? `The first ${events.length}.` : "";
   const shown = (value) => Array.isArray(value) ? `[${value.map(shown).join(", ")}]` : typeof value === "number" && value >= 1e6 && value % 1e3 === 0 ? value.toExponential() : value;
   const settings = Object.entries(setup.settings).map(([name, value]) => [name, shown(value)]), half = Math.ceil(settings.length / 2);
   fillTable("settings", settings.slice(0, half));

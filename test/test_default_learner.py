@@ -9,9 +9,8 @@ from benchmarks.rollouts.cases import Case, table
 from benchmarks.rollouts.plants import Arm, with_payload, with_scaled_links, with_wrong_inertias
 from pi2_ddp_ros import Config, ConfigError, learn
 from pi2_ddp_ros.control.execution import execute
-from pi2_ddp_ros.model import DataSet, Record, identify
+from pi2_ddp_ros.model import DataSet, Motion, Record, identify
 from pi2_ddp_ros.model.data_set import MOST_TRANSITIONS
-from pi2_ddp_ros.planning import Motion
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.session import Session

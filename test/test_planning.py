@@ -6,15 +6,19 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from benchmarks.rollouts.plants import Arm
+from benchmarks.rollouts.plants import Arm, with_wrong_inertias
 from pi2_ddp_ros import Config
 from pi2_ddp_ros.learners.ddp import TrueDynamics
-from pi2_ddp_ros.model import DataSet, LearnedDynamics, Record, identify
-from pi2_ddp_ros.planning import Motion
-from pi2_ddp_ros.planning.constraints import Constraints
-from pi2_ddp_ros.planning.guarded import narrowest
+from pi2_ddp_ros.model import DataSet, LearnedDynamics, Motion, Record, identify
+from pi2_ddp_ros.planning import Planner, Status, Termination
+from pi2_ddp_ros.planning.constraints import CONSTRAINTS, Candidate, CanStop, Slack
+from pi2_ddp_ros.planning.riccati import riccati
 from pi2_ddp_ros.planning.subproblem import Subproblem
 from pi2_ddp_ros.plants import Simulator
+from pi2_ddp_ros.problem import Problem
+from pi2_ddp_ros.robot.margins import PLAN
+from pi2_ddp_ros.safety.envelope import Envelope
+from pi2_ddp_ros.safety.guard import Guard
 
 STEPS, STATES, TORQUES = 5, 3, 2
 
@@ -45,7 +49,7 @@ def test_both_solvers_find_the_constrained_minimum(seed, bound):
     bounds = [(-bound, bound)] * STEPS * TORQUES
     best = minimize(lambda u: total(subproblem, u), np.zeros(len(bounds)), bounds=bounds, tol=1e-12)
     guess = np.zeros(subproblem.rows.shape[:2])
-    for solution, _ in (subproblem.solve(guess), subproblem._interior_point(guess)):
+    for solution, _ in (subproblem.solve(guess), subproblem.interior_point(guess)):
         np.testing.assert_allclose(solution.stages[:-1, -TORQUES:].ravel(), best.x, atol=2e-3)
 
 
@@ -69,16 +73,86 @@ def test_one_rollout_gives_the_true_dynamics_and_their_slopes(task):
     np.testing.assert_allclose(learned.by_torque, true.by_torque, atol=5e-4)
 
 
-def test_the_constraints_jacobian_matches_finite_differences():
-    config = Config.load("paper", {"control.torque_rate": 5, "robot.tool_floor": -1})
-    problem, motion = shaken(config, 0)
-    dynamics = TrueDynamics(problem, Simulator(problem.robot, config).advance)
-    model = dynamics.linearize(motion)
-    constraints = Constraints(problem, replace(narrowest(problem), sway=0.01), model.inertia)
-    slack, jacobian = constraints.linearize(motion, model)
+def test_a_singular_subproblem_is_an_error():
+    subproblem = random_subproblem(np.random.default_rng(0), 1)
+    with pytest.raises(np.linalg.LinAlgError):
+        riccati(0 * subproblem.hessians, subproblem.transitions)
+
+
+@pytest.mark.parametrize("kind", CONSTRAINTS)
+def test_each_constraints_jacobian_matches_finite_differences(kind):
+    settings = {"control.torque_rate": 5, "control.gravity": "driver", "robot.tool_floor": -1}
+    problem, motion = shaken(Config.load("paper", settings), 0)
+    envelope = Envelope(problem.arm, problem.dt)
+    frozen = envelope.braking_model(motion.x)
+    envelope.braking_model = lambda x: frozen  # as CanStop's Jacobian takes it
+    constraint = kind(envelope, problem.task, PLAN)
     dx, du = (1e-7 * np.random.default_rng(1).normal(size=a.shape) for a in (motion.x, motion.u))
     dx[0] = 0
-    moved = Motion(motion.x + dx, motion.u + du)
-    change = constraints.linearize(moved, dynamics.linearize(moved))[0] - slack
-    dz = np.hstack([dx, np.r_[0 * du[:1], du], np.r_[du, 0 * du[:1]]])
-    np.testing.assert_allclose(change, np.einsum("jkz,jz->jk", jacobian, dz), atol=1e-10)
+    here, there = (
+        Slack.join(constraint.linearize(Candidate(each)))
+        for each in (motion, Motion(motion.x + dx, motion.u + du))
+    )
+    change = Candidate(Motion(dx, du))
+    dz = np.hstack([dx, change.previous_torque, change.torque, change.previous_dq])
+    predicted = np.einsum("jkz,jz->jk", here.jacobian, dz)
+    np.testing.assert_allclose(
+        there.value - here.value, predicted, atol=1e-3 * abs(predicted).max()
+    )
+
+
+def planner_for(config, urdf_of=None, **options):
+    """On the true dynamics, inside the envelope of another URDF."""
+    true, problem = Problem.from_config(config), Problem.from_config(urdf_of or config)
+    dynamics = TrueDynamics(true, Simulator(true.robot, config).advance)
+    return Planner(problem.arm, dynamics, Envelope(problem.arm, problem.dt), **options), problem
+
+
+def test_the_solver_finds_the_minimum_that_scipy_finds():
+    weights = {"cost.terminal": 1e4, "cost.state": 1.0, "task.steps": 6, "task.dt": 0.05}
+    config = Config.load("paper", weights | {"robot.effort_limit": [1, 186, 89]})
+    planner, problem = planner_for(config, termination=Termination(tolerance=1e-8))
+    plan, arm = planner.plan(problem.task), Arm(config)
+
+    def cost(u):
+        return problem.cost.step_costs(*arm.replay(u.reshape(1, 6, 3))).sum()
+
+    bounds = [(-most, most) for most in np.tile(arm.limits.effort, 6)]
+    best = minimize(cost, np.zeros(18), bounds=bounds, tol=1e-12)
+    assert plan.sound and abs(best.x[0]) == pytest.approx(1)
+    assert plan.cost == pytest.approx(best.fun, rel=1e-5)
+
+
+@pytest.mark.parametrize("dt", [0.02, 0.01])
+@pytest.mark.parametrize("seed", range(2))
+def test_the_guard_lets_through_a_plan_that_rides_the_limits(tmp_path, seed, dt):
+    tight = {"robot.velocity_limit": 1.25, "task.dt": dt, "task.steps": round(0.7 / dt)}
+    config = Config.load("paper", tight | {"robot.upper_limit": [0.71, 3.9, 0.7]})
+    urdf = with_wrong_inertias(config, tmp_path, seed)
+
+    def fires(constraints):
+        planner, problem = planner_for(config, urdf, constraints=constraints)
+        plan, guard = planner.plan(problem.task), Guard(problem.arm, dt)
+        assert plan.sound and np.abs(plan.motion.x[:, 3:]).max() > 0.97 * 1.25
+        steps = zip(plan.motion.x[:-1, None], plan.motion.u[:, None], strict=True)
+        return any(guard.filter(x, u)[1][0] for x, u in steps)
+
+    assert not fires(CONSTRAINTS)
+    assert fires([kind for kind in CONSTRAINTS if kind is not CanStop])
+
+
+def test_a_plan_that_is_left_inside_an_obstacle_is_not_sound():
+    config = Config.load("paper", {"task.goal": [0.0, 0.78, -3.14]})
+    problem = Problem.from_config(config)
+    # No torque can stop an arm in time that starts at speed, just above the floor.
+    height = problem.kinematics.position(problem.start[:3])[2]
+    planner, problem = planner_for(config.override({"robot.tool_floor": height - 0.02}))
+    down = -np.sign(problem.kinematics.jacobian(problem.start[:3])[0][2]) * 6
+    plan = planner.plan(replace(problem.task, start=np.r_[problem.start[:3], down]))
+    assert plan.status is Status.INFEASIBLE and "could touch" in plan.describe()
+
+
+def test_a_model_that_gives_no_numbers_gives_no_sound_plan():
+    planner, problem = planner_for(Config.load("paper"))
+    planner.dynamics.step = lambda x, u: np.full(x.shape, np.nan)
+    assert planner.plan(problem.task).status is Status.DIVERGED

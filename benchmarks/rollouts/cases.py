@@ -12,12 +12,14 @@ from scipy.optimize import least_squares
 
 from pi2_ddp_ros import Config, ConfigError, learn
 from pi2_ddp_ros.config.loading import flatten
-from pi2_ddp_ros.learners.ddp import Ddp
-from pi2_ddp_ros.planning import Margins
-from pi2_ddp_ros.planning.guess import first_guess
+from pi2_ddp_ros.learners.ddp import THOROUGHLY, TrueDynamics
+from pi2_ddp_ros.planning import Planner
+from pi2_ddp_ros.planning.constraints import CONSTRAINTS, CanStop
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.robot import load_robot
+from pi2_ddp_ros.robot.margins import Margins
+from pi2_ddp_ros.safety.envelope import Envelope
 
 from .plants import EFFECTS, Arm, with_wrong_inertias
 
@@ -60,11 +62,11 @@ class Case:
         if self.effect:
             return shoot(arm, learn(self.config.override({"learner.seed": 99}), plant=arm).policy)
         true_model = Simulator(arm.problem.robot, self.config).advance
-        return (
-            Ddp(arm.problem, self.config.learner, true_model)
-            .solve(first_guess(arm.problem), Margins())
-            .cost
-        )
+        problem = arm.problem
+        dynamics, envelope = TrueDynamics(problem, true_model), Envelope(problem.arm, problem.dt)
+        limits = [kind for kind in CONSTRAINTS if kind is not CanStop]
+        planner = Planner(problem.arm, dynamics, envelope, Margins(), limits, THOROUGHLY)
+        return planner.plan(problem.task).cost
 
     def judge(self, policy):
         return Arm(self.config, self.effect, noisy=False).cost(policy) / self.optimum

@@ -6,15 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from ..config.learner import LearnerSettings
-from ..model import TorqueHistory
-from ..planning import Linearization, Margins, Motion, Plan, optimize, tracking_gains
-from ..planning.guarded import narrowest, plan_within_guard
-from ..planning.guess import first_guess
+from ..errors import SessionError
+from ..model import Linearization, Motion, TorqueHistory
+from ..planning import Planner, Termination, tracking_gains
 from ..policy import Array, Policy, Rollouts, Trials
 from ..problem import Problem
+from ..safety.envelope import Envelope
 from .learner import Learner, PlanningSettings
 
-PERTURBATION = 1e-6
+PERTURBATION = 1e-6  # rad, rad/s, or a share of the effort limit
+THOROUGHLY = Termination(tolerance=1e-6, iterations=150)
 
 
 class TrueDynamics:
@@ -52,17 +53,16 @@ class Ddp(Learner):
         super().__init__(problem, settings)
         self.dynamics = TrueDynamics(problem, advance)
 
-    def solve(self, guess: Motion, margins: Margins) -> Plan:
-        return optimize(self.problem, self.dynamics, guess, margins, tolerance=1e-6, iterations=150)
-
     @cached_property
     def policy(self) -> Policy:
-        problem, margins = self.problem, narrowest(self.problem)
-        plan = self.solve(first_guess(problem), margins)
-        plan = plan_within_guard(problem, plan, self.solve, margins)
-        return Policy(
-            plan.motion.x, plan.motion.u, tracking_gains(problem, plan.motion, plan.model)
+        arm, task = self.problem.arm, self.problem.task
+        plan = Planner(arm, self.dynamics, Envelope(arm, task.dt), termination=THOROUGHLY).plan(
+            task
         )
+        if not plan.sound:
+            raise SessionError(plan.describe())
+        gains = tracking_gains(arm, task, plan.motion, plan.model)
+        return Policy(plan.motion.x, plan.motion.u, gains)
 
     def ask(self, remaining: int) -> Trials:
         return Trials.checking(self.policy, self.problem.start)

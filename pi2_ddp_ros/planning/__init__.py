@@ -1,8 +1,8 @@
 """Constrained DDP on a model of the arm, learned or true."""
 
-from ..model.dynamics import Linearization, Motion
-from .constraints import Margins
-from .feedback import tracking_gains
-from .optimizer import Plan, optimize
+from .gains import tracking_gains
+from .plan import Plan, Status
+from .planner import Planner
+from .solver import Termination
 
-__all__ = ["Linearization", "Margins", "Motion", "Plan", "optimize", "tracking_gains"]
+__all__ = ["Plan", "Planner", "Status", "Termination", "tracking_gains"]

@@ -20,8 +20,8 @@ class Solution:
 def riccati(hessians: Array, transitions: Array) -> Solution:
     """Minimise the sum of z' H_j z / 2 subject to (1, s_{j+1}) = F_j z_j.
 
-    H is (N+1, z, z) and F is (N, 1 + s, z). The gain -H_uu⁻¹ H_ux is the paper's Σ_ux Σ_xx⁻¹
-    (eq. 31) where Σ is the inverse Hessian: the reward-weighted covariance of unlimited rollouts.
+    H is (N+1, z, z) and F is (N, 1 + s, z). At each stage Q = H + F' V F, and the gain is
+    -Q_uu⁻¹ Q_us.
     """
     steps, size, stage_size = transitions.shape
     gains = np.empty((steps, stage_size - size, size))
@@ -30,7 +30,10 @@ def riccati(hessians: Array, transitions: Array) -> Solution:
     for j in range(steps - 1, -1, -1):
         transition = transitions[j]
         q = hessians[j] + transition.T.dot(value.dot(transition))
-        gain = gains[j] = -dgesv(q[size:, size:], q[size:, :size])[2]
+        _, _, solved, singular = dgesv(q[size:, size:], q[size:, :size])  # a third of numpy's time
+        if singular:
+            raise np.linalg.LinAlgError(f"the cost has no minimum over the torques of step {j}")
+        gain = gains[j] = -solved
         value = q[:size, :size] + q[:size, size:].dot(gain)
         value = values[j] = (value + value.T) * 0.5
 

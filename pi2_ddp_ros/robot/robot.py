@@ -67,6 +67,11 @@ class Robot:
         """The joint torques (..., n) that hold the arm still at q (..., n)."""
         return self.each(pin.computeGeneralizedGravity, self.model, q)[..., self.from_model]
 
+    def gravity_jacobian(self, q: Array) -> Array:
+        """Their derivative (..., n, n) by q."""
+        by_q = self.each(pin.computeGeneralizedGravityDerivatives, self.model, q)
+        return by_q.reshape(*q.shape, self.n)[..., self.from_model[:, None], self.from_model]
+
     def mass_matrix(self, q: Array) -> Array:
         """The inertia (..., n, n) at q, rotors included."""
         inertia = self.each(pin.crba, self.model, q).reshape(*q.shape, self.n)

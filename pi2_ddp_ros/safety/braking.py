@@ -1,87 +1,97 @@
-"""The guard's picture of some arms at one moment."""
+"""The model that decides whether an arm can stop: rough dynamics, with a bound on their error."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
 from ..policy import Array
-from .inertia_scale import HEAVIEST, InertiaScaleEstimator
+from ..robot.arm import Arm
+
+# Wrong inertias scale what a change of torque does to each joint, by up to this share,
+SCALE_ERROR = 0.6
+# and pass on this share of it to joints on which it should cancel.
+COUPLING_ERROR = 0.2
+# Of the spare torque, what braking counts on: the arm may be 1/0.6 times as heavy as its model.
+BRAKING_SHARE = 0.55
+# Of a motor's range, what is taken to be spare however large the Coriolis torque. That torque
+# falls with the square of the speed, so it does not last.
+LEAST_SPARE = 0.025
+PEAK_NORM = 8  # a smooth upper bound on the slowest joint's stopping time; 28% high at worst
+
+
+class RigidBodyModel(Protocol):
+    """Dynamics on top of gravity compensation. A Robot gives its URDF's."""
+
+    def mass_matrix(self, q: Array) -> Array: ...
+
+    def inverse_dynamics(self, q: Array, dq: Array, ddq: Array) -> Array: ...
 
 
 @dataclass(frozen=True)
 class BrakingModel:
-    """Torque = inertia @ ddq + load, for R arms. Arguments may have one more axis in front."""
+    """torque = inertia @ ddq + bias, frozen at R states. Arguments may have more axes in front."""
 
-    motors: Array
-    q: Array  # (R, n)
-    dq: Array  # (R, n)
-    inertia: Array  # (R, m, n)
-    mobility: Array  # (R, n, m) acceleration per torque
-    drift: Array  # (R, n) acceleration with no torque
-    load: Array  # (R, m)
-    low: Array  # (R, m) torque bounds
-    high: Array
-    excess: Array  # (R, m) the share by which each joint may be heavier than this
-    doubt: Array  # (R, 1) 1 before any evidence, and less as the motion bears this picture out
+    inertia: Array  # (R, m, n) the motors' rows of M
+    bias: Array  # (R, m) Coriolis torques
+    mobility: Array  # (R, n, m) the motors' columns of M⁻¹
+    drift: Array  # (R, n) the acceleration with no torque
+    lightness: Array  # (R, n) the diagonal of M⁻¹
+    motor_mobility: Array  # (R, m, m) the motors' rows of the mobility
+    low: Array  # (R, m) the least torque
+    high: Array  # (R, m) the greatest
 
     @classmethod
-    def estimated(
-        cls, evidence: InertiaScaleEstimator, rows: Array, x: Array, low: Array, high: Array
-    ) -> BrakingModel:
-        robot, motors = evidence.robot, evidence.robot.motors
-        q, dq = x[:, : robot.n], x[:, robot.n :]
-        scale, excess, disturbance = evidence.estimate(rows, dq)
-        inertia = scale[..., None] * robot.mass_matrix(q)
-        mobility = np.linalg.inv(inertia)
-        load = scale * robot.inverse_dynamics(q, dq, np.zeros_like(q)) + disturbance
-        model = inertia[:, motors], mobility[..., motors], -_times(mobility, load), load[:, motors]
-        excess = excess[:, motors]
-        doubt = np.maximum(excess.mean(axis=-1, keepdims=True) / (HEAVIEST - 1), 0.3)
-        return cls(motors, q, dq, *model, low, high, excess, doubt)
+    def at(cls, arm: Arm, model: RigidBodyModel, x: Array) -> BrakingModel:
+        motors, (q, dq) = arm.robot.motors, np.split(x, 2, axis=-1)
+        inertia = model.mass_matrix(q)
+        inverse = np.linalg.inv(inertia)
+        bias = model.inverse_dynamics(q, dq, np.zeros_like(q))
+        low, high = (np.broadcast_to(u, (len(x), len(motors))) for u in arm.torque_bounds(q))
+        return cls(
+            inertia=inertia[:, motors],
+            bias=bias[:, motors],
+            mobility=inverse[:, :, motors],
+            drift=-_times(inverse, bias),
+            lightness=np.einsum("rnn->rn", inverse),
+            motor_mobility=inverse[:, motors[:, None], motors],
+            low=low,
+            high=high,
+        )
 
-    def __getitem__(self, rows: Array) -> BrakingModel:
-        motors, *arrays = vars(self).values()
-        return BrakingModel(motors, *(array[rows] for array in arrays))
+    def __getitem__(self, rows: Array | slice) -> BrakingModel:
+        return BrakingModel(*(array[rows] for array in vars(self).values()))
+
+    def acceleration(self, torque: Array) -> Array:
+        return _times(self.mobility, torque) + self.drift
 
     def momentum(self, dq: Array) -> Array:
         return _times(self.inertia, dq)
 
     def torque(self, ddq: Array) -> Array:
-        return np.clip(_times(self.inertia, ddq) + self.load, self.low, self.high)
-
-    def acceleration(self, torque: Array) -> Array:
-        return _times(self.mobility, torque) + self.drift
-
-    def most_acceleration(self, torque: Array) -> Array:
-        """The size of what a torque could do to each joint if the inertias were others.
-
-        Two bounds hold: one where nothing cancels, and one from the energy that it imparts.
-        """
-        energy = np.abs(torque * _times(self.mobility, torque)[..., self.motors]).sum(axis=-1)
-        lightness = np.abs(self.mobility).max(axis=-1)
-        lightness[:, self.motors] = np.abs(np.einsum("rmm->rm", self.mobility[:, self.motors]))
-        by_energy = 1.5 * np.sqrt(lightness * energy[..., None])
-        return np.minimum(_times(np.abs(self.mobility), np.abs(torque)), by_energy)
+        """The torque nearest to what these accelerations need."""
+        return np.clip(_times(self.inertia, ddq) + self.bias, self.low, self.high)
 
     def acceleration_error(self, change: Array) -> Array:
-        """How much more than foreseen a change of torque may do."""
-        foreseen = np.abs(_times(self.mobility, change))
-        return np.maximum(self.doubt, 0.4) * (0.4 * foreseen + 0.2 * self.most_acceleration(change))
+        """How far each joint's answer (..., n) to a change of torque may be from the model's."""
+        scaled = SCALE_ERROR * _times(self.mobility, change)
+        return np.hypot(scaled, self.coupling_error(change))
 
-    def sway(self, torque: Array) -> Array:
-        """The size of a torque's effect on each joint, as far as it may fail to cancel."""
-        foreseen = np.abs(_times(self.mobility, torque))
-        return foreseen + self.doubt * (self.most_acceleration(torque) - foreseen)
+    def coupling_error(self, torque: Array) -> Array:
+        """A share of the most that a torque of this energy could accelerate each joint."""
+        energy = (torque * _times(self.motor_mobility, torque)).sum(axis=-1, keepdims=True)
+        return COUPLING_ERROR * np.sqrt(self.lightness * np.abs(energy))
 
-    def stopping_time(self, dq: Array, *, heaviest: bool = False) -> Array:
-        """The least time (..., 1) in which all joints can stop together. Loads never help."""
-        momentum = self.momentum(dq) * (1 + heaviest * self.excess)
-        hindrance = np.maximum(-np.sign(momentum) * self.load, 0)
-        spare = np.where(momentum > 0, -self.low, self.high) - hindrance
-        spare = np.maximum(spare, 0.025 * (self.high - self.low))
-        return (np.abs(momentum) / spare).max(axis=-1, keepdims=True)
+    def stopping_time(self, dq: Array) -> Array:
+        """The time (..., 1) in which all joints can stop together. The bias never helps."""
+        momentum = self.momentum(dq)
+        available = np.where(momentum > 0, -self.low, self.high)
+        hindrance = np.maximum(-np.sign(momentum) * self.bias, 0)
+        spare = np.maximum(available - hindrance, LEAST_SPARE * (self.high - self.low))
+        times = momentum / (BRAKING_SHARE * spare)
+        return np.linalg.norm(times, PEAK_NORM, axis=-1, keepdims=True)
 
 
 def _times(matrices: Array, vectors: Array) -> Array:

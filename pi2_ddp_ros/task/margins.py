@@ -8,11 +8,9 @@ from ..costs import Miss
 from ..costs.target import Target
 from ..policy import Array
 from ..robot import Clearance, Robot
+from ..robot.margins import PLAN, SHARE_OF_ROOM
 from .inverse_kinematics import Intrusion, Residual, descend, residuals
 
-STOP_MARGIN = 0.0075  # rad or m that a plan keeps from a joint's stop, even at its goal
-GAP_MARGIN = 0.006  # m that it keeps from obstacles, the floor, the box and other links
-START_SHARE = 0.8  # of a gap at the start, if that is less: some links always sit close together
 FIRMNESS = (1.0, 30.0)  # how much a margin counts beside a target: softly first, to slide along it
 
 
@@ -30,14 +28,16 @@ def forced_misses(
         return [], ""
     asked, inset = (
         residuals(targets, step),
-        np.minimum(STOP_MARGIN, (limits.upper - limits.lower) / 2),
+        np.minimum(PLAN.stops, (limits.upper - limits.lower) / 2),
     )
     lower, upper = limits.lower + inset, limits.upper - inset
     if joints := np.array(robot.joint_names)[(q < lower) | (q > upper)].tolist():
-        causes.append(f"{STOP_MARGIN:g} rad or m from the stops of {', '.join(joints)}")
-    margins = [(c, np.minimum(GAP_MARGIN, START_SHARE * c.distances(start))) for c in clearances]
+        causes.append(f"{PLAN.stops:g} rad or m from the stops of {', '.join(joints)}")
+    margins = [
+        (c, np.minimum(PLAN.clearance, SHARE_OF_ROOM * c.distances(start))) for c in clearances
+    ]
     if names := [c.name for c, margin in margins if (c.distances(q) < margin).any()]:
-        causes.append(f"{1000 * GAP_MARGIN:g} mm from {', '.join(names)}")
+        causes.append(f"{1000 * PLAN.clearance:g} mm from {', '.join(names)}")
     if not causes:
         return [], ""
     x, box = np.r_[q, 0 * q][None], (np.r_[lower, -limits.velocity], np.r_[upper, limits.velocity])

@@ -269,7 +269,7 @@ class Manoeuvres:
 
     def _guarded(self, torque: Array) -> Array:
         assert self.guard
-        n = self.guard.robot.n
+        n = self.guard.arm.robot.n
         safe, overrode = self.guard.filter(self._state(n)[None], torque[None, :n])
         self.overrode = bool(overrode[0])
         return np.concatenate([safe[0], torque[n:]])

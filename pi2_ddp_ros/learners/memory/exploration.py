@@ -1,0 +1,83 @@
+"""Departures from a plan that show the fit what the plan alone would not."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...model import Motion
+from ...planning import Plan
+from ...policy import Array, Policy
+from ...problem import Problem
+
+# A full dither is as large as these allow, each as a root mean square. All are well inside the
+# margins of an opening move.
+DITHER_TORQUE = 0.08  # of the effort limit
+DITHER_TORQUE_RATE = 0.15  # of the limit on the torque rate
+DITHER_VELOCITY = 0.035  # of the velocity limit
+DITHER_POSITION = 0.008  # rad or m
+# Its highest frequency stays below the resonance of a geared arm, with eight steps to a period.
+HIGHEST_FREQUENCY = 35.0  # rad/s
+HIGHEST_PHASE_STEP = 0.8  # rad
+BANDS = np.array([0.3, 0.5, 0.75, 1.0])  # of the highest frequency; a joint has one sine in each
+FADE_PHASE = 5.0  # rad of the highest frequency, over which it fades in and out
+# A detour is large enough to show a slope across the path, and slow beside the motion itself.
+DETOUR_POSITION = 0.1  # rad or m
+DETOUR_SHARE = 0.05  # of the way that a joint could go in the task's time
+
+
+def dithered(
+    problem: Problem, policy: Policy, inertia: Array, size: float, random: np.random.Generator
+) -> Policy:
+    """Add a small random motion to both reference and torques, so the feedback need not fight it.
+
+    `inertia` is (N, m, n), and `size` is 1 for a full dither.
+    """
+    dt, limits = problem.dt, problem.robot.limits
+    frequency = min(HIGHEST_FREQUENCY, HIGHEST_PHASE_STEP / dt)
+    dq = _multisine(problem, frequency, random)
+    ddq = np.diff(dq, axis=0) / dt
+    q = dt * (np.cumsum(dq, axis=0) - dq / 2)
+
+    most_torque = DITHER_TORQUE * limits.effort
+    if (rate := problem.arm.interface.torque_rate) is not None:
+        most_torque = np.minimum(most_torque, DITHER_TORQUE_RATE * rate / frequency)
+    torque_per_acceleration = np.abs(inertia).mean(axis=0) + 1e-12
+    most_ddq = (most_torque[:, None] / torque_per_acceleration).min(axis=0)
+    most_dq = DITHER_VELOCITY * limits.velocity
+    scales = [most_ddq / _rms(ddq), most_dq / _rms(dq), DITHER_POSITION / _rms(q)]
+    scale = size * np.min(scales, axis=0)
+    return replace(
+        policy,
+        x_ref=policy.x_ref + np.hstack([scale * q, scale * dq]),
+        u_ff=policy.u_ff + np.einsum("jmn,jn->jm", inertia, scale * ddq),
+    )
+
+
+def detour(problem: Problem, plan: Plan, random: np.random.Generator) -> Motion:
+    """A slow random departure from the motion, which shows how torques vary across its path."""
+    robot, duration = problem.robot, problem.steps * problem.dt
+    size = np.minimum(DETOUR_POSITION, DETOUR_SHARE * robot.limits.velocity * duration)
+    even, odd = random.choice([-1, 1], (2, robot.n)) * random.uniform(0.5, 1, (2, robot.n))
+    phase = np.linspace(0, np.pi, problem.steps + 1)[:, None]
+    q = size * np.sin(phase) ** 2 * (even + odd * np.cos(phase))
+    dq = np.gradient(q, problem.dt, axis=0)
+    dq[[0, -1]] = 0
+    torque = np.einsum("jmn,jn->jm", plan.model.inertia, np.diff(dq, axis=0) / problem.dt)
+    return Motion(plan.motion.x + np.hstack([q, dq]), plan.motion.u + torque)
+
+
+def _multisine(problem: Problem, highest: float, random: np.random.Generator) -> Array:
+    """Velocities (N+1, n) of the joints with a motor, which begin and end at rest in one place."""
+    robot = problem.robot
+    time = problem.dt * np.arange(problem.steps + 1)[:, None]
+    frequencies = highest * random.uniform(BANDS[:-1], BANDS[1:], (robot.n, len(BANDS) - 1))
+    phases = random.uniform(0, 2 * np.pi, frequencies.shape)
+    from_the_ends = np.minimum(time, time[-1] - time)
+    fade = np.sin(np.pi / 2 * np.clip(from_the_ends * highest / FADE_PHASE, 0, 1)) ** 2
+    dq = fade * np.sin(time[..., None] * frequencies + phases).sum(axis=-1)
+    drift = fade * dq.sum(axis=0) / fade.sum()
+    return (dq - drift) * robot.driven
+
+
+def _rms(values: Array) -> Array:
+    return np.sqrt(np.mean(values**2, axis=0)) + 1e-12

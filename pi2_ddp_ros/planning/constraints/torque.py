@@ -1,0 +1,23 @@
+"""The motors' effort limits."""
+
+from .constraint import Candidate, Constraint, Slack
+
+
+class Torque(Constraint):
+    name = "the effort limits"
+    tolerance = 0.01  # the controller enforces them, at little harm to the motion
+
+    def linearize(self, motion: Candidate) -> list[Slack]:
+        robot, q = self.arm.robot, motion.q
+        effort = robot.limits.effort
+        # The margin is a share of what gravity leaves, so holding still is always allowed.
+        usable = 1 - self.margins.effort
+        low, high = (usable * bound for bound in self.arm.torque_bounds(q))
+        by_z = motion.torque_by_z
+        if self.arm.interface.motors_carry_gravity:  # both bounds fall as gravity rises
+            by_z = by_z + usable * robot.gravity_jacobian(q)[:, robot.motors] @ motion.q_by_z
+        by_z = by_z / effort[:, None]
+        return [
+            Slack.of_steps((high - motion.torque) / effort, -by_z),
+            Slack.of_steps((motion.torque - low) / effort, by_z),
+        ]

@@ -9,10 +9,8 @@ from benchmarks.rollouts.cases import Case, table
 from benchmarks.rollouts.plants import Arm, with_payload, with_scaled_links, with_wrong_inertias
 from pi2_ddp_ros import Config, ConfigError, learn
 from pi2_ddp_ros.control.execution import execute
-from pi2_ddp_ros.model import DataSet, Motion, Record, identify
 from pi2_ddp_ros.model.data_set import MOST_TRANSITIONS
 from pi2_ddp_ros.plants import Simulator
-from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.session import Session
 
 # From a DDP that was written apart from this package.
@@ -64,18 +62,6 @@ def test_meets_its_target_with_wrong_inertias(name):
     outcome = case.run(seed=1)
     assert outcome.score <= case.score
     assert (outcome.violations, outcome.guarded) == (0, 0)
-
-
-def test_the_fit_is_the_same_whatever_the_urdfs_inertias(tmp_path):
-    config = Config.load("friction")
-    u = np.random.default_rng(0).normal(30, 10, (1, 40, 3))
-    record = Record(Motion(*(part[0] for part in Arm(config).replay(u))), config.task.dt)
-    other = with_scaled_links(config, tmp_path, lambda: 5).override({"robot.armature": 0.01})
-    a, b = (
-        identify(Problem.from_config(c).arm, DataSet((record,)), False).posterior
-        for c in (config, other)
-    )
-    assert np.array_equal(a.shared, b.shared) and np.array_equal(a.own, b.own)
 
 
 @pytest.mark.parametrize("factor", [0.3, 3])

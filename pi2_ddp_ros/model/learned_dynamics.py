@@ -1,118 +1,188 @@
-"""A fit of the torques, turned round to predict the next state."""
+"""An identified model of the torques, turned round to predict the next state."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..policy import Array
+from .arm_model import CHUNK, ArmModel
+from .correction import repeatable_part
 from .dynamics import Linearization, Motion
-from .fit import ArmModel, drive
-from .signals import TORQUE_MEMORY, Signals, torque_history
+from .signals import Signals, force_point, leaky_sum, rms
+from .weighting import SMOOTHING
 
-PLAIN = (
-    "rotor",
-    "viscous",
-    "coulomb",
-    "stiff coulomb",
-    "coupled inertia",
-    "coupled motors",
-    "free joint",
-)
-NEGLIGIBLE = 2e-4  # an effect with a smaller share of the torque is left out of plans
+NEWTON_STEPS = 50  # at most, for one step forward; dry friction can take 20
+NEWTON_TOLERANCE = 1e-10  # rad/s
+TOLERATED = 0.05  # a miss of this share of the torque never refutes a model
+REFUTING = 4.0  # standard deviations beyond that
 
 
 class LearnedDynamics:
-    def __init__(self, fit: ArmModel, dt: float, check: Motion | None = None) -> None:
-        """What the fit misses on `check`, beyond sensor noise, is added to every prediction."""
-        self.robot, self.dt, self.fit = fit.rigid.robot, dt, fit
-        self.sensor_noise = fit.stepping.sensor_noise
-        self.offsets: Array | float = 0.0
-        if check is not None:
-            gaps = self.linearize(check).defects
-            self.offsets = -gaps * np.maximum(
-                0, 1 - (4 * self.sensor_noise) ** 2 / (gaps**2 + 1e-30)
-            )
+    """A model at one dt, and the correction (N, 2n) that is added to its steps along one motion."""
+
+    def __init__(
+        self, model: ArmModel, dt: float, check: Motion | Sequence[Motion] | None = None
+    ) -> None:
+        """`check` is a measured rollout of that motion, or several of them, the latest last."""
+        self.model, self.robot, self.dt = model, model.robot, dt
+        self.history, self._by_history, self._by_command = model.actuators.state_space(dt)
+        self.correction: Array | float = 0.0
+        if checks := [check] if isinstance(check, Motion) else check:
+            true = [self.true_motion(each) for each in checks]
+            errors = [-self.linearize(motion).defects for motion in true]
+            positions = [motion.x[:, : self.robot.n] for motion in true]
+            self.correction = repeatable_part(errors, positions, self.sensor_noise, dt)
+
+    @property
+    def sensor_noise(self) -> Array:
+        """Standard deviations (2n,)."""
+        return self.model.sensors.noise
 
     @property
     def lag(self) -> float:
-        """The seconds by which the slowest motor follows its command."""
-        lags = self.fit.parts["lag"].weights @ [self.dt, self.dt / 2 + TORQUE_MEMORY]
-        return max(float(lags.max()), 0.0)
+        """The seconds by which the motors follow their commands: their delay and their lag."""
+        return max(self.model.actuators.delay + self.model.actuators.lag, 0.0)
+
+    @property
+    def velocity_lag(self) -> float:
+        """The seconds by which measured velocities follow the true ones."""
+        return self.model.sensors.velocity_lag
 
     @property
     def flexible_share(self) -> float:
-        """The largest share of a joint's torque that only a flexible effect explains."""
-        return max(part.share for part in self.fit.parts.values() if part.effect.flexible)
-
-    def torque_std(self, motion: Motion) -> Array:
-        """How uncertain the torques for this motion are, as a share (n,) of the usual torques."""
-        fit, signals = self.fit, self.fit.stepping.signals(self.robot, motion, self.dt)
-        own = np.concatenate([part.effect.columns(signals) for part in fit.parts.values()], axis=-1)
-        columns = (table.transpose(1, 0, 2) for table in (fit.rigid.columns(signals), own))
-        return np.sqrt(fit.posterior.variance(*columns).mean(axis=1)) / fit.size
-
-    def refuted_by(self, motion: Motion) -> bool:
-        """Whether a new rollout is far from all that the fit allows."""
-        signals = self.fit.stepping.signals(self.robot, motion, self.dt)
-        errors = (drive(self.robot, signals) - self._torques(signals)[0]) / self.fit.size
-        allowed = 0.03 + 3 * np.hypot(self.torque_std(motion), self.fit.posterior.noise)
-        return bool(np.any(np.sqrt(np.mean(errors**2, axis=0)) > allowed))
+        """The largest share of a joint's torque that only a flexible term explains."""
+        return max((term.share for term in self.model.terms if term.feature.flexible), default=0.0)
 
     def measured(self, motion: Motion) -> Array:
-        """The states (N+1, 2n) that the sensors would report along a motion."""
-        return motion.x
+        """The states (N+1, 2n) that the sensors would report along a true motion."""
+        return self.model.sensors.measured(motion.x, self.dt)
+
+    def true_motion(self, measured: Motion) -> Motion:
+        """The best estimate of the motion behind a measured one."""
+        return Motion(self.model.sensors.true_states(measured.x, self.dt), measured.u)
+
+    def torque_std(self, motion: Motion) -> Array:
+        """How uncertain the torques for a true motion are, as a share (n,) of the usual torques.
+
+        Those are the motion's own or the data's, whichever are larger.
+        """
+        signals = self.signals(motion)
+        return self._std(signals) / self._usual_torque(signals)
+
+    def refuted_by(self, motion: Motion) -> bool:
+        """Whether a measured rollout is far from all that the model allows.
+
+        It is judged by the median step, since friction at rest and noise spoil some steps.
+        """
+        signals = self.signals(self.true_motion(motion))
+        keep = np.exp(-self.dt / SMOOTHING)
+        errors = leaky_sum((1 - keep) * (signals.u - self.model.required(signals)), keep)
+        std = np.hypot(self._std(signals), self.model.uncertainty.residual)
+        allowed = TOLERATED * self._usual_torque(signals) + REFUTING * std
+        return bool(np.any(np.median(np.abs(errors), axis=0) > allowed))
 
     def step(self, x: Array, u: Array) -> Array:
-        raise NotImplementedError
+        """The states (K, 2n) one step after x, under torques (K, m) that were the same before.
+
+        The correction is not added: it belongs to a time in one motion.
+        """
+        return self._advance(x, (self.model.actuators.gain * u) @ self.robot.selection.T)
+
+    def simulate(self, start: Array, u: Array) -> Motion:
+        """The true motion from a state (2n,) under commands (N, m), with the correction."""
+        delivered = self.model.actuators.delivered(u, self.dt) @ self.robot.selection.T
+        corrections = np.broadcast_to(self.correction, (len(u), len(start)))
+        x = [start]
+        for torque, correction in zip(delivered, corrections, strict=True):
+            x.append(self._advance(x[-1][None], torque[None])[0] + correction)
+        return Motion(np.array(x), u)
 
     def linearize(self, motion: Motion, *, plain: bool = False) -> Linearization:
         """One Newton step from the motion's accelerations to those that its torques cause.
 
-        `plain` keeps to the effects whose slopes hold far from the motion, as feedback needs.
+        `plain` keeps to the slopes that hold far from the motion, as feedback needs.
         """
-        robot, dt, stepping = self.robot, self.dt, self.fit.stepping
-        signals, axes = stepping.signals(robot, motion, dt), np.eye(robot.n)
-        torque, by, inertia = self._torques(signals, plain)
-        middle, lean = stepping.middle * dt, stepping.lean * dt
-        free = np.diag(1 - robot.driven) - 1e-9 * axes
-        inertia, stiffness = inertia - free, by["ddq"] - free
-        pushes = [
-            (drive(robot, signals) - torque)[..., None],
+        n, dt, lean = self.robot.n, self.dt, self.model.sensors.lean
+        correction = np.broadcast_to(self.correction, motion.x[1:].shape)
+        signals = self.signals(motion, correction)
+        by, inertia = self._jacobians(signals, plain)
+        by_delivered = (np.eye(n) - by["u"]) @ self.robot.selection
+        causes = [
+            (signals.u - self.model.required(signals))[..., None],
             -by["q"],
-            -by["dq"] - middle * by["q"],
-            *(part @ robot.selection for part in (axes - by["u"], -by["previous"], -by["older"])),
+            -by["dq"] - force_point(lean) * dt * by["q"],
+            by_delivered,
         ]
-        resistance = stiffness + middle * (by["dq"] + lean * by["q"])
-        ddq = np.linalg.solve(resistance, np.concatenate(pushes, axis=2))
-        ddq[..., 0] += signals["ddq"]
-        # Friction makes the velocity change early in a step, so the position leans further on it.
-        drag = 2 * middle * by["dq"]
-        bend = np.linalg.solve(inertia + np.abs(drag * axes) / 8, drag) / 12
-        step = dt * np.concatenate([(lean * axes + dt * bend) @ ddq, ddq], axis=1)
+        ddq = np.linalg.solve(self._resistance(by), np.concatenate(causes, axis=2))
+        ddq[..., 0] += signals.ddq
 
-        coast = np.block([[axes, dt * axes], [0 * axes, axes]])
-        change, by_state, by_torque, by_history = np.split(
-            step, np.cumsum([1, 2 * robot.n, robot.m]), axis=2
-        )
-        gaps = motion.x[:-1] @ coast.T + change[..., 0] + self.offsets - motion.x[1:]
+        by_ddq = np.kron([[lean * dt**2], [dt]], np.eye(n))
+        coasting = np.kron([[1, dt], [0, 1]], np.eye(n))
+        change, by_state, by_torque = np.split(by_ddq @ ddq, [1, 1 + 2 * n], axis=2)
+        predicted = motion.x[:-1] @ coasting.T + change[..., 0] + correction
         return Linearization(
-            gaps,
-            coast + by_state,
-            by_torque,
-            by_history,
-            torque_history(robot.m, dt),
-            inertia[:, robot.motors],
+            defects=predicted - motion.x[1:],
+            by_state=coasting + by_state,
+            by_torque=by_torque @ self._by_command,
+            by_history=by_torque @ self._by_history,
+            history=self.history,
+            inertia=inertia[:, self.robot.motors] / self.model.actuators.gain[:, None],
         )
 
-    def _torques(self, signals: Signals, plain: bool = False) -> tuple[Array, Signals, Array]:
-        """The torques (N, n) that the signals call for, and their Jacobians by each signal."""
-        torque, by = self.fit.links.linearize(signals)
-        by |= {name: np.zeros_like(by["q"]) for name in signals if name not in by}
-        inertia = by["ddq"].copy()
-        for part in self.fit.parts.values():
-            if part.share > NEGLIGIBLE and (part.effect.name in PLAIN or not plain):
-                more, jacobians = part.effect.linearize(part.weights, signals)
-                torque += more
-                for name, jacobian in jacobians.items():
-                    by[name] += jacobian
-                if part.effect.name in ("rotor", "coupled inertia", "free joint"):
-                    inertia += jacobians.get("ddq", 0)
-        return torque, by, inertia
+    def signals(self, motion: Motion, correction: Array | float = 0.0) -> Signals:
+        delivered = self.model.actuators.delivered(motion.u, self.dt) @ self.robot.selection.T
+        ends = motion.x[1:] - correction
+        return Signals.of_steps(motion.x[:-1], ends, delivered, self.dt, self.model.sensors.lean)
+
+    def _jacobians(self, signals: Signals, plain: bool = False) -> tuple[dict[str, Array], Array]:
+        """The required torque's Jacobians (steps, n, n) by signal, and the mass matrices."""
+        by = self.model.body.jacobians(signals)
+        inertia = by["ddq"] + self.model.coupled_inertia
+        by["u"] = np.zeros_like(inertia)
+        for term in self.model.terms:
+            if term.feature.plain or not plain:
+                for name, jacobian in term.feature.jacobians(signals, term.weights).items():
+                    by[name] = by[name] + jacobian
+        return by | {"ddq": inertia} if plain else by, inertia
+
+    def _resistance(self, by: dict[str, Array]) -> Array:
+        """The required torque by the step's acceleration, which moves its q and dq too."""
+        lean = self.model.sensors.lean
+        middle = force_point(lean) * self.dt
+        return by["ddq"] + middle * (by["dq"] + lean * self.dt * by["q"])
+
+    def _advance(self, x: Array, delivered: Array) -> Array:
+        """Solve for the accelerations by Newton's method, halving a step that overshoots."""
+        dt, lean = self.dt, self.model.sensors.lean
+        q, dq = np.split(x, 2, axis=1)
+
+        def outcome(ddq: Array) -> tuple[Array, Signals, Array]:
+            following = np.hstack([q + dt * (dq + lean * dt * ddq), dq + dt * ddq])
+            signals = Signals.of_steps(x, following, delivered, dt, lean)
+            return following, signals, delivered - self.model.required(signals)
+
+        ddq, length = np.zeros_like(dq), np.ones((len(x), 1))
+        following, signals, excess = outcome(ddq)
+        for _ in range(NEWTON_STEPS):
+            resistance = self._resistance(self._jacobians(signals)[0])
+            newton = np.linalg.solve(resistance, excess[..., None])[..., 0]
+            if dt * np.abs(newton).max() < NEWTON_TOLERANCE:
+                break
+            # Friction is monotone, so along the step the excess's work falls through zero once.
+            work = np.sum(excess * newton, axis=1, keepdims=True)
+            work_after = np.sum(outcome(ddq + length * newton)[2] * newton, axis=1, keepdims=True)
+            overshot = work_after < -np.abs(work) / 2
+            ddq = np.where(overshot, ddq, ddq + length * newton)
+            length = np.where(overshot, length / 2, np.minimum(2 * length, 1))
+            following, signals, excess = outcome(ddq)
+        return following
+
+    def _std(self, signals: Signals) -> Array:
+        """The root mean square (n,) of the torques' standard deviation, over an even sample."""
+        sample = signals[:: 1 + len(signals) // CHUNK]
+        return np.sqrt(self.model.variance(sample).mean(axis=0))
+
+    def _usual_torque(self, signals: Signals) -> Array:
+        return np.maximum(self.model.uncertainty.usual_torque, rms(signals.u))

@@ -1,127 +1,205 @@
-"""Bayesian linear regression for all joints at once, with priors chosen by the evidence."""
+"""Bayesian linear regression for all joints at once, with priors chosen by the evidence.
 
-from dataclasses import dataclass
+Each joint's equation has k weights of its own and s that all joints share. Every weight has a
+zero-mean normal prior, whose variance is scaled together with the others of its group.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
 
 import numpy as np
 
 from ..policy import Array
 
-ITERATIONS = 16
-REWEIGHTING = 4  # iterations between two
 NOISE_FLOOR = 1e-4  # of a target of size 1
-OUTLIER = 3.0  # standard deviations
-MOST_GROWTH = 100.0  # of a prior variance
+MOST_GROWTH = 1e4  # of a prior variance
+NEGLIGIBLE = 1e-8  # a prior variance that has shrunk by this much is dropped
+ROUNDING = 1e-12  # relative, in sums of products of some hundred doubles
+LEAST_FREEDOM = 0.1  # the share of the rows that always counts towards the noise
+
+
+class Belief(Enum):
+    """How a group's prior variance answers to the data: as (firmness, hurdle), both in weights.
+
+    The first variance counts as `firmness` weights that were seen to have it. A `hurdle` counts
+    as weights that were seen to be zero: with 1, a lone weight must reach 2.4 standard deviations.
+    """
+
+    FIXED = (1e9, 0.0)
+    USUAL = (1.0, 0.0)  # every arm has it, so it stays uncertain until data show its size
+    POSSIBLE = (0.0, 0.0)
+    UNUSUAL = (0.0, 1.0)
 
 
 @dataclass(frozen=True)
 class Prior:
-    variance: Array  # (columns,) or (n, columns), to begin with
-    groups: Array  # (columns,) the evidence scales the variances of a group together
-    unusual: Array  # (columns,) whether the group must bring more evidence to stay
+    """Over weights (..., columns) that are in units of their first standard deviations."""
 
-    def revised(self, variance: Array, mean: Array, settled: Array) -> Array:
-        """MacKay's update: a group's squared weights over how many of them the data settle."""
-        together = (self.groups[:, None] == self.groups).astype(float)
-        count = np.maximum(settled, 0) @ together
-        count += self.unusual * (count > 0.01)
-        variance = variance * (mean**2 @ together + 1e-9) / (count + 1e-9)
-        return np.clip(variance, 1e-12 * self.variance, MOST_GROWTH * self.variance)
+    variance: Array  # (..., columns)
+    group: Array  # (columns,)
+    firmness: Array  # (columns,)
+    hurdle: Array  # (columns,)
+    positive: Array  # (columns,) whether a weight below zero means that there is no such effect
+
+    @classmethod
+    def of_groups(cls, groups: Sequence[tuple[int, Belief, bool]], *leading: int) -> Prior:
+        """From each group's number of columns, its belief, and whether its weights are positive."""
+        group = np.repeat(np.arange(len(groups)), [count for count, _, _ in groups])
+        firmness, hurdle = np.array([belief.value for _, belief, _ in groups])[group].T
+        positive = np.array([positive for _, _, positive in groups])[group]
+        return cls(np.ones((*leading, len(group))), group, firmness, hurdle, positive)
+
+    @property
+    def active(self) -> Array:
+        """Which columns (columns,) are still in use."""
+        return np.atleast_2d(self.variance).max(axis=0) > 0
+
+    def without(self, columns: Array) -> Prior:
+        return replace(self, variance=np.where(columns, 0.0, self.variance))
+
+    def revised(self, weights: Array, determined: Array) -> Prior:
+        """MacKay's update: a group's squared weights, over how many of them the data determine."""
+        together = np.equal.outer(self.group, self.group).astype(float)
+        squares = weights**2 @ together + self.firmness
+        count = np.maximum(determined, 0) @ together + self.firmness + self.hurdle
+        unseen = count < 1e-9
+        variance = np.where(unseen, self.variance, squares / np.maximum(count, 1e-9))
+        # Shrinking by steps lets a weight recover that only its neighbours pushed below zero.
+        variance = np.where(self.positive & (weights < 0), self.variance / 30, variance)
+        alive = (self.variance > 0) & (variance > NEGLIGIBLE)
+        return replace(self, variance=np.where(alive, np.minimum(variance, MOST_GROWTH), 0.0))
 
 
 @dataclass(frozen=True)
-class Data:
-    """A row holds a joint's own k columns, the s columns that all share, and the target."""
+class Moments:
+    """All that the regression needs of the rows: active own and shared columns, then the target."""
 
-    rows: Array  # (n, rows, k + s + 1)
-    weight: Array  # (rows,)
-    rough: Array  # (n, rows): these may have more noise than the others
-    inertia: Array  # (n, k + s + 1): the rows' slope by the joint's own acceleration
-    most_inertia: Array  # (n,)
+    gram: Array  # (n, columns, columns) the sums of their products
+    count: Array  # (n,) of rows
+    correlation: Array  # (n,) how many rows in a row tell as much as one independent one
 
 
 @dataclass(frozen=True)
 class Posterior:
+    """For a standard normal z, the shared weights are `shared + shared_root @ z`, and the own
+    weights are `own - coupling @ z` plus an error of their own.
+    """
+
     own: Array  # (n, k)
     shared: Array  # (s,)
-    noise: Array  # (n,)
-    shared_covariance: Array  # (s, s)
+    noise: Array  # (n,) the standard deviation of a row's error
+    shared_root: Array  # (s, r)
+    coupling: Array  # (n, k, r)
     own_covariance: Array  # (n, k, k), given the shared weights
-    coupling: Array  # (n, k, s): how the own weights fall as the shared ones rise
 
-    def variance(self, shared: Array, own: Array) -> Array:
-        """The variance (n, rows) of predictions from columns (n, rows, s and k)."""
-        shared = shared - own @ self.coupling
-        variance = ((shared @ self.shared_covariance) * shared).sum(-1)
-        return np.abs(variance + ((own @ self.own_covariance) * own).sum(-1))
+    def shifted(self, z: Array) -> Posterior:
+        own, shared = self.own - self.coupling @ z, self.shared + self.shared_root @ z
+        return replace(self, own=own, shared=shared)
 
-
-def regress(data: Data, own_prior: Prior, shared_prior: Prior) -> Posterior:
-    """Raise the marginal likelihood, which shrinks to nothing each group that is not needed."""
-    n, k = own_prior.variance.shape
-    own_variance, shared_variance = own_prior.variance, shared_prior.variance
-    noise, inertia = np.full(n, 0.03), data.most_inertia
-    new_trust = data.weight * np.where(data.rough, 0.05, 1)
-    for iteration in range(ITERATIONS):
-        if iteration % REWEIGHTING == 0:
-            trust = new_trust
-            gram = data.rows.transpose(0, 2, 1) @ (trust[..., None] * data.rows)
-        # From here on, in units of the priors' deviations.
-        own_unit, shared_unit = np.sqrt(own_variance), np.sqrt(shared_variance)
-        unit = np.hstack([own_unit, np.tile(np.r_[shared_unit, 1], (n, 1))])
-        information = gram / noise[:, None, None] ** 2 + _change_of_variables(data, inertia)
-        fit, own_settled, used = _solve(information * unit[:, :, None] * unit[:, None, :], k, noise)
-
-        weights = unit * np.hstack([-fit.own, np.tile(np.r_[-fit.shared, 1], (n, 1))])
-        errors = (data.rows @ weights[..., None])[..., 0]
-        inertia = np.maximum(-(data.inertia * weights).sum(axis=1), inertia / 3)
-        freedom = np.maximum(data.weight.sum() - used, 1)
-        noise = np.sqrt((trust * errors**2).sum(axis=1) / freedom + NOISE_FLOOR**2)
-        new_trust = data.weight * _trust(errors / noise[:, None], data.rough)
-        own_variance = own_prior.revised(own_variance, fit.own, own_settled)
-        shared_settled = 1 - np.diag(fit.shared_covariance)
-        shared_variance = shared_prior.revised(shared_variance, fit.shared, shared_settled)
-    return Posterior(
-        fit.own * own_unit,
-        fit.shared * shared_unit,
-        noise,
-        fit.shared_covariance * np.outer(shared_unit, shared_unit),
-        fit.own_covariance * own_unit[:, :, None] * own_unit[:, None, :],
-        fit.coupling * own_unit[:, :, None] / shared_unit,
-    )
+    def among(self, own: Array, shared: Array) -> Posterior:
+        """With zeros for the columns that these masks, (all k,) and (all s,), leave out."""
+        return Posterior(
+            _padded(self.own, own, 1),
+            _padded(self.shared, shared, 0),
+            self.noise,
+            _padded(self.shared_root, shared, 0),
+            _padded(self.coupling, own, 1),
+            _padded(_padded(self.own_covariance, own, 1), own, 2),
+        )
 
 
-def _solve(information: Array, k: int, noise: Array) -> tuple[Posterior, Array, Array]:
-    """The posterior under unit priors, how far each own weight is settled, and each joint's
-    degrees of freedom. Own weights are eliminated first, so that time is linear in n."""
-    precision = information[:, :k, :k] + np.eye(k)
-    identity = np.broadcast_to(np.eye(k), precision.shape)
-    solved = np.linalg.solve(precision, np.concatenate([identity, information[:, :k, k:]], axis=2))
-    own_covariance, coupling = solved[..., :k], solved[..., k:-1]
-    reduced = information[:, k:-1, k:] - information[:, k:-1, :k] @ solved[..., k:]
-    shared_precision = reduced[..., :-1].sum(axis=0) + np.eye(reduced.shape[1])
-    shared_covariance = np.linalg.inv(shared_precision)
-    shared = np.linalg.solve(shared_precision, reduced[..., -1].sum(axis=0))
-    own = solved[..., -1] - coupling @ shared
-    settled = 1 - np.einsum("nkk->nk", own_covariance)
-    settled -= ((coupling @ shared_covariance) * coupling).sum(axis=-1)
-    used = settled.sum(axis=1) + (reduced[..., :-1] * shared_covariance).sum(axis=(1, 2))
-    return Posterior(own, shared, noise, shared_covariance, own_covariance, coupling), settled, used
+def regress(
+    moments: Moments, own: Prior, shared: Prior, noise: Array, iterations: int
+) -> tuple[Posterior, Prior, Prior]:
+    """Raise the marginal likelihood, which shrinks to nothing each group that is not needed.
 
-
-def _change_of_variables(data: Data, inertia: Array) -> Array:
-    """Torques are chosen and accelerations measured, so each row's likelihood has a factor of the
-    inertia. Without it, a fit escapes the accelerations' noise by making the inertia vanish.
-
-    This is the information of its logarithm's quadratic model about the last inertia.
+    The first iteration only finds the noise: a guess that is too high would drop small effects.
     """
-    row = data.inertia / inertia[:, None]
-    row[:, -1] += 2
-    count = (data.weight * ~data.rough).sum(axis=1) * data.inertia.any(axis=1)
-    return count[:, None, None] * row[:, :, None] * row[:, None, :]
+    for iteration in range(iterations):
+        mine, ours = own.active, shared.active
+        posterior, own_determined, shared_determined = _solve(
+            moments, own.variance[:, mine], shared.variance[ours], noise
+        )
+        noise = posterior.noise
+        if iteration == 0:
+            continue
+        own = own.revised(_padded(posterior.own, mine, 1), _padded(own_determined, mine, 1))
+        shared = shared.revised(
+            _padded(posterior.shared, ours, 0), _padded(shared_determined, ours, 0)
+        )
+        alive = np.r_[own.active[mine], shared.active[ours], True]
+        if not alive.all():
+            moments = replace(moments, gram=moments.gram.compress(alive, 1).compress(alive, 2))
+    return posterior.among(mine, ours), own, shared
 
 
-def _trust(errors: Array, rough: Array) -> Array:
-    """Less for outliers, and for rough entries if their errors (in deviations) are larger."""
-    spread = np.sqrt(((errors**2 * rough).sum(axis=1) + 1) / (rough.sum(axis=1) + 1))
-    spread = np.where(rough, np.maximum(spread, 1)[:, None], 1)
-    return np.maximum(spread, np.abs(errors) / OUTLIER) ** -2.0
+def _solve(
+    moments: Moments, own_variance: Array, shared_variance: Array, noise: Array
+) -> tuple[Posterior, Array, Array]:
+    """The posterior, and how far the data determine each own and each shared weight, from 0 to 1.
+
+    Own weights are eliminated first (a Schur complement), so joints meet only in the shared ones.
+    """
+    n, k = own_variance.shape
+    precision = 1 / (moments.correlation * noise**2)  # (n,) of a row
+    gram, own_unit, shared_unit = moments.gram, np.sqrt(own_variance), np.sqrt(shared_variance)
+
+    own_rows = (precision[:, None] * own_unit)[..., None] * gram[:, :k]  # in prior deviations
+    own_root = _inverse_root(own_rows[..., :k] * own_unit[:, None])
+    whitened = own_root.swapaxes(1, 2) @ own_rows[..., k:]
+    reduced = precision[:, None, None] * gram[:, k:, k:] - whitened.swapaxes(1, 2) @ whitened
+    total = reduced.sum(axis=0)
+    relative_root = _inverse_root(total[:-1, :-1] * np.outer(shared_unit, shared_unit))
+    shared_root = shared_unit[:, None] * relative_root
+    shared = shared_root @ (shared_root.T @ total[:-1, -1])
+
+    eliminated = own_root @ whitened  # the own weights that stand in for each other column
+    own = own_unit * (eliminated[..., -1] - eliminated[..., :-1] @ shared)
+    coupling = eliminated[..., :-1] @ shared_root
+    own_determined = 1 - np.sum(own_root**2, axis=-1) - np.sum(coupling**2, axis=-1)
+    shared_determined = 1 - np.sum(relative_root**2, axis=-1)
+
+    # The noise is what is left, over the rows that the weights have not used up.
+    weights = np.hstack([own, np.tile(np.r_[shared, -1], (n, 1))])
+    squares = np.maximum(np.sum(weights * (gram @ weights[..., None])[..., 0], axis=1), 0)
+    shared_used = np.einsum("nab,ab->n", reduced[:, :-1, :-1], shared_root @ shared_root.T)
+    used = moments.correlation * (own_determined.sum(axis=1) + shared_used)
+    freedom = np.maximum(moments.count - used, LEAST_FREEDOM * moments.count)
+    variance = np.divide(squares, freedom, out=noise**2, where=freedom > 0)
+
+    own_root = own_unit[..., None] * own_root
+    posterior = Posterior(
+        own=own,
+        shared=shared,
+        noise=np.sqrt(variance + NOISE_FLOOR**2),
+        shared_root=shared_root,
+        coupling=own_unit[..., None] * coupling,
+        own_covariance=own_root @ own_root.swapaxes(1, 2),
+    )
+    return posterior, own_determined, shared_determined
+
+
+def _inverse_root(information: Array) -> Array:
+    """R (..., k, k) with R Rᵀ = (1 + information)⁻¹."""
+    from scipy.linalg import lapack  # slow to import
+
+    size = information.shape[-1]
+    if not size:
+        return information
+    # The Schur complement's rounding can leave the information slightly indefinite.
+    diagonal = 1 + ROUNDING * np.abs(information).max(axis=(-2, -1), keepdims=True)
+    factors = np.linalg.cholesky(information + diagonal * np.eye(size))
+    inverses = [
+        lapack.dtrtri(factor, lower=True)[0].T for factor in factors.reshape(-1, size, size)
+    ]
+    return np.reshape(inverses, information.shape)
+
+
+def _padded(values: Array, active: Array, axis: int) -> Array:
+    """The values of the active columns among all columns, along one axis."""
+    padded = np.zeros((*values.shape[:axis], len(active), *values.shape[axis + 1 :]))
+    padded.swapaxes(0, axis)[active] = values.swapaxes(0, axis)
+    return padded

@@ -1,4 +1,9 @@
-"""The torques of rigid links, which are linear in their unknown inertias."""
+"""The torques of rigid links and rotors, which are linear in their inertial parameters."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pinocchio as pin
@@ -7,93 +12,105 @@ from ..policy import Array
 from ..robot import Robot
 from .signals import Signals
 
-# Pinocchio's ten parameters of a link: mass, first moment (3), inertia (6), as powers of length.
-LENGTH_POWERS = np.array([0, 1, 1, 1, 2, 2, 2, 2, 2, 2])
 
-
-def own_inertia(robot: Robot, q: Array) -> Array:
-    """Each joint's entry on the mass matrix's diagonal, by parameter (n, 10n), at one pose."""
-    rest = np.zeros((robot.n, robot.n))
-    return np.einsum("iik->ik", robot.regressor(rest + q, rest, np.eye(robot.n)))
-
-
+@dataclass(frozen=True)
 class RigidBody:
-    """Ten parameters a link for its inertia, and four for weight that is not compensated."""
-
-    def __init__(self, robot: Robot) -> None:
-        self.robot, n = robot, robot.n
-        offsets = [
-            np.linalg.norm(place.translation) for place in list(robot.model.jointPlacements)[2:]
-        ]
-        length = max(0.5 * max(offsets, default=0.0), 0.1)
-        self.units = np.tile(length**LENGTH_POWERS, n)
-        self.weighty = np.tile(LENGTH_POWERS < 2, n)
-        # The parameters of a link's inertia share one prior variance, as do those of its weight.
-        self.groups = np.r_[np.repeat(np.arange(n), 10), np.repeat(n + np.arange(n), 4)]
-        self.driven = robot.driven[:, None]
-
-    def columns(self, signals: Signals) -> Array:
-        """(steps, n, 14n)"""
-        inertial = self.robot.regressor(signals["q"], signals["dq"], signals["ddq"])
-        weight = self.robot.weight_regressor(signals["q"]) * self.units[self.weighty]
-        return self.driven * np.concatenate([inertial * self.units, weight], axis=-1)
-
-    def inertia_columns(self, q: Array) -> Array:
-        """The mass matrix's diagonal by weight (n, 14n), at one pose."""
-        inertial = own_inertia(self.robot, q) * self.units
-        return np.hstack([inertial, np.zeros((self.robot.n, self.weighty.sum()))])
-
-    def urdf_weights(self) -> Array:
-        links = [inertia.toDynamicParameters() for inertia in list(self.robot.model.inertias)[1:]]
-        return np.r_[np.concatenate(links) / self.units, np.zeros(self.weighty.sum())]
-
-    def links(self, weights: Array) -> "Links":
-        inertial, weight = weights[: len(self.units)], np.zeros(len(self.units))
-        weight[self.weighty] = weights[len(self.units) :]
-        return Links(self.robot, inertial * self.units, weight * self.units)
-
-
-class Links:
-    """The torques of fitted parameters, (10n,) for inertia and (10n,) for weight.
-
-    A fit may leave masses negative, which Pinocchio does not support. Torques are linear in the
-    parameters, so ballast is added to each link and its torques are taken off again.
+    """Links are in Pinocchio's order, each with its ten parameters in its joint's frame:
+    the mass, the first moment (3), and the inertia about the origin (xx, xy, yy, xz, yz, zz).
     """
 
-    def __init__(self, robot: Robot, inertial: Array, weight: Array) -> None:
-        self.robot = robot
-        masses = np.tile(LENGTH_POWERS == 0, robot.n)
-        ballast = masses * (2 * np.abs([inertial, weight]).max() + 1e-9)
-        self.moving = self._model(robot.weightless_model, ballast + inertial)
-        self.hanging = self._model(robot.model, ballast + weight)
-        self.ballast = self._model(robot.model, ballast)
+    robot: Robot  # for its geometry alone
+    links: Array  # (n, 10)
+    # (n, 4) the mass and first moment whose weight the commands carry: what gravity compensation
+    # misses in a session, and all of each link in a log
+    uncompensated: Array
+    rotors: Array  # (n,) kg·m² or kg, in the order of the joints
 
-    def _model(self, base: pin.Model, parameters: Array) -> pin.Model:
-        model = base.copy()
-        model.armature = np.zeros(self.robot.n)
-        for link, values in enumerate(parameters.reshape(-1, 10), start=1):
-            model.inertias[link] = pin.Inertia.FromDynamicParameters(values)
-        return model
+    @classmethod
+    def of_parameters(cls, robot: Robot, parameters: Array) -> RigidBody:
+        """From one vector (15n,), in the order of `regressor`'s columns."""
+        links, uncompensated, rotors = np.split(parameters, [10 * robot.n, 14 * robot.n])
+        return cls(robot, links.reshape(-1, 10), uncompensated.reshape(-1, 4), rotors)
 
-    def linearize(self, signals: Signals) -> tuple[Array, Signals]:
-        """The torques (steps, n), and their Jacobians (steps, n, n) by signal."""
-        robot, names = self.robot, ("q", "dq", "ddq")
+    @property
+    def parameters(self) -> Array:
+        return np.r_[self.links.ravel(), self.uncompensated.ravel(), self.rotors]
 
-        def motion(model: pin.Model, data: pin.Data, *state: Array) -> Array:
-            result = np.empty((4, robot.n, robot.n))
-            result[0], result[1], result[2] = pin.computeRNEADerivatives(model, data, *state)
-            result[3] = data.tau
-            return result
+    def torque(self, signals: Signals) -> Array:
+        """The torques (steps, n) on top of gravity compensation."""
+        robot = self.robot
+        links = robot.each(pin.rnea, self._model, signals.q, signals.dq, signals.ddq)
+        rotors = self.rotors * signals.ddq
+        return links[:, robot.from_model] + rotors - self.compensation(signals.q)
 
-        def weight(model: pin.Model, data: pin.Data, q: Array) -> Array:
-            return np.vstack([pin.computeGeneralizedGravityDerivatives(model, data, q), data.g])
+    def compensation(self, q: Array) -> Array:
+        """The torques (steps, n) that the motors add to each command."""
+        robot, gravity = self.robot, pin.computeGeneralizedGravity
+        loaded, ballast = (robot.each(gravity, model, q) for model in self._compensated)
+        return robot.driven * (loaded - ballast)[:, robot.from_model]
 
-        state = [signals[name] for name in names]
-        total = robot.each(motion, self.moving, *state) - robot.each(motion, self.ballast, *state)
-        hanging = robot.each(weight, self.hanging, signals["q"])
-        total[:, 0] += hanging[:, :-1]
-        total[:, 3] += hanging[:, -1:]
-        total = total[..., robot.from_model[:, None], robot.from_model]
-        driven = robot.driven
-        jacobians = {name: driven[:, None] * total[:, k] for k, name in enumerate(names)}
-        return driven * total[:, 3, 0], jacobians
+    def mass_matrix(self, q: Array) -> Array:
+        """(steps, n, n)"""
+        inertia = self.robot.each(pin.crba, self._model, q).reshape(*q.shape, self.robot.n)
+        return self._in_joint_order(inertia) + np.diag(self.rotors)
+
+    def jacobians(self, signals: Signals) -> dict[str, Array]:
+        """The Jacobians (steps, n, n) of `torque`, by signal."""
+        robot, shape = self.robot, (len(signals), -1, self.robot.n, self.robot.n)
+        state = signals.q, signals.dq, signals.ddq
+        links = robot.each(pin.computeRNEADerivatives, self._model, *state).reshape(shape)
+        by_q, by_dq, by_ddq = self._in_joint_order(links).swapaxes(0, 1)
+        loaded, ballast = (
+            robot.each(pin.computeGeneralizedGravityDerivatives, model, signals.q)
+            for model in self._compensated
+        )
+        compensation = self._in_joint_order((loaded - ballast).reshape(shape)[:, 0])
+        return {
+            "q": by_q - robot.driven[:, None] * compensation,
+            "dq": by_dq,
+            "ddq": by_ddq + np.diag(self.rotors),
+        }
+
+    def _in_joint_order(self, matrices: Array) -> Array:
+        order = self.robot.from_model
+        return matrices[..., order[:, None], order]
+
+    @cached_property
+    def _model(self) -> pin.Model:
+        return _with_links(self.robot, self.links)
+
+    @cached_property
+    def _compensated(self) -> tuple[pin.Model, pin.Model]:
+        """Two models whose gravity torques differ by the compensation.
+
+        A compensated mass may come out as zero or less, which Pinocchio does not support. Torques
+        are linear in the masses, so both models carry ballast.
+        """
+        compensated, ballast = np.zeros((2, *self.links.shape))
+        compensated[:, :4] = self.links[:, :4] - self.uncompensated
+        ballast[:, 0] = 1 + 2 * np.abs(compensated).max()
+        return _with_links(self.robot, ballast + compensated), _with_links(self.robot, ballast)
+
+
+def regressor(robot: Robot, signals: Signals) -> Array:
+    """The torques by each of `RigidBody.parameters`, (steps, n, 15n), from the geometry alone."""
+    driven = robot.driven[:, None]
+    links = robot.regressor(signals.q, signals.dq, signals.ddq)
+    weight = robot.weight_regressor(signals.q)
+    # Nothing compensates gravity at a joint with no motor.
+    links[..., np.arange(10 * robot.n) % 10 < 4] += (1 - driven) * weight
+    rotors = signals.ddq[..., None] * np.eye(robot.n)
+    return np.concatenate([links, driven * weight, rotors], axis=-1)
+
+
+def urdf_links(robot: Robot) -> Array:
+    """The parameters (n, 10) that the URDF gives, with what is fixed to each link."""
+    return np.array([link.toDynamicParameters() for link in list(robot.model.inertias)[1:]])
+
+
+def _with_links(robot: Robot, links: Array) -> pin.Model:
+    model = robot.model.copy()
+    model.armature = np.zeros(robot.n)
+    for joint, parameters in enumerate(links, start=1):
+        model.inertias[joint] = pin.Inertia.FromDynamicParameters(parameters)
+    return model

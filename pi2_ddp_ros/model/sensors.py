@@ -22,7 +22,8 @@ MAD_TO_SIGMA = 1.4826  # a normal distribution's standard deviation over its med
 OUTLIER = 3.0  # standard deviations, at which a step counts half
 SHORTEST_LAG = 1e-3  # s: a filter above 160 Hz changes nothing that a policy can act on
 SMOOTH_BEND = 1 / 12  # the trapezoid rule's error on any smooth curve
-SMOOTHING = 0.03  # weight of dq's second difference; damps what a slow filter has all but erased
+MOST_PRECISION = 10.0  # of positions over velocities: dq is not quite straight within a step
+SMOOTHING = 0.1  # weight of dq's second difference; damps what a slow filter has all but erased
 
 
 @dataclass(frozen=True)
@@ -89,8 +90,11 @@ class Sensors:
         def rows(*weights: float) -> spmatrix:
             return diags(weights, range(len(weights)), (count + 1 - len(weights), count))
 
+        # Each equation is weighted by its precision, relative to the filter's.
+        position_noise, velocity_noise = np.median(np.split(self.noise + 1e-12, 2), axis=1)
+        precision = np.clip(dt * velocity_noise / (1 - keep) / position_noise, 1, MOST_PRECISION)
         equations = [
-            (rows(0.5, 0.5), np.diff(q, axis=0) / dt),
+            (rows(precision / 2, precision / 2), precision * np.diff(q, axis=0) / dt),
             (rows(1 - late, late), (filtered[1:] - keep * filtered[:-1]) / (1 - keep)),
             (rows(SMOOTHING, -2 * SMOOTHING, SMOOTHING), np.zeros_like(q[2:])),
             (diags([1.0], [0], (1, count)), filtered[:1]),  # the filter begins settled

@@ -1,82 +1,74 @@
-"""Rollouts as the quantities that the model relates."""
+"""A motion as the quantities that the model relates: one row a step."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from math import comb
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from ..policy import Array
-from ..robot import Robot
-from .data_set import Record
-from .dynamics import Motion, TorqueHistory
-
-# Each is (..., steps, n): q, dq, ddq; u, previous and older torques (0 with no motor); time.
-Signals = dict[str, Array]
-MAD_TO_SIGMA = 1.4826
-TORQUE_MEMORY = 0.03  # s, over which older torques fade
-
-
-def torque_history(motors: int, dt: float) -> TorqueHistory:
-    """u_{j-1}, and the fading mean of the torques before it."""
-    keep, axes = np.exp(-dt / TORQUE_MEMORY), np.eye(motors)
-    return TorqueHistory(np.kron([[0, 0], [1 - keep, keep]], axes), np.kron([[1], [0]], axes))
 
 
 @dataclass(frozen=True)
-class Stepping:
-    """How positions follow velocities: q' = q + dt (dq + lean (dq' - dq)).
+class Signals:
+    """Each is taken where the step's forces act on average: its middle, on a real arm."""
 
-    A real arm has lean = 1/2, explicit Euler 0 and semi-implicit Euler 1.
-    """
-
-    lean: float
-    sensor_noise: Array  # (2n,) standard deviations
+    q: Array  # (steps, n)
+    dq: Array  # (steps, n)
+    ddq: Array  # (steps, n)
+    u: Array  # (steps, n) the torque that the motors deliver; 0 at a joint without one
+    span: Array  # (steps, 1) s, round that point, over which forces are averaged
+    # For nuisance features alone, since a model is time-invariant and knows no other step:
+    time: Array  # (steps, n) s, since the motion began
+    u_rate: Array  # (steps, n) N·m/s, since the step before
 
     @classmethod
-    def fit(cls, records: list[Record]) -> Stepping:
-        n = records[0].motion.x.shape[1] // 2
-        changes = np.concatenate([np.diff(r.motion.x, axis=0) for r in records])
-        dq = np.concatenate([r.motion.x[:-1, n:] for r in records])
-        dt = np.concatenate([np.full((len(r.motion.u), 1), r.dt) for r in records])
-        drift, push = changes[:, :n] - dt * dq, dt * changes[:, n:]
-        weights, lean = np.ones_like(drift), 0.5
-        for _ in range(3):
-            lean += np.sum(weights * push * (drift - lean * push)) / (
-                np.sum(weights * push**2) + 1e-18
-            )
-            error = drift - lean * push
-            spread = MAD_TO_SIGMA * np.median(np.abs(error), axis=0) + 1e-12
-            weights = 1 / (1 + (error / (3 * spread)) ** 2)
-        # Both estimates of the velocities' noise can only be too high, so take the lower.
-        velocity_noise = np.minimum(_roughness(records), np.sqrt(2) * spread / dt.mean())
-        return cls(float(np.clip(lean, 0, 1)), np.r_[spread / np.sqrt(2), velocity_noise])
+    def of_steps(cls, x: Array, next_x: Array, u: Array, dt: float, lean: float) -> Signals:
+        """For steps between true states (steps, 2n), under delivered torques (steps, n)."""
+        q, dq = np.split(x, 2, axis=1)
+        change = np.split(next_x, 2, axis=1)[1] - dq
+        middle = force_point(lean)
+        return cls(
+            q=q + middle * dt * (dq + lean * change),
+            dq=dq + middle * change,
+            ddq=change / dt,
+            u=u,
+            span=np.full((len(q), 1), 2 * middle * dt),
+            time=np.broadcast_to(dt * np.arange(len(q))[:, None], q.shape),
+            u_rate=np.diff(u, axis=0, prepend=0) / dt,
+        )
 
-    @property
-    def middle(self) -> float:
-        """The point within a step at which the plant's forces act on average."""
-        return min(self.lean, 1 - self.lean)
+    @classmethod
+    def of_instants(cls, q: Array, dq: Array, ddq: Array) -> Signals:
+        """For rows (steps, n) that have no duration, and whose torque is yet to be found."""
+        nothing = np.zeros_like(q)
+        return cls(q, dq, ddq, u=nothing, span=nothing[:, :1], time=nothing, u_rate=nothing)
 
-    def signals(self, robot: Robot, motion: Motion, dt: float) -> Signals:
-        q, dq = np.split(motion.x[:-1], 2, axis=1)
-        change = np.diff(motion.x[:, robot.n :], axis=0)
-        previous, older = np.split(torque_history(robot.m, dt).along(motion.u), 2, axis=1)
-        return {
-            "q": q + self.middle * dt * (dq + self.lean * change),
-            "dq": dq + self.middle * change,
-            "ddq": change / dt,
-            "u": motion.u @ robot.selection.T,
-            "previous": previous @ robot.selection.T,
-            "older": older @ robot.selection.T,
-            "time": np.broadcast_to(dt * np.arange(len(q))[:, None], q.shape),
-        }
+    @classmethod
+    def join(cls, parts: Sequence[Signals]) -> Signals:
+        return cls(*(np.concatenate([getattr(p, f.name) for p in parts]) for f in fields(cls)))
+
+    def __getitem__(self, steps: Array | slice) -> Signals:
+        return Signals(*(getattr(self, field.name)[steps] for field in fields(self)))
+
+    def __len__(self) -> int:
+        return len(self.q)
 
 
-def _roughness(records: list[Record]) -> Array:
-    """The white noise (n,) in the velocities: high differences remove any smooth motion."""
-    order = min(8, *(len(record.motion.u) for record in records))
-    velocities = (np.split(record.motion.x, 2, axis=1)[1] for record in records)
-    differences = np.concatenate([np.diff(dq, order, axis=0) for dq in velocities])
-    # A low quantile, since each reversal of friction or torque spoils several differences.
-    return np.quantile(np.abs(differences), 0.3, axis=0) / (0.385 * comb(2 * order, order) ** 0.5)
+def force_point(lean: float) -> float:
+    """Where in a step, from 0 to 1/2, the plant's forces act. Euler's methods use its start."""
+    return min(lean, 1 - lean)
+
+
+def leaky_sum(values: Array, keep: Array | float) -> Array:
+    """y_j = keep_j y_{j-1} + values_j along the first axis, from y_{-1} = 0."""
+    sums, keeps = values.copy(), np.broadcast_to(keep, len(values))
+    for j in np.flatnonzero(keeps[1:]) + 1:
+        sums[j] += keeps[j] * sums[j - 1]
+    return sums
+
+
+def rms(values: Array) -> Array:
+    """The root mean square along the first axis."""
+    return np.sqrt(np.mean(values**2, axis=0))

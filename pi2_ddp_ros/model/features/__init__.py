@@ -1,0 +1,31 @@
+"""What a joint may feel besides rigid links. The evidence decides which of these it does."""
+
+from .coulomb import Coulomb
+from .coupled_wrist import CoupledWrist
+from .crosstalk import Crosstalk
+from .disturbance import Disturbance
+from .feature import Feature, Term
+from .joint_curve import PositionCurve, VelocityCurve
+from .motor_curve import MotorCurve
+from .offset import Offset
+from .posture_field import PostureField
+from .slew import Slew
+from .stribeck import Stribeck
+from .viscous import Viscous
+
+FEATURES: tuple[type[Feature], ...] = (
+    Viscous,
+    Coulomb,
+    Stribeck,
+    Offset,
+    CoupledWrist,
+    Crosstalk,
+    MotorCurve,
+    Slew,
+    PositionCurve,
+    VelocityCurve,
+    PostureField,
+    Disturbance,
+)
+
+__all__ = ["FEATURES", "Feature", "Term"]

@@ -1,0 +1,118 @@
+"""What the URDF says of the links, and the ways in which it is likely to be wrong."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..policy import Array
+from ..robot.arm import Arm
+from .consistency import clipped, link_parameters, pseudo_inertia
+from .regression import Belief
+from .rigid_body import RigidBody, urdf_links
+
+# Standard deviations before any data. The evidence widens or narrows each.
+MASS_ERROR = 0.3  # of a link's density, as a share
+SHAPE_ERROR = 0.12  # of each entry of its pseudo-inertia besides, as a share
+FIRMER = 0.3  # on both, with learner.urdf_prior
+UNLISTED_MASS = 0.2  # cables and covers on each link, as a share of the mean link's mass
+PAYLOAD = 0.5  # as a share of the mean link's mass
+PAYLOAD_RADIUS = 0.15  # as a share of the arm's length
+ROTOR_PER_TORQUE = 0.005  # s²: geared motors have 0.002 to 0.02 kg·m² for each N·m of their limit
+SHORTEST_ARM = 0.3  # m; stands in where the joints' origins coincide
+
+
+@dataclass(frozen=True)
+class Deviation:
+    """One way to differ from the URDF: by `basis @ z`, for a standard normal z."""
+
+    basis: Array  # (15n, k)
+    belief: Belief
+
+
+@dataclass(frozen=True)
+class LinkPrior:
+    mean: RigidBody
+    shapes: Array  # (n, 4, 4) square roots of the pseudo-inertias that errors are relative to
+    links: tuple[Deviation, ...]
+    payloads: tuple[Deviation, ...]  # the uncompensated one first
+
+    @classmethod
+    def of(cls, arm: Arm, *, logged: bool, firm: bool) -> LinkPrior:
+        """In logs every link's weight shows. In a session only what is not compensated does."""
+        robot, n = arm.robot, arm.robot.n
+        listed = urdf_links(robot)
+        typical_mass = listed[:, 0].mean() or 1.0
+        radii, length = _sizes(arm)
+        unlisted = [_ball(UNLISTED_MASS * typical_mass, np.zeros(3), radius) for radius in radii]
+        possible = clipped(listed, np.linalg.cholesky(unlisted))
+        shapes = np.linalg.cholesky(pseudo_inertia(possible) + unlisted)
+
+        spread = FIRMER if firm else 1.0
+        errors = [spread * _errors(shape, MASS_ERROR, SHAPE_ERROR) for shape in shapes]
+        links = [
+            Deviation(_placed(n, link, error, weighs=logged), Belief.USUAL)
+            for link, error in enumerate(errors)
+        ]
+        links.append(Deviation(_rotor_errors(arm), Belief.USUAL))
+        if not logged:
+            # The factor is triangular: its first four columns are all that change the weight.
+            missed = [_placed(n, i, error[:, :4], weighs=True) for i, error in enumerate(errors)]
+            links.append(Deviation(np.hstack(missed), Belief.UNUSUAL))
+
+        tool = arm.kinematics.tool
+        holder = int(robot.from_model[tool.body]) if tool.body < n else n - 1
+        load = _ball(PAYLOAD * typical_mass, tool.placement[:3, 3], PAYLOAD_RADIUS * length / 2)
+        error = spread * _errors(np.linalg.cholesky(load), 1.0, SHAPE_ERROR)
+        payloads = [Deviation(_placed(n, holder, error, weighs=True), Belief.POSSIBLE)]
+        if not logged:
+            payloads.append(Deviation(_placed(n, holder, error, weighs=False), Belief.UNUSUAL))
+
+        uncompensated = possible[:, :4] if logged else np.zeros((n, 4))
+        mean = RigidBody(robot, possible, uncompensated, robot.model.armature[robot.from_model])
+        return cls(mean, shapes, tuple(links), tuple(payloads))
+
+
+def _sizes(arm: Arm) -> tuple[Array, float]:
+    """How far each link's mass may lie from its joint (n,), and the arm's length, in m."""
+    model = arm.robot.model
+    offsets = np.zeros(model.njoints)  # from each joint to its farthest child
+    for parent, placement in zip(model.parents, model.jointPlacements, strict=True):
+        offsets[parent] = max(offsets[parent], np.linalg.norm(placement.translation))
+    length = max(offsets[1:].sum(), SHORTEST_ARM)
+    return np.maximum(offsets[1:], length / 10) / 2, length
+
+
+def _ball(mass: float, centre: Array, radius: float) -> Array:
+    """The pseudo-inertia of a mass that is spread by `radius` along each axis."""
+    point = np.r_[centre, 1]
+    return mass * (np.outer(point, point) + np.diag([radius**2] * 3 + [0]))
+
+
+def _errors(shape: Array, of_mass: float, of_shape: float) -> Array:
+    """A triangular factor (10, 10) of the covariance of a link's parameters.
+
+    The pseudo-inertia is shape (1 + S) shapeᵀ for a random symmetric S, so errors are relative to
+    the link's own size, and the same in any frame.
+    """
+    units = np.eye(16).reshape(16, 4, 4)
+    changes = np.r_[of_shape * (units + units.swapaxes(1, 2)) / 2, [of_mass * np.eye(4)]]
+    columns = link_parameters(shape @ changes @ shape.T)
+    return np.linalg.qr(columns).R.T
+
+
+def _placed(n: int, link: int, errors: Array, *, weighs: bool) -> Array:
+    """One link's errors (10, k) among all parameters (15n, k)."""
+    basis = np.zeros((15 * n, errors.shape[1]))
+    basis[10 * link : 10 * link + 10] = errors
+    if weighs:
+        basis[10 * n + 4 * link : 10 * n + 4 * link + 4] = errors[:4]
+    return basis
+
+
+def _rotor_errors(arm: Arm) -> Array:
+    robot = arm.robot
+    listed = robot.model.armature[robot.from_model]
+    spread = listed + robot.selection @ (ROTOR_PER_TORQUE * robot.limits.effort)
+    return np.r_[np.zeros((14 * robot.n, robot.n)), np.diag(spread)]

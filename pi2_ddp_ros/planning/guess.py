@@ -16,3 +16,9 @@ def first_guess(task: Task) -> Motion:
     x = np.hstack([path, np.gradient(path, task.dt, axis=0)])
     x[0], x[-1, n:] = task.start, task.goal[n:]
     return Motion(x, np.zeros((task.steps, len(task.cost.effort))))
+
+
+def standing(task: Task) -> Motion:
+    """Staying at the start, which keeps every limit."""
+    x = np.tile(task.start, (task.steps + 1, 1))
+    return Motion(x, np.zeros((task.steps, len(task.cost.effort))))

@@ -10,7 +10,7 @@ from ..robot.margins import PLAN, Margins
 from ..safety.envelope import Envelope
 from ..task.task import Task
 from .constraints import CONSTRAINTS, Candidate, Constraint
-from .guess import first_guess
+from .guess import first_guess, standing
 from .objective import Objective
 from .plan import Plan, Status
 from .solver import Iterate, Solver, Termination
@@ -38,8 +38,14 @@ class Planner:
 
     def plan(self, task: Task, warm: Motion | None = None, proximal_weight: float = 0.0) -> Plan:
         """Search from `warm`, or from the task's own guess. The proximal term keeps near it."""
-        guess = first_guess(task) if warm is None else warm
-        guess = Motion(np.r_[task.start[None], guess.x[1:]], guess.u)
+        if warm is not None:
+            guess = Motion(np.r_[task.start[None], warm.x[1:]], warm.u)
+            return self._search(task, guess, proximal_weight)
+        plan = self._search(task, first_guess(task), proximal_weight)
+        # A goal far beyond the limits makes a guess from which no step leads inside them.
+        return plan if plan.sound else self._search(task, standing(task), proximal_weight)
+
+    def _search(self, task: Task, guess: Motion, proximal_weight: float) -> Plan:
         model = self.dynamics.linearize(guess)
         objective = Objective(self.arm, task, guess, model.inertia, proximal_weight)
         constraints = [kind(self.envelope, task, self.margins) for kind in self.constraints]

@@ -9,7 +9,7 @@ from ...costs.effort import Effort
 from ...model import Linearization, Motion, TorqueHistory
 from ...planning import Planner, Termination
 from ...planning.gains import bandwidth
-from ...planning.guess import first_guess
+from ...planning.guess import first_guess, standing
 from ...policy import Array, Policy
 from ...problem import Problem
 from ...robot.margins import opening_margins
@@ -82,4 +82,4 @@ def _opening_states(problem: Problem) -> Array:
     plan = Planner(arm, masses, envelope, margins, termination=ROUGHLY).plan(
         gentle, guess, PROXIMAL_WEIGHT
     )
-    return plan.motion.x if plan.sound else np.tile(task.start, (task.steps + 1, 1))
+    return plan.motion.x if plan.sound else standing(task).x

@@ -46,3 +46,7 @@ class ConfigError(Pi2DdpError, ValueError):
 
 class SessionError(Pi2DdpError):
     """A session that had begun could not go on."""
+
+    def __init__(self, message: str, stop_reason: str = "error") -> None:
+        super().__init__(message)
+        self.stop_reason = stop_reason  # as in summary.json

@@ -83,7 +83,7 @@ def test_the_size_of_the_weights_changes_nothing():
 
 
 def test_more_rollouts_never_make_the_policy_worse():
-    scores = [known("worn").run(0, {"learner.max_rollouts": n}).score for n in (1, 2, 3, 5)]
+    scores = [known("worn").run(0, {"learner.max_rollouts": n}).score for n in (2, 3, 4, 6)]
     assert scores == sorted(scores, reverse=True)
 
 

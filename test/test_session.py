@@ -58,7 +58,7 @@ def raising(error):
     return trouble
 
 
-@pytest.mark.parametrize("budget", [1, 2, 5, 6, 7, 16])
+@pytest.mark.parametrize("budget", [2, 3, 6, 7, 8, 17])
 def test_every_reset_counts_and_the_cost_is_the_policys_own(budget):
     config = sampling(max_rollouts=budget)
     arm = Arm(config)
@@ -135,7 +135,7 @@ def test_a_session_in_which_nothing_could_be_checked_says_so(tmp_path):
 )
 def test_what_was_learned_is_saved_however_the_session_ends(trouble, error, reason, tmp_path):
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
-    config = sampling(max_rollouts=17)
+    config = sampling(max_rollouts=18)
     with pytest.raises(error):
         learn(config, Arm(config, at=8, trouble=trouble), tmp_path)
     assert (summary(tmp_path)["stop_reason"], summary(tmp_path)["rollouts"]) == (reason, 8)
@@ -144,8 +144,10 @@ def test_what_was_learned_is_saved_however_the_session_ends(trouble, error, reas
     # The aborted rollout counts, and no finished one runs again.
     arm = Arm(config)
     resumed = learn(config, arm, Output(tmp_path, resume=True))
-    assert (arm.resets, resumed.rollouts) == (9, 17)
-    assert np.array_equal(resumed.policy.u_ff, learn(sampling(), Arm(config)).policy.u_ff)
+    assert (arm.resets, resumed.rollouts) == (10, 18)
+    assert np.array_equal(
+        resumed.policy.u_ff, learn(sampling(max_rollouts=17), Arm(config)).policy.u_ff
+    )
 
 
 def test_each_rollout_on_an_arm_is_on_disk_before_the_next(tmp_path):
@@ -154,7 +156,8 @@ def test_each_rollout_on_an_arm_is_on_disk_before_the_next(tmp_path):
             assert sum(len(batch.rollouts) for batch in Journal(tmp_path).batches()) == self.resets
             return super().reset(state)
 
-    assert learn(sampling(), Watching(sampling()), tmp_path).rollouts == 16
+    config = sampling(max_rollouts=17)
+    assert learn(config, Watching(config), tmp_path).rollouts == 17
 
 
 def test_the_operator_can_stop_a_session():

@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from test_session import Arm, raising, sampling, simulated, summary
 
-from pi2_ddp_ros import Config, Journal, Output, Session, SessionError, learn, play
+from pi2_ddp_ros import Config, Output, Session, SessionError, learn, play
+from pi2_ddp_ros.control.execution import execute
 from pi2_ddp_ros.learners import Learner
+from pi2_ddp_ros.plants import SinglePlant
 from pi2_ddp_ros.policy import Policy, Trials
 from pi2_ddp_ros.results.confidence import chance_within
 from pi2_ddp_ros.results.history import History
@@ -170,23 +172,27 @@ class Coasting:
         return next(self.states) + self.noise * self.random.standard_normal(6)
 
 
+def assessed_on(arm, config):
+    """As a session would, which could not commission a plant that ignores its torques."""
+    session = Session(config, simulated=False)
+    trial = Trials.checking(session.learner.policy, session.problem.start)
+    return session.assess(trial, execute(session.problem, SinglePlant(arm, 6), trial, 0))[0]
+
+
 def test_the_final_speed_is_judged_behind_a_velocity_filter():
-    config = sampling(max_rollouts=1)
+    config = sampling(max_rollouts=2)
     arm = Coasting(Session(config).problem)
-    result = learn(config, plant=arm)
-    playback = play(result, plant=arm)
+    playback = play(learn(config), plant=arm)
     assert np.abs(playback.x[-1, 3:]).max() < 0.05 < 0.3 < arm.final_speed
-    for misses in (result.misses, playback.misses):
+    for misses in (assessed_on(arm, config).misses, playback.misses):
         assert misses[1].error == pytest.approx(arm.final_speed, rel=0.15)
-    assert not result.goal_reached
+        assert not misses[1].met
 
 
 @pytest.mark.parametrize(("noise", "noise_free"), [(0, True), (2e-3, False)])
-def test_noise_is_noticed_though_the_plant_echoes_its_start(noise, noise_free, tmp_path):
-    config = sampling(max_rollouts=1)
-    learn(config, plant=Coasting(Session(config).problem, noise), out=tmp_path)
-    (batch,) = Journal(tmp_path).batches()
-    assert batch.assessments[0].noise_free == noise_free
+def test_noise_is_noticed_though_the_plant_echoes_its_start(noise, noise_free):
+    config = sampling()
+    assert assessed_on(Coasting(Session(config).problem, noise), config).noise_free == noise_free
 
 
 def test_a_learner_may_give_up_before_anything_runs():

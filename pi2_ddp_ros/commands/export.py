@@ -87,7 +87,7 @@ def _write_trajectory(arguments: Namespace, history: History, path: Path) -> Non
     setup, best = history.setup, history.statistics.best
     if not 0 <= arguments.approach <= 3600:
         raise ConfigError(f"--approach: expected 0 to 3600 seconds, found {arguments.approach}")
-    if best is None or best.violated:
+    if best is None:
         raise ConfigError(
             "no policy of this session has been checked on the arm and stayed inside the limits",
             source=str(history.journal.folder),

@@ -84,7 +84,8 @@ def _over_ros(config: Config, problem: Problem) -> Iterator[Executor]:
 
 def _outcome(playback: Playback) -> str:
     if not playback.completed:
-        return "cut short, and A LIMIT WAS PASSED" if playback.limit_passed else "cut short"
+        words = f"aborted: {playback.fault}" if playback.fault else "cut short"
+        return f"{words}, and A LIMIT WAS PASSED" if playback.limit_passed else words
     parts = [f"cost {amount(playback.cost)}"]
     parts += [f"{miss.name} off by {quantity(miss.error, miss.unit)}" for miss in playback.misses]
     if playback.guarded_steps:

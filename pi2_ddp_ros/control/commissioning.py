@@ -17,16 +17,21 @@ from ..safety.observer import Observer
 from ..safety.response import DAMPING, Response, safe_bandwidth
 from ..safety.response_fit import ResponseFit
 from ..safety.response_model import STICKING_SPEED
+from ..safety.supervisor import NO_FAULT
 from ..safety.violations import joints_past_limits
 from .excitation import excitation
 
 EAGER = 15  # samples after each of which the fit is refined; then after every third
+LEAST_GAIN_STD = 0.2  # so that a gain near 0 calls for no huge command
 TORQUE_RATE = 4.0  # effort limits a second: below any drive's own limit, which the fit lacks
-LIVELY = 0.4  # of the velocity limit or of the effort limit, above which the motion is shrunk
-DITHER = 0.6  # velocity limits a second; a ninefold gain makes half the limit of it in 0.1 s
+LIVELY_SPEED, LIVELY_TORQUE = 0.4, 0.25  # of the limits, above which the motion is shrunk
+AVERAGED = 8  # periods, for the command that is the usual one
+FADING = 0.8  # by this factor a period
+DITHER = 1.0  # velocity limits a second: two periods of it change a speed by 4% of its limit
 DITHER_TORQUE = 0.02  # of the effort limit, which a light rotor behind a spring feels in full
+DITHER_FRICTION = 0.3  # of dry friction, on top of that
 BREAKAWAY_SPEED = 0.12  # of the velocity limit, that a joint may gain as it breaks free
-BREAKAWAY_STEP, MOST_BREAKAWAY = 0.04, 0.5  # of the effort limit: in a period, and in all
+BREAKAWAY_STEP, MOST_BREAKAWAY = 0.04, 0.7  # of the effort limit: in a period, and in all
 
 
 def commissioning_trial(problem: Problem) -> Trials:
@@ -45,28 +50,34 @@ def commissioning_trial(problem: Problem) -> Trials:
 
 
 class Commissioning:
-    """Once a period: `measured` (but for the first), then `torque`, then `sent`."""
+    """Once a period: `measured` (but for the first), then `torque`, then `sent`.
+
+    `earlier` is from an attempt that ended before every joint had broken free.
+    """
 
     def __init__(self, problem: Problem, x: Array, earlier: Response | None = None) -> None:
-        self.problem, self.robot = problem, problem.robot
-        robot, self.period = problem.robot, stride(problem.dt) * problem.dt
+        robot, every = problem.robot, stride(problem.dt)
+        self.robot, self.period = robot, every * problem.dt
         self.fit = ResponseFit(problem.arm, self.period, x, [Actuator(d) for d in DELAYS])
         self.observer = Observer(self.fit.model, self.period, self.fit.delay, np.inf, x)
-        self.home, self.count = x[: robot.n].copy(), problem.steps // stride(problem.dt)
-        self.offsets = excitation(problem, self.period, max(self.count, 1))
-        self.random = np.random.default_rng(0)
-        self.smooth = self.dither = self.breakaway = np.zeros(robot.m)
-        self.gain_std = self.fit.gain_std()
-        self.resonance, self.size = np.inf, 1.0
-        if earlier:
-            self.breakaway = np.where(earlier.gain < SURE * earlier.gain_std, earlier.friction, 0)
+        self.gain_std, self.resonance = self.fit.gain_std(), np.inf
+        self.home = x[: robot.n].copy()
+        self.offsets = excitation(problem, self.period, max(problem.steps // every, 1))
+        self.last_tick = min(len(self.offsets) - 1, round(LONGEST / self.period))
         self.tick = 0
+        self.size = 1.0  # of the motion and the dither, shrunk if the arm gets lively
+        self.random = np.random.default_rng(0)
+        self.has_moved = np.zeros(robot.m, bool)
+        self.dither = np.zeros(robot.m)  # its signs
+        self.smooth = self.usual = np.zeros(robot.m)  # the command but for friction; its average
+        self.breakaway = np.where(earlier.answers, 0, earlier.friction) if earlier else self.smooth
 
     def sent(self, command: Array) -> None:
         self.observer.sent(command)
 
     def measured(self, x: Array) -> None:
-        fit, observer, q = self.fit, self.observer, x[: self.robot.n].copy()
+        fit, observer, limits = self.fit, self.observer, self.robot.limits
+        q = x[: self.robot.n].copy()
         self.tick += 1
         if self.tick * self.period <= LONGEST:
             fit.add(observer.commands[0], q)
@@ -76,81 +87,81 @@ class Commissioning:
                 observer.retune(fit.model, fit.delay, fit.observer_bandwidth)
         observer.measured(q)
         observer.disturbance *= 0  # the fit takes up the load
-        limits = self.robot.limits
         speed = np.abs(observer.dq * self.robot.driven) / limits.velocity
-        change = np.abs(observer.commands[0] - observer.commands[3]) / limits.effort
-        if max(speed.max(), change.max()) > LIVELY:
-            self.size *= 0.8
+        swing = np.abs(self.smooth - self.usual) / limits.effort
+        if speed.max() > LIVELY_SPEED or swing.max() > LIVELY_TORQUE:
+            self.size *= FADING
 
     def fault(self, x: Array) -> tuple[Cause, int]:
-        """What has shown for sure that the arm cannot learn, and at which joint."""
-        gain, motors = self.fit.parameters.gain, self.robot.motors
+        """What shows for sure that the arm cannot go on, and at which joint."""
+        motors = self.robot.motors
         if (passed := joints_past_limits(self.robot.limits, x)).any():
             return Cause.LIMIT, int(passed.argmax())
-        if (reversed_ := gain < -SURE * self.gain_std).any():
-            return Cause.REVERSED, int(motors[reversed_.argmax()])
-        most = MOST_BREAKAWAY * self.robot.limits.effort
-        if (stuck := self.breakaway >= most).any():
+        if (turned := self.fit.parameters.gain < -SURE * self.gain_std).any():
+            return Cause.REVERSED, int(motors[turned.argmax()])
+        stuck = ~self.has_moved & (self.breakaway >= MOST_BREAKAWAY * self.robot.limits.effort)
+        if stuck.any():
             return Cause.UNRESPONSIVE, int(motors[stuck.argmax()])
-        return Cause.NONE, 0
+        return NO_FAULT
 
     def torque(self, *, braking: bool = False) -> Array:
         robot, observer, motors = self.robot, self.observer, self.robot.motors
         q, dq = observer.predicted(observer.q, observer.dq)
-        damping = observer.damping(self.resonance)
-        offset, speed, acceleration = self._reference()
+        damping, dynamics = observer.damping(self.resonance), observer.dynamics
         if braking:
-            speed = acceleration = 0 * speed
-            friction = dither = np.zeros(robot.m)
-        else:
-            speed = speed + damping / 4 * (self.home + offset - q)
-            friction, dither = self._probing(speed[motors])
+            self._approach(dynamics.load - dynamics.inertia @ (damping * dq * robot.driven))
+            return self.smooth
+        offset, speed, acceleration = self._reference()
+        speed = speed + damping / 4 * (self.home + offset - q)  # critically damped
         ddq = (acceleration + damping * (speed - dq)) * robot.driven
-        dynamics = observer.dynamics
-        torque = dynamics.inertia @ ddq + dynamics.load + dynamics.drag
-        wanted = self._cautious(torque[motors] + dither + friction)
-        friction = self._cautious(friction) - self._cautious(0 * friction)
-        change = wanted - friction - self.smooth
-        excess = np.abs(change) / (TORQUE_RATE * self.period * robot.limits.effort)
-        self.smooth = self.smooth + change / max(excess.max(), 1)
-        return self.smooth + friction
+        self._approach(dynamics.inertia @ ddq + dynamics.load + dynamics.drag)
+        return self.smooth + self._probing(speed[motors])
 
     def _reference(self) -> tuple[Array, Array, Array]:
         """The offset, speed and acceleration at the moment when the next command acts."""
-        last = len(self.offsets) - 1
         tick = self.tick + round(self.observer.delay / self.period)
-        before, now, after, later = (
-            self.size * self.offsets[np.clip(tick + np.arange(-1, 3), 0, last)]
-        )
+        ticks = np.clip(tick + np.arange(-1, 3), 0, self.last_tick)
+        before, now, after, later = self.size * self.offsets[ticks]
         speed, next_speed = (after - before) / (2 * self.period), (later - now) / (2 * self.period)
         return now, speed, (next_speed - speed) / self.period
 
-    def _probing(self, speed: Array) -> tuple[Array, Array]:
-        """Torques (m,) that overcome friction, and a dither whose edges show the delay."""
+    def _approach(self, torque: Array) -> None:
+        """Move to the command whose expected error is least, for a gain that is in doubt."""
+        gain, effort = self.fit.parameters.gain, self.robot.limits.effort
+        lacking = torque[self.robot.motors] - gain * self.usual
+        change = self.usual + gain / self._mean_square_gain() * lacking - self.smooth
+        excess = np.abs(change) / (TORQUE_RATE * self.period * effort)
+        self.smooth = np.clip(self.smooth + change / max(excess.max(), 1), -effort, effort)
+        self.usual = self.usual + (self.smooth - self.usual) / AVERAGED
+
+    def _mean_square_gain(self) -> Array:
+        return self.fit.parameters.gain**2 + self.gain_std**2 + LEAST_GAIN_STD**2
+
+    def _probing(self, speed: Array) -> Array:
+        """Commands (m,) that overcome friction, with a dither whose edges show the delay."""
         robot, observer, motors = self.robot, self.observer, self.robot.motors
         effort, top_speed = robot.limits.effort, robot.limits.velocity[motors]
-        felt = 1 / observer.dynamics.mobility.diagonal()[motors]
-        unit = effort * np.maximum(np.abs(self.fit.parameters.gain), 0.3)
+        gain, rms_gain = self.fit.parameters.gain, np.sqrt(self._mean_square_gain())
+        felt = 1 / (observer.dynamics.mobility.diagonal()[motors] * rms_gain)  # inertia
 
-        # A joint that sticks is pushed ever harder, no faster than it could be caught again.
-        moved = np.abs(self.fit.positions[-1] - self.fit.positions[-2:][0])[motors] / self.period
-        stuck = (moved < np.minimum(2 * STICKING_SPEED, np.abs(speed) / 2)) & (self.tick > 1)
+        # A joint that lags is pushed ever harder, no faster than it could be caught again.
+        moved = np.ptp(self.fit.positions[-2:], axis=0)[motors] / self.period
+        lagging = (moved < np.abs(speed) / 2) & (1 < self.tick < self.last_tick)
         reaction = 2 * self.period + observer.delay
         growth = 2 * BREAKAWAY_SPEED * top_speed * felt * self.period / reaction**2
-        grown = self.breakaway + np.minimum(growth, BREAKAWAY_STEP * unit)
-        self.breakaway = np.where(stuck, grown, 0.8 * self.breakaway)
-        known = observer.model.dry(robot.selection @ speed)[motors]
+        grown = self.breakaway + np.minimum(growth, BREAKAWAY_STEP * effort)
+        grown = np.minimum(grown, MOST_BREAKAWAY * effort)
+        self.breakaway = np.where(lagging, grown, FADING * self.breakaway)
+        self.has_moved |= moved > 2 * STICKING_SPEED
+        known = observer.model.dry(robot.selection @ speed)[motors] / rms_gain
         friction = np.maximum(known, self.breakaway) * np.tanh(speed / (2 * STICKING_SPEED))
 
         # Each pulse is undone two periods later.
         if self.tick % 2 == 0:
             self.dither = -self.dither if self.tick % 4 else self.random.choice([-1, 1], robot.m)
-        ending = self.tick >= min(self.count, LONGEST / self.period) - 4
-        size = 0 if ending else np.minimum(DITHER * top_speed * felt, DITHER_TORQUE * effort)
-        return friction, self.size * size * self.dither
-
-    def _cautious(self, torque: Array) -> Array:
-        """The command with the least expected error, for a gain that is not known exactly."""
-        gain = self.fit.parameters.gain
-        usual = np.mean([self.observer.commands[age] for age in range(4)], axis=0)
-        return usual + gain / (gain**2 + self.gain_std**2 + 0.2**2) * (torque - gain * usual)
+        # Where friction is heavy, so is all that the model does not know about it.
+        by_torque = DITHER_TORQUE * effort + DITHER_FRICTION * np.abs(friction)
+        dither = np.minimum(DITHER * top_speed * felt, by_torque) * self.size * self.dither
+        if self.tick >= self.last_tick - 4:
+            dither = 0 * dither
+        return gain / rms_gain * (friction + dither)

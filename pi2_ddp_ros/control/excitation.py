@@ -9,10 +9,10 @@ from ..safety.measurement import LONGEST
 CYCLE = 0.45  # s, out and back: below the resonance of even a soft arm
 FADE = 0.25  # s in which the motion grows to its size, while the arm's gain becomes known
 TRAVEL = 0.1  # rad or m of a joint
-TOOL_TRAVEL = 0.035  # m that one joint may move the tool
+TOOL_TRAVEL = 0.04  # m that one joint may move the tool
 TOOL_DROP = 0.03  # m below the start, where the tool is taken to meet something
 SPEED_SHARE = 0.18  # of the velocity limit
-TORQUE_SHARE = 0.12  # of the effort limit
+TORQUE_SHARE = 0.11  # of the effort limit
 ACCELERATION = 8.0  # rad/s²
 ROOM_SHARE = 0.5  # of the way to a stop or an obstacle, by all joints together
 

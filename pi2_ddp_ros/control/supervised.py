@@ -94,7 +94,8 @@ class PolicyExecution(SupervisedExecution):
     def __init__(self, problem: Problem, trial: Trials, response: Response) -> None:
         super().__init__(problem, trial)
         self.response = response
-        self.guard = Guard(problem.arm, problem.dt, response.latency)
+        envelope = response.envelope(problem.arm, problem.dt)
+        self.guard = Guard(envelope.arm, envelope.period, envelope.latency, envelope.model)
 
     def _watch(self, x: Array) -> tuple[Cause, int]:
         problem, step = self.problem, self.step

@@ -12,7 +12,9 @@ from ..config.vectors import vector
 from ..costs import Stages
 from ..policy import Array, Policy, Trials
 from ..problem import Problem
+from ..safety.response import Response
 from .learner import SamplingSettings
+from .sizing import held_policy, safe_noise
 
 BANDWIDTH = 10.0  # rad/s of the first policy's feedback: soft, since the URDF may be well off
 PHASE_PER_STEP = 0.2  # rad, the most bandwidth × dt at which that feedback stays well damped
@@ -40,11 +42,13 @@ class NoiseSettings(SamplingSettings):
     )
 
 
-def first_policy(problem: Problem) -> Policy:
+def first_policy(problem: Problem, response: Response | None = None) -> Policy:
     """The user's earlier policy, one that follows the first path, or no torque at all."""
     steps, n, m = problem.steps, problem.robot.n, problem.robot.m
     if problem.task.first_policy is not None:
         return problem.task.first_policy
+    if response:
+        return held_policy(problem, response)
     if problem.task.first_path is not None and m == n:
         return _following(problem, problem.task.first_path)
     x_ref = np.tile(problem.start, (steps + 1, 1))
@@ -61,22 +65,24 @@ def _following(problem: Problem, q: Array) -> Policy:
     return Policy(np.c_[q, dq], u_ff.clip(*problem.arm.torque_bounds(q[:-1])), gains)
 
 
-def largest_noise(problem: Problem) -> Array:
+def largest_noise(problem: Problem, response: Response | None = None) -> Array:
     """The greatest standard deviation (m,) of exploring torques, whatever the cost's weights."""
+    if response:
+        return safe_noise(problem, response)
     share = MOST_NOISE_ON_HARDWARE if problem.arm.interface.hardware else MOST_NOISE
     return share * problem.robot.limits.effort
 
 
-def first_noise(problem: Problem, given: Numbers | None) -> Array:
+def first_noise(problem: Problem, given: Numbers | None, response: Response | None = None) -> Array:
     """`learner.noise` (m,). By default a fifth of the effort limit, or less for a light joint."""
     robot = problem.robot
     if given is not None:
-        return np.minimum(vector("learner.noise", given, robot.m), largest_noise(problem))
+        return np.minimum(vector("learner.noise", given, robot.m), largest_noise(problem, response))
     mobility = np.diag(np.linalg.inv(robot.mass_matrix(problem.start[: robot.n])))
     # Under white noise, a joint's speed spreads with the root of the steps.
     brisk = NOISE_SPEED * robot.limits.velocity / (mobility * problem.dt * np.sqrt(problem.steps))
     usual = np.minimum(FIRST_NOISE * robot.limits.effort, brisk[robot.motors])
-    return np.minimum(usual, largest_noise(problem))
+    return np.minimum(usual, largest_noise(problem, response))
 
 
 def intrusion(problem: Problem, x: Array, u: Array) -> Array:

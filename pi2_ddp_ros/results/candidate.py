@@ -37,13 +37,11 @@ class Run:
     number: int  # counted from 1
     cost: float
     misses: list[Miss]
-    violated: bool
     guarded: bool
 
     @classmethod
     def of(cls, number: int, rollout: Rollouts, assessment: Assessment) -> Run:
-        hazards = bool(rollout.violated[0]), bool(rollout.guarded.any())
-        return cls(number, float(rollout.costs[0]), assessment.misses, *hazards)
+        return cls(number, float(rollout.costs[0]), assessment.misses, bool(rollout.guarded.any()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,10 +67,6 @@ class Candidate:
     def cost(self) -> float:
         """The mean, so that one lucky rollout does not decide."""
         return float(np.mean([run.cost for run in self.runs]))
-
-    @cached_property
-    def violated(self) -> bool:
-        return any(run.violated for run in self.runs)
 
     @cached_property
     def guarded(self) -> bool:
@@ -107,7 +101,7 @@ class Candidate:
 
     @cached_property
     def standing(self) -> Standing:
-        if self.violated or not all(miss.met for miss in self.misses):
+        if not all(miss.met for miss in self.misses):
             return Standing.NOT_MET
         if self.chance is None:
             return Standing.MET_ONCE
@@ -129,19 +123,15 @@ class Candidate:
     @property
     def misses_by_scatter(self) -> bool:
         """Whether it is right on average, or else would scatter too widely even if it were."""
-        if self.standing != Standing.NOT_MET or self.violated or not any(self.scatter or ()):
+        if self.standing != Standing.NOT_MET or not any(self.scatter or ()):
             return False
         errors = self._relative_errors
         return bool((errors.mean(axis=0) <= 1).all() or (2 * errors.std(axis=0, ddof=1) > 1).any())
 
     @property
-    def hazards(self) -> tuple[bool, bool]:
+    def rank(self) -> tuple[bool, Standing, float]:
         """A policy that needed the guard is unsafe without it, so any that did not is better."""
-        return self.violated, self.guarded
-
-    @property
-    def rank(self) -> tuple[tuple[bool, bool], Standing, float]:
-        return self.hazards, self.standing, self.cost
+        return self.guarded, self.standing, self.cost
 
     @property
     def _relative_errors(self) -> Array:

@@ -33,6 +33,7 @@ class Folder:
         self.setup: dict[str, Any] = setup.fields | {"folder": str(self.path.resolve())}
         self.earlier: Journal | None = None  # the session to go on with
         self.refreshed = -REFRESH_PERIOD
+        self.faults_saved = 0  # a new one may have disqualified the saved policy
         self.started = False  # the journal is this session's
         self.exports_are_old = False  # any that the folder has are of an earlier run
         output.check()
@@ -123,8 +124,9 @@ class Folder:
         self.note("begin", count=len(trials))
 
     def stale(self, statistics: SessionStatistics) -> bool:
-        unsaved = statistics.best is not None and not (self.path / POLICY).exists()
-        return unsaved or time.monotonic() - self.refreshed >= REFRESH_PERIOD
+        unsaved = (statistics.best is not None) != (self.path / POLICY).exists()
+        unsafe = statistics.braked_rollouts + statistics.limit_violations != self.faults_saved
+        return unsaved or unsafe or time.monotonic() - self.refreshed >= REFRESH_PERIOD
 
     def refresh(self, statistics: SessionStatistics, end: End = UNFINISHED) -> None:
         with self._saving():
@@ -135,11 +137,14 @@ class Folder:
                 names = tuple(self.setup["joint_names"]), tuple(self.setup["motor_names"])
                 saved = SavedPolicy(statistics.best.policy, self.setup["dt"], *names)
                 saved.save(self.path / POLICY)
+            else:  # the one that was saved may since have proved unsafe
+                (self.path / POLICY).unlink(missing_ok=True)
             summary = summarize(self.setup, statistics, end)
             write_whole(self.path / SUMMARY, (to_json(summary, indent=2) + "\n").encode())
             if statistics.best:
                 drop_overwritten_results(self.path)
         self.refreshed = time.monotonic()
+        self.faults_saved = statistics.braked_rollouts + statistics.limit_violations
 
     def _policy_differs(self, statistics: SessionStatistics) -> bool:
         """From the saved one. It can without a new rollout, if the last run was killed."""

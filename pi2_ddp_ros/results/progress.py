@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 from typing import Any, Protocol
 
-from ..policy import Rollouts, Trials
+from ..policy import Cause, Rollouts, Trials
 from ..problem import Miss
 from .candidate import Candidate
 from .output import FILES
@@ -43,7 +43,11 @@ def status(session: Watched, trials: Trials, rollouts: Rollouts) -> str:
     if session.best:
         errors = [f", off by {quantity(miss.error, miss.unit)}" for miss in session.misses()[:1]]
         parts.append(f"best cost {amount(session.best.cost)}{''.join(errors)}")
-    if rollouts.spoiled[k]:
+    if rollouts.cause.any():
+        parts.append(f"ABORTED: {Cause(rollouts.cause.max()).name.lower()}")
+    elif trials.commissioning and not rollouts.spoiled[k]:
+        parts.append("measured how the arm answers")
+    elif rollouts.spoiled[k]:
         parts.append("spoiled by a fault")
     elif trials.exploring[k]:
         parts.append(f"exploring at cost {amount(rollouts.costs[k])}")

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..policy import Policy, Rollouts, Trials
 from ..problem import Miss
+from ..safety.response import Response
 from .assessment import Assessment, Assessments
 from .candidate import SAME_STATE, Candidate, Run, Standing
 
@@ -17,10 +18,12 @@ MOST_CANDIDATES = 3  # the best, and those to fall back on if replays refute it
 class SessionStatistics:
     def __init__(self) -> None:
         self.rollouts = self.limit_violations = self.guarded_rollouts = self.spoiled_rollouts = 0
+        self.braked_rollouts = 0  # of the spoiled ones, those that were aborted and watched to rest
+        self.response: Response | None = None  # that the last rollout ran with
         self.unwatched_time = 0.0  # s without joint states, as a controller has reported them
         self.abandoned = False  # an earlier run of the session ended in an error or a kill
         self.repeatable = True  # until a start is inexact, or a replay differs
-        self.candidates: list[Candidate] = []  # the best first
+        self.candidates: list[Candidate] = []  # the best first; none was aborted or passed a limit
 
     @property
     def best(self) -> Candidate | None:
@@ -42,7 +45,7 @@ class SessionStatistics:
     def unconfirmed(self) -> Candidate | None:
         """The policy whose replay could change the result, if there is one."""
         best = self.best
-        if best is None or best.violated:
+        if best is None:
             return None
         if not best.confirmed:
             return best if best.promising or best.scatter is None else None
@@ -52,7 +55,7 @@ class SessionStatistics:
             for each in self.candidates
             if each.promising
             and each.number > best.runs[-1].number
-            and each.hazards == best.hazards
+            and each.guarded == best.guarded
             and each.cost < best.cost
         )
         return next(challengers, None)
@@ -62,14 +65,19 @@ class SessionStatistics:
         start_errors = (rollouts.x[:, 0] - trials.start[: len(rollouts)])[~rollouts.spoiled]
         if (np.abs(start_errors) > SAME_STATE).any():
             self._note_scatter()
+        self.response = trials.response or self.response
+        unsafe = rollouts.violated | (rollouts.cause > 0)
+        for k in np.flatnonzero(unsafe & ~trials.exploring[: len(rollouts)]).tolist():
+            self._keep([each for each in self.candidates if not each.has(trials.policy(k))])
         for k, assessment in assessments.items():
-            if np.isfinite(rollouts.costs[k]):
+            if np.isfinite(rollouts.costs[k]) and not unsafe[k]:
                 number = self.rollouts + k + 1
                 self._consider(trials.policy(k), rollouts[k : k + 1], assessment, number)
         self.rollouts += len(rollouts)
         self.limit_violations += int(rollouts.violated.sum())
         self.guarded_rollouts += int(rollouts.guarded.any(axis=1).sum())
         self.spoiled_rollouts += int(rollouts.spoiled.sum())
+        self.braked_rollouts += int(np.count_nonzero(rollouts.cause))
 
     def count_aborted(self, rollouts: int) -> None:
         """Count rollouts that began on an arm and of which nothing came back."""

@@ -32,9 +32,10 @@ def summarize(setup: dict[str, Any], statistics: SessionStatistics, end: End) ->
         "scatter": best.scatter if best else None,
         "best_rollout": best.number if best else None,
         "replays": [run.number for run in best.runs[1:]] if best else [],
-        "best_needed_guard": best is not None and any(best.hazards),
+        "best_needed_guard": best is not None and best.guarded,
         "guarded_rollouts": statistics.guarded_rollouts,
         "spoiled_rollouts": statistics.spoiled_rollouts,
+        "aborted_rollouts": statistics.braked_rollouts,
         "unwatched_time": statistics.unwatched_time,
         "watched_throughout": _watched_throughout(setup, statistics, end),
         "started": setup["started"],
@@ -47,4 +48,5 @@ def _watched_throughout(setup: dict[str, Any], statistics: SessionStatistics, en
     """An arm on its own clock moves on after a failure or a kill, when nobody records it."""
     own_clock = any(setup["settings"].get(name) for name in ("control.driver", "sim.real_time"))
     abandoned = own_clock and (statistics.abandoned or end.abrupt)
-    return not (statistics.spoiled_rollouts or statistics.unwatched_time or abandoned)
+    lost = statistics.spoiled_rollouts - statistics.braked_rollouts
+    return not (lost or statistics.unwatched_time or abandoned)

@@ -9,6 +9,12 @@ WHY = {
     "goal_not_reached": "more rollouts would not lower the cost",
     "too_much_scatter": "the arm does not repeat the motion closely enough for these tolerances",
     "gave_up": "the learner gave up",
+    "contact": "the arm met something",
+    "unstable": "the arm cannot be controlled safely",
+    "limit_passed": "the arm could not be kept within its limits",
+    "reversed_motor": "a motor turns the wrong way",
+    "unresponsive": "a motor has no effect",
+    "overloaded": "the arm is overloaded",
     "max_rollouts": "learner.max_rollouts was used up",
     "stopped": "the operator stopped the session",
     "interrupted": "the session was interrupted",
@@ -70,7 +76,7 @@ def describe(summary: Summary) -> list[str]:
 def _outcome(summary: Summary) -> list[str]:
     rollouts, replays = counted(summary["rollouts"], "rollout"), len(summary["replays"])
     if summary["cost"] is None:
-        return [f"No policy: none had been checked on the arm after {rollouts}."]
+        return [f"No policy: none had run safely on the arm after {rollouts}."]
     best = f"The best policy ran in rollout {summary['best_rollout']:,}"
     if replays:
         best += f" and {counted(replays, 'replay')}, at a mean cost of {amount(summary['cost'])}"
@@ -114,6 +120,8 @@ def _safety(summary: Summary) -> str:
         parts.append(f"its joint states were missing for {summary['unwatched_time']:.3g} s")
     if summary["guarded_rollouts"]:
         parts.append(f"the guard stepped in during {summary['guarded_rollouts']:,}")
-    if spoiled := summary["spoiled_rollouts"]:
+    if aborted := summary.get("aborted_rollouts", 0):
+        parts.append(f"{counted(aborted, 'rollout')} had to be aborted")
+    if spoiled := summary["spoiled_rollouts"] - aborted:
         parts.append(f"a fault or an interruption spoiled {counted(spoiled, 'rollout')}")
     return "; ".join(parts) + "."

@@ -15,7 +15,7 @@ DELAYS = np.arange(0, 0.085, 0.01)  # s, tried first
 FINER = np.array([-0.005, -0.0025, 0, 0.0025, 0.005])  # s, then tried round the best
 LAG_SHARES = 0.0, 0.5, 1.0  # of the delay, that may be a first-order lag instead
 RATES = 0.5, 1.0, 2.0, 4.0  # effort limits a second; a gentle motion meets no faster limit
-CONVINCING = 0.99  # the chance from which a rate limit is believed
+CONVINCING = 1e-6  # the chance left to a plain delay, below which a rate limit is believed
 SURE = 3.0  # standard deviations
 
 
@@ -89,7 +89,7 @@ def _torque_rate(fit: ResponseFit) -> Array:
     fit.consider([best, *limited])
     fit.refine()
     likeliest = fit.actuators[int(fit.chances.argmax())]
-    chosen = likeliest if 1 - fit.chances[0] > CONVINCING else best
+    chosen = likeliest if fit.chances[0] < CONVINCING else best
     fit.consider([chosen])
     fit.refine()
     return np.full(len(effort), np.inf) if chosen.rate is None else chosen.rate

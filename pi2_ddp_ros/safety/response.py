@@ -8,12 +8,14 @@ import numpy as np
 
 from ..policy import Array
 from ..robot.arm import Arm
+from .envelope import Envelope
 from .response_model import Bodies, Parameters, ResponseModel
 
 DAMPING = 1.6  # twice the damping ratio of a holding feedback
 FASTEST = 20.0  # rad/s; no arm needs a stiffer holding feedback
 PHASE = 0.25  # rad that the loop's lag may cost at its bandwidth: stable at thrice the gain
 BELOW_RESONANCE = 0.1  # of the resonance, where feedback cannot outweigh a spring's own damping
+ANSWERED = 1.5  # standard deviations; a motor that nothing is known of is less sure than that
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +42,18 @@ class Response:
         """From a motion to the links' answer to it, s, without the controller's own step."""
         return self.delay + self.velocity_lag + 1 / self.resonance
 
+    @property
+    def answers(self) -> Array:
+        """(m,) whether each motor was seen to move its joint the right way."""
+        return self.gain > ANSWERED * self.gain_std
+
     def model(self, arm: Arm) -> ResponseModel:
         parameters = Parameters.of(self.parameters, arm.robot.n, arm.robot.m)
         return ResponseModel(Bodies(arm), parameters)
+
+    def envelope(self, arm: Arm, period: float) -> Envelope:
+        """What the guard enforces on this arm, and so what a plan must stay within."""
+        return Envelope(arm, period, self.latency, self.model(arm))
 
     def holding_gains(self, arm: Arm, q: Array) -> Array:
         """A PD feedback (..., m, 2n) at positions (..., n). It leaves passive joints free."""

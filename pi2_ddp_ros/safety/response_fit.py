@@ -4,13 +4,15 @@ For each of several delays, Gauss-Newton steps on the error of the equation of m
 Jacobian is taken at the model's own accelerations, not the measured ones, so that their noise does
 not bias it (instrumental variables). Velocities are not used, since their filter is not yet known.
 
-The errors have three parts: white torque; dry friction, wherever a joint all but stands; and
-errors of position, twice differenced. The last covers encoders, play and ringing springs alike,
-and leaves the fit to the low frequencies, at which any arm is a rigid body.
+The errors have four parts, whose sizes are estimated too: white torque; drifting torque, such as
+a cable's; dry friction, wherever a joint all but stands; and errors of position, twice
+differenced, which covers encoders, play and ringing springs alike. So the fit rests on the band
+of frequencies in which this arm is a rigid body.
 """
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -28,14 +30,16 @@ LINK_WEIGHT_STD = 0.1  # of each link's weight
 PAYLOAD_STD = 0.15  # of the arm's mass
 PAYLOAD_LEVER = 0.05  # m from the tool
 OFFSET_STD = 0.01  # of the effort limit
-USUAL_FRICTION = np.array([0.004, 0.012, 0.004])  # of the effort limit, by kind, at 1 rad/s
-LOG_FRICTION_STD = 0.8, 1.0
+USUAL_FRICTION = np.array([0.006, 0.015, 0.008])  # of the effort limit, by kind, at 1 rad/s
+LOG_FRICTION_STD = 1.3, 1.3
 WIND_UP_STD = 0.05  # rad at the effort limit
 
 # What the errors are taken to be before any data, and the number of samples that this counts as.
 ACCELERATION_ERROR, POSITION_ERROR, PRIOR_SAMPLES = 0.3, 1e-4, 2.0  # rad/s², rad
+LEAST_SLIDING = 0.01
+DRIFT_TIME = 0.1  # s over which a drifting torque stays alike
 MODEL_ERROR = 0.07  # of the torques, that no such coarse model explains
-LARGEST_LOG_STEP = 0.5  # of an inertia in one iteration
+LARGEST_FACTOR = 3.0  # by which an inertia or a friction may change in one iteration
 # Where the velocity is sampled within a second difference's triangular window, in steps.
 WINDOW = np.array([-0.65, -0.3, -0.1, 0.1, 0.3, 0.65]), np.array([2, 2, 1, 1, 2, 2]) / 10
 
@@ -63,8 +67,9 @@ class ResponseFit:
         self.prior_mean, self.covariance = self._prior()
         self.prior_precision, self.mean = np.linalg.inv(self.covariance), self.prior_mean
         felt = 1 / np.diag(np.linalg.inv(self.robot.mass_matrix(start[:n])))
-        # Variances (2, n) of torque: white, and that of a position's error over period².
-        self.prior_errors = np.outer([ACCELERATION_ERROR, POSITION_ERROR / period**2], felt) ** 2
+        # Variances (3, n) of torque: white, drifting, and that of a position's error.
+        errors = ACCELERATION_ERROR, ACCELERATION_ERROR, POSITION_ERROR / period**2
+        self.prior_errors = np.outer(errors, felt) ** 2
         self.errors = self.prior_errors
 
     def consider(self, actuators: list[Actuator]) -> None:
@@ -85,12 +90,13 @@ class ResponseFit:
 
     @property
     def delay(self) -> float:
-        return float(self.chances @ [actuator.mean_delay for actuator in self.actuators])
+        delays = [actuator.mean_delay for actuator in self.actuators]
+        return round(float(self.chances @ delays), 4)  # so that no delay at all is exactly 0
 
     @property
     def observer_bandwidth(self) -> float:
         """The frequency (rad/s) at which errors of position outgrow those of torque."""
-        white, differenced = self.errors
+        white, _, differenced = self.errors
         return float(np.exp(np.log(white / differenced).mean() / 4) / self.period)
 
     def resonance(self) -> float:
@@ -170,27 +176,26 @@ class ResponseFit:
 
         # The equation of a joint that stands says next to nothing: friction balances it.
         dry = friction.reshape(3, -1)[1:].sum(axis=0)
-        sliding = np.maximum(1 - data.sticking, 0.01)
+        sliding = np.maximum(1 - data.sticking, LEAST_SLIDING)
         held = data.sticking * (dry**2 + data.sticking * residual**2) / sliding**2
         driven = np.tensordot(self.chances, by_gain @ now.gain, 1)
         whitening = self._whitening(held + MODEL_ERROR**2 * (driven**2 + dry**2))
-        explained = residual * (1 - data.sticking.clip(0, 1) ** 4)
-        wind_up = np.tensordot(self.chances, drives[:, 1], 1) * (selection @ now.compliance)
-        ddq = data.ddq - wind_up + np.linalg.solve(inertia, explained[..., None])[..., 0]
-        by_bodies = (np.einsum("kijb,kj->kib", data.inertias, ddq) + data.biases) * np.exp(
-            now.bodies
-        )
+
+        # Each actuator's own prediction, or a wrong one could shrink all torques and its errors.
+        explained = residuals * (1 - data.sticking.clip(0, 1) ** 4)
+        wind_up = drives[:, 1] * (selection @ now.compliance)
+        ddq = data.ddq - wind_up + _times(np.linalg.inv(inertia), explained)
+        by_bodies = (ddq[:, :, None, None, :] @ data.inertias)[..., 0, :] + data.biases
         by_rotors = (ddq * self._rotors())[..., None] * np.eye(self.robot.n)
         by_rest = data.linear * np.r_[np.ones(2 * self.robot.n + 4), friction]
-        shared = -np.concatenate([by_bodies, by_rotors, by_rest], axis=-1)
 
         def whitened(columns: Array) -> Array:
             rows = whitening @ columns.swapaxes(-3, -2)
             return rows.reshape(*columns.shape[:-3], -1, columns.shape[-1])
 
-        own = whitened(np.concatenate([by_gain, by_compliance], axis=-1))
-        shared = whitened(shared)
-        jacobians = np.concatenate([own, np.broadcast_to(shared, (len(own), *shared.shape))], -1)
+        own = [by_gain, by_compliance, -by_bodies * np.exp(now.bodies), -by_rotors]
+        jacobians, shared = whitened(np.concatenate(own, axis=-1)), whitened(-by_rest)
+        jacobians = np.dstack([jacobians, np.broadcast_to(shared, (len(jacobians), *shared.shape))])
         errors = whitened(residuals[..., None])[..., 0]
         step = self._posterior(jacobians, errors)
 
@@ -198,9 +203,11 @@ class ResponseFit:
         left = self.chances @ errors + jacobian @ step
         leverage = np.sum((jacobian @ self.covariance) * jacobian, axis=1).clip(0, 1)
         self._rescale_errors(whitening, left, leverage)
-        logs = self._named(step)
-        largest = np.abs(np.r_[logs.bodies, logs.rotors, logs.friction / 2]).max()
-        self.mean = self.mean + step * LARGEST_LOG_STEP / max(largest, LARGEST_LOG_STEP)
+        # The equation is linear in the quantities themselves, not in their logarithms.
+        parts = self._named(step)
+        for logs in (parts.bodies, parts.rotors, parts.friction):
+            logs[:] = np.log(np.clip(1 + logs, 1 / LARGEST_FACTOR, LARGEST_FACTOR))
+        self.mean = self.mean + step
 
     def _posterior(self, jacobians: Array, errors: Array) -> Array:
         """Weigh the actuators by their evidence; return the step to their mixture's mean."""
@@ -220,19 +227,18 @@ class ResponseFit:
 
     def _whitening(self, held: Array) -> Array:
         """For each joint, the matrix (K, K) that makes its errors independent and of size 1."""
-        white, differenced = self.errors
-        differences = _second_differences(len(held))
-        covariance = differenced[:, None, None] * (differences @ differences.T)
-        covariance += (white + held).T[..., None] * np.eye(len(held))
+        covariance = np.tensordot(self.errors.T, _correlations(len(held), self.period), 1)
+        covariance += held.T[..., None] * np.eye(len(held))
         return np.linalg.inv(np.linalg.cholesky(covariance))
 
     def _rescale_errors(self, whitening: Array, left: Array, leverage: Array) -> None:
         """MacKay's update: each variance grows by the ratio of the errors found to those due."""
         left, free = left.reshape(len(whitening), -1), 1 - leverage.reshape(len(whitening), -1)
-        found, due = [], []
-        for source in (whitening, whitening @ _second_differences(left.shape[1])):
-            found.append((np.einsum("nk,nks->ns", left, source) ** 2).sum(axis=1))
-            due.append(np.einsum("nk,nks->n", free, source**2))
+        correlations = _correlations(left.shape[1], self.period)
+        weighted = np.einsum("nk,nks->ns", left, whitening)
+        found = ((weighted @ correlations) * weighted).sum(axis=-1)
+        precision = whitening.swapaxes(1, 2) @ (free[..., None] * whitening)
+        due = np.tensordot(correlations, precision, ((1, 2), (1, 2)))
         squares = self.errors**2 * found + PRIOR_SAMPLES * self.prior_errors
         self.errors = squares / (self.errors * due + PRIOR_SAMPLES)
 
@@ -268,13 +274,13 @@ class ResponseFit:
         return inertias @ np.exp(self.parameters.bodies) + np.diag(self._rotors())
 
 
-def _second_differences(count: int) -> Array:
-    """From the errors of count + 1 positions to those of the samples' accelerations."""
-    matrix = (
-        np.eye(count, count + 1, -1) - 2 * np.eye(count, count + 1) + np.eye(count, count + 1, 1)
-    )
-    matrix[0, 1] = 2
-    return matrix
+@lru_cache(maxsize=2)
+def _correlations(count: int, period: float) -> Array:
+    """How white, drifting and twice differenced errors go together over the samples: (3, K, K)."""
+    differences = np.diff(np.eye(count + 2), 2, axis=0)[:, 1:]
+    differences[0, 1] = 2  # the first window is mirrored
+    apart = period * np.abs(np.subtract.outer(np.arange(count), np.arange(count)))
+    return np.array([np.eye(count), np.exp(-apart / DRIFT_TIME), differences @ differences.T])
 
 
 def _times(matrices: Array, vectors: Array) -> Array:

@@ -16,12 +16,12 @@ def ending(problem: Problem, learner: Learner, statistics: SessionStatistics) ->
     best = statistics.best
     if learner.gave_up:
         return End("gave_up", cause=learner.gave_up)
+    if best is None and learner.converged and statistics.limit_violations:
+        return End("gave_up", cause=PASSED_A_LIMIT)
     if best is None or best.promising or not learner.converged:
         return End("max_rollouts")
     if best.confirmed:
         return End("converged")
-    if best.violated:
-        return End("gave_up", cause=PASSED_A_LIMIT)
     if statistics.limited_by_scatter:
         return End("too_much_scatter")
     if all(miss.met for miss in problem.misses(best.policy.x_ref)):

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..config import Config
 from ..config.error_list import shown
 from ..errors import ConfigError
 from ..plants import Plant
-from ..policy import Array, Policy, Rollouts, Trials
+from ..policy import Array, Cause, Policy, Rollouts, Trials
 from ..policy_file import SavedPolicy, load_policy
 from ..problem import Miss, Problem
 from ..results.assessment import assess
 from ..results.compatibility import require_same_urdf
+from ..results.journal import Journal, holds_session
 from ..results.stored_config import stored_config
 from ..safety.admission import admit
+from ..safety.diagnosis import symptom
+from ..safety.response import Response
 from ..threads import one_thread
 from .executors import Executor, check_plant, local_executor
 from .result import Result
@@ -32,6 +35,7 @@ class Playback:
     guarded_steps: int  # in which the guard overrode the policy
     limit_passed: bool  # as far as was seen
     completed: bool  # no fault cut it short
+    fault: str = ""  # why it was aborted, if it was
 
     @property
     def within_tolerances(self) -> bool:
@@ -48,8 +52,19 @@ class Player:
     simulated: bool
 
     @classmethod
-    def of(cls, config: Config, problem: Problem, policy: Policy, *, simulated: bool) -> Player:
+    def of(
+        cls,
+        config: Config,
+        problem: Problem,
+        policy: Policy,
+        response: Response | None,
+        *,
+        simulated: bool,
+    ) -> Player:
+        """`response` is the session's, and says nothing of the lockstep simulator."""
+        lockstep = simulated and not config.own_clock
         trial = Trials.checking(policy, problem.start)
+        trial = replace(trial, response=None if lockstep else response)
         try:
             admit(problem, trial, resettable=False)
         except ValueError as error:
@@ -65,11 +80,13 @@ class Player:
         problem = Problem.from_config(config, simulated=simulated)
         own = saved.fitting(problem.robot.joint_names, problem.dt, problem.steps)
         require_same_urdf(result_folder(path), problem)
-        return cls.of(config, problem, policy or own, simulated=simulated)
+        response = _last_response(result_folder(path), simulated=simulated)
+        return cls.of(config, problem, policy or own, response, simulated=simulated)
 
     def play(self, executor: Executor, number: int = 0) -> Playback:
         rollout: Rollouts = executor(self.trial, number)
         completed, lockstep = not rollout.spoiled[0], self.simulated and not self.config.own_clock
+        joint = self.problem.robot.joint_names[rollout.culprit[0]]
         return Playback(
             x=rollout.x[0],
             u=rollout.u[0],
@@ -80,7 +97,18 @@ class Player:
             guarded_steps=int(rollout.guarded.sum()),
             limit_passed=bool(rollout.violated[0]),
             completed=completed,
+            fault=symptom(Cause(rollout.cause[0]), joint) if rollout.cause[0] else "",
         )
+
+
+def _last_response(folder: Path, *, simulated: bool) -> Response | None:
+    """What the session in this folder measured, if it ran on the same kind of arm."""
+    if not holds_session(folder) or (journal := Journal(folder)).setup["simulated"] != simulated:
+        return None
+    response = None
+    for batch in journal.batches():
+        response = batch.trials.response or response
+    return response
 
 
 def result_folder(path: Path) -> Path:
@@ -111,7 +139,7 @@ def play(
         if isinstance(result, Result):
             problem = Problem.from_config(config, simulated=simulated) if config else result.problem
             config, policy = config or result.config, policy or result.policy
-            player = Player.of(config, problem, policy, simulated=simulated)
+            player = Player.of(config, problem, policy, result.response, simulated=simulated)
         else:
             config = config or stored_config(result_folder(Path(result)))
             player = Player.load(Path(result), config, policy, simulated=simulated)

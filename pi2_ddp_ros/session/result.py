@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from ..config import Config
 from ..policy import Policy
 from ..problem import Miss, Problem
+from ..safety.response import Response
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Result:
     replays: int  # rollouts of the policy after its first
     scatter: list[float] | None  # the standard deviation of each of `misses`, if known
     chance: float | None  # that a replay meets every tolerance, if known
-    cause: str  # why the learner gave up, if it did
+    cause: str  # why the learner gave up, or the arm was stopped
+    response: Response | None = field(repr=False)  # how the arm answers; None on the simulator
     config: Config = field(repr=False)
     problem: Problem = field(repr=False)

@@ -18,6 +18,7 @@ from ..results.journal import UNFINISHED
 from ..results.memory import remembered
 from ..results.statistics import SessionStatistics
 from .ending import ending
+from .precautions import Precautions
 from .result import Result
 
 REPLAY_SHARE = 0.25  # of the budget, at most, is held back for confirming a policy
@@ -36,6 +37,7 @@ class Budget:
 class Session:
     """Decides what to run next. The caller executes it, and tells what happened.
 
+    Any arm but the lockstep simulator is commissioned first, and a fault that would recur ends all.
     The learner's batches run until it converges or gives up, or the next would not fit the budget.
     In that last case its latest policy is checked. Then the best policy is replayed until it is
     confirmed or refuted, unless the plant is repeatable. If it is refuted, learning may go on.
@@ -50,10 +52,17 @@ class Session:
         self.end = UNFINISHED
         self._begin_learning(self.problem)
         self.budget = Budget.of(config.learner.max_rollouts or self.learner.default_rollouts)
+        if self.precautions.due and self.max_rollouts < 2:
+            raise ConfigError(
+                "learner.max_rollouts: expected at least 2 on an arm, whose first rollout "
+                "measures how it answers; found 1",
+                source=str(config.path),
+            )
 
     def _begin_learning(self, problem: Problem) -> None:
         true_model = Simulator(problem.robot, self.config).advance if self.simulated else None
         self.learner = make_learner(problem, self.config.learner, true_model)
+        self.precautions = Precautions(problem, commission=not self.lockstep)
         self._batch: Trials | None = None  # the learner's, until all of it has run
         self._done: list[Rollouts] = []  # the part of it that has
         self._last_check: Trials | None = None  # which need not run again to close
@@ -91,16 +100,24 @@ class Session:
     def ask(self) -> Trials | None:
         """The trials to execute next, or None when the session is over."""
         self._from_learner, self._replaying = False, None
-        if self.rollouts < self.max_rollouts:
-            if (trials := self._learners_trials()) is not None:
-                self._from_learner = True
-                return trials
-            if (trials := self._closing_check()) is not None:
-                return trials
-            if candidate := self._candidate_to_replay():
-                self._replaying = candidate
-                return Trials.checking(candidate.policy, self.problem.start)
-        self.end = ending(self.problem, self.learner, self.statistics)
+        precautions = self.precautions
+        if self.rollouts < self.max_rollouts and not precautions.end:
+            if precautions.due:
+                return precautions.commissioning()
+            if (trials := self._next_trials()) is not None:
+                return replace(trials, response=precautions.response)
+        self.end = precautions.end or ending(self.problem, self.learner, self.statistics)
+        return None
+
+    def _next_trials(self) -> Trials | None:
+        if (trials := self._learners_trials()) is not None:
+            self._from_learner = True
+            return trials
+        if (trials := self._closing_check()) is not None:
+            return trials
+        if candidate := self._candidate_to_replay():
+            self._replaying = candidate
+            return Trials.checking(candidate.policy, self.problem.start)
         return None
 
     def assess(self, trials: Trials, rollouts: Rollouts) -> Assessments:
@@ -112,11 +129,17 @@ class Session:
         """Take the rollouts of all the trials last asked for, or of the first few.
 
         A spoiled rollout counts and never teaches. The sound ones before it are kept, and its
-        trial runs again; if there are none, the learner is asked for a new batch.
+        trial runs again; if there are none, the learner is asked for a new batch. So it is
+        after an aborted rollout, once it has adapted to a softer response.
         """
         if assessments is None:
             assessments = self.assess(trials, rollouts)
         self.statistics.count(trials, rollouts, assessments)
+        if response := self.precautions.tell(trials, rollouts):
+            self._batch, self._done = None, []
+            self.learner.adapt(response, rollouts if trials.commissioning else None)
+        if response or self.precautions.end:
+            return
         if self._replaying:
             if not rollouts.spoiled[0]:
                 self._review(trials, rollouts, self._replaying)
@@ -132,7 +155,8 @@ class Session:
         if best is None:
             cause = f": {self.end.cause}" if self.end.cause else ""
             raise SessionError(
-                f"the session ended before any policy had been checked on the arm{cause}"
+                f"the session ended before any policy had run safely on the arm{cause}",
+                self.end.stop_reason,
             )
         return Result(
             policy=best.policy,
@@ -147,6 +171,7 @@ class Session:
             scatter=best.scatter,
             chance=best.chance,
             cause=self.end.cause,
+            response=statistics.response,
             config=self.config,
             problem=self.problem,
         )

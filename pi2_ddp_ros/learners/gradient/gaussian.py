@@ -6,6 +6,7 @@ from ...config.vectors import vector
 from ...costs.balance import Region
 from ...policy import Array, Policy, Rollouts, Trials
 from ...problem import Problem
+from ...safety.response import Response
 from ..model_free import asked_torques, first_noise, first_policy
 from .gradient_settings import GradientSettings
 
@@ -22,9 +23,11 @@ class GaussianPolicies:
     of M rollouts under R policies are one matrix product.
     """
 
-    def __init__(self, problem: Problem, settings: GradientSettings) -> None:
-        self.problem, self.base = problem, first_policy(problem)
-        self.unit = first_noise(problem, settings.noise)
+    def __init__(
+        self, problem: Problem, settings: GradientSettings, response: Response | None = None
+    ) -> None:
+        self.problem, self.base = problem, first_policy(problem, response)
+        self.unit = first_noise(problem, settings.noise, response)
         self.linear = settings.policy == "linear"
         knots = min(settings.knots, problem.steps)
         times = np.linspace(0, knots - 1, problem.steps)

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...policy import Array, Policy, Rollouts, Trials
 from ...problem import Problem
+from ...safety.response import Response
 from ..learner import Learner
 from . import estimators
 from .gaussian import GaussianPolicies
@@ -26,17 +27,27 @@ class PolicyGradient(Learner):
     def __init__(self, problem: Problem, settings: GradientSettings) -> None:
         super().__init__(problem, settings)
         self.policies = GaussianPolicies(problem, settings)
-        self.theta = self.policies.first
+        self.theta = self.unguarded = self.policies.first
 
     @property
     def policy(self) -> Policy:
         return self.policies.mean(self.theta)
+
+    def adapt(self, response: Response, commissioning: Rollouts | None) -> None:
+        """Begin anew, since θ is in units of the noise and adds to the first policy."""
+        super().adapt(response, commissioning)
+        self.policies = GaussianPolicies(self.problem, self.settings, response)
+        self.theta = self.unguarded = self.policies.first
 
     def ask(self, remaining: int) -> Trials:
         drawn = self.policies.sample(self.theta, self.settings.samples, self.random)
         return Trials.join([Trials.checking(self.policy, self.problem.start), drawn])
 
     def tell(self, trials: Trials, rollouts: Rollouts) -> None:
+        if self.response and rollouts.guarded[0].any() and self.theta is not self.unguarded:
+            self.theta = self.unguarded  # an arm is not to count on its guard
+            return
+        self.unguarded = self.theta
         statistics = self.policies.statistics(trials[1:], rollouts[1:])
         self.theta = self._improve(statistics, -rollouts.costs[1:])
 
@@ -71,6 +82,10 @@ class ImportancePg(PolicyGradient):
         super().__init__(problem, settings)
         kept = 1 if "reuse" in settings.without else KEPT_GENERATIONS
         self.generations: deque[tuple[Array, Array, Array]] = deque(maxlen=kept)
+
+    def adapt(self, response: Response, commissioning: Rollouts | None) -> None:
+        super().adapt(response, commissioning)
+        self.generations.clear()
 
     def _improve(self, statistics: Array, returns: Array) -> Array:
         self.generations.append((self.theta[None], statistics, returns))

@@ -1,6 +1,6 @@
 """Algorithms 1 and 2 of the paper, as printed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
@@ -8,8 +8,10 @@ import numpy as np
 from ...errors import ConfigError
 from ...policy import Array, Policy, Rollouts, Trials
 from ...problem import Problem
+from ...safety.response import Response
 from ..learner import Learner
 from ..model_free import first_policy, largest_noise
+from ..sizing import near_holding_gains
 from . import update
 from .family_settings import (
     FamilySettings,
@@ -65,16 +67,26 @@ class Pi2Ddp(Learner):
     def policy(self) -> Policy:
         return self.search.policy
 
+    def adapt(self, response: Response, commissioning: Rollouts | None) -> None:
+        """Go back to the last policy that ran well, or begin anew if none has."""
+        super().adapt(response, commissioning)
+        if np.isinf(self.accepted_cost):
+            self.accepted = replace(self.accepted, policy=first_policy(self.problem, response))
+        self.search = self.accepted = self.accepted if commissioning else self._held(self.accepted)
+        self.checked = False
+
     def ask(self, remaining: int) -> Trials:
         if not self.checked:
             return Trials.checking(self.policy, self.problem.start)
-        root = update.square_root(self.noise_covariance(), largest_noise(self.problem))
+        root = update.square_root(
+            self.noise_covariance(), largest_noise(self.problem, self.response)
+        )
         draws = self.random.standard_normal((self.settings.samples, *self.policy.u_ff.shape, 1))
         return Trials.around(self.policy, self._starts(), (root @ draws)[..., 0])
 
     def tell(self, trials: Trials, rollouts: Rollouts) -> None:
         if self.checked:
-            self.search = self._improve(trials, rollouts)
+            self.search = self._held(self._improve(trials, rollouts))
             self.generation += 1
         else:
             self._judge(rollouts)
@@ -88,6 +100,14 @@ class Pi2Ddp(Learner):
         lambda_exp = self.lambda_exp if self.generation else 0.0
         effort = self.problem.cost.effort
         return update.exploration_covariance(self.search.sigma_u, lambda_exp, effort)
+
+    def _held(self, search: SearchDistribution) -> SearchDistribution:
+        """On an arm, gains that were regressed from a few rollouts could be unstable."""
+        if self.response is None:
+            return search
+        return replace(
+            search, policy=near_holding_gains(self.problem, self.response, search.policy)
+        )
 
     def _starts(self) -> Array:
         """Line 4."""
@@ -127,7 +147,8 @@ class Pi2Ddp(Learner):
             elif cost < settings.satisfying_ratio * self.accepted_cost:
                 grown = self.lambda_exp * settings.exploration_growth
                 self.lambda_exp = min(grown, LARGEST_LAMBDA_EXP)
-        if worse and settings.exploration == "adaptive_v2":
+        needs_guard = self.response and self.generation and check.guarded.any()
+        if needs_guard or (worse and settings.exploration == "adaptive_v2"):
             self.search = self.accepted
         else:
             self.accepted, self.accepted_cost = self.search, cost

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...policy import Array, Policy, Rollouts, Trials
 from ...problem import Problem
+from ...safety.response import Response
 from ..model_free import asked_torques, first_noise, intrusion, largest_noise
 from . import update
 from .archive import Archive, Generation
@@ -48,7 +49,15 @@ class Pi2DdpReuse(Pi2Ddp):
         self.kl_step = settings.kl_step
         self.accepted_guarded = True
         self.best_costs: list[float] = []
-        noise = first_noise(problem, settings.noise)
+        self._size_noise()
+
+    def adapt(self, response: Response, commissioning: Rollouts | None) -> None:
+        super().adapt(response, commissioning)
+        self._size_noise()
+
+    def _size_noise(self) -> None:
+        problem = self.problem
+        noise = first_noise(problem, self.settings.noise, self.response)
         if not self.uses("sized_noise"):
             noise = problem.cost.effort**-0.5
         # In eq. 37, the arm's own scale of torque stands for R⁻¹.
@@ -71,7 +80,9 @@ class Pi2DdpReuse(Pi2Ddp):
         self.checked |= self.generation < self.needed  # there is no new policy to check
 
     def _improve(self, trials: Trials, rollouts: Rollouts) -> SearchDistribution:
-        root = update.square_root(self.noise_covariance(), largest_noise(self.problem))
+        root = update.square_root(
+            self.noise_covariance(), largest_noise(self.problem, self.response)
+        )
         x, known = rollouts.x, rollouts.step_costs
         if self.problem.measured:
             known = self.problem.cost.step_costs(x, rollouts.u)

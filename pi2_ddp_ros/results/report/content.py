@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...policy import Array
+from ...policy import Array, Cause
 from ..history import History
 from ..journal import Batch
 from ..wording import describe
@@ -80,7 +80,10 @@ def _events(first: int, batch: Batch, dt: float) -> list[dict[str, Any]]:
                 f"{steps[0] * dt:.3g} s to {(steps[-1] + 1) * dt:.3g} s"
             )
         what += ["a limit was PASSED"] * bool(rollouts.violated[k])
-        what += ["a fault spoiled it, so it taught nothing"] * bool(rollouts.spoiled[k])
+        if rollouts.cause[k]:
+            what.append(f"it was aborted ({Cause(rollouts.cause[k]).name.lower()}) and braked")
+        elif rollouts.spoiled[k]:
+            what.append("a fault spoiled it, so it taught nothing")
         events.append({"rollout": first + k, "what": "; ".join(what)})
     return events
 

@@ -1,0 +1,65 @@
+"""What a fault is called, and what most likely lies behind it, in plain words."""
+
+import numpy as np
+
+from ..policy import Cause
+from .response import Response
+
+NOTABLE_LAG = 0.015  # s, from which a delay or a filter is worth naming
+NOTABLE_GAIN = 1.8  # and a gain this many times too high or too low
+
+STOP_REASONS = {
+    Cause.CONTACT: "contact",
+    Cause.DIVERGED: "unstable",
+    Cause.OSCILLATION: "unstable",
+    Cause.LIMIT: "limit_passed",
+    Cause.REVERSED: "reversed_motor",
+    Cause.UNRESPONSIVE: "unresponsive",
+    Cause.OVERLOAD: "overloaded",
+}
+SYMPTOMS = {
+    Cause.CONTACT: "{joint} met a torque that the arm's own motion does not explain",
+    Cause.DIVERGED: "{joint} strayed far from the motion that it was to follow",
+    Cause.OSCILLATION: "{joint} began to oscillate",
+    Cause.LIMIT: "{joint} passed a limit",
+    Cause.REVERSED: "{joint} moves against its torque",
+    Cause.UNRESPONSIVE: "{joint} does not answer its torque",
+    Cause.OVERLOAD: "{joint} needs nearly all of its torque just to hold the arm at the start",
+}
+ADVICE = {
+    Cause.CONTACT: "Most likely something is in the way: clear it, or add it as an obstacle",
+    Cause.REVERSED: "Check the sign of its motor and of its encoder, and its axis in the URDF",
+    Cause.UNRESPONSIVE: (
+        "Check that its brake is open, that nothing holds it, and that torques reach it in N·m"
+    ),
+    Cause.OVERLOAD: "Check the payload and the gravity compensation, or start nearer to the base",
+}
+OTHERWISE = "Check the gravity compensation and the payload, or give the motion more time"
+
+
+def symptom(cause: Cause, joint: str) -> str:
+    return SYMPTOMS[cause].format(joint=joint)
+
+
+def diagnosis(cause: Cause, joint: str, response: Response | None) -> str:
+    """The symptom, what commissioning found odd, and what to check."""
+    sentences = [symptom(cause, joint)]
+    if response and (oddities := _oddities(response)):
+        sentences.append(f"The arm has {' and '.join(oddities)}")
+    return ". ".join([*sentences, ADVICE.get(cause, OTHERWISE)])
+
+
+def _oddities(response: Response) -> list[str]:
+    oddities = []
+    if np.isfinite(response.resonance):
+        oddities.append(
+            f"springs or play that resonate at {response.resonance / (2 * np.pi):.1f} Hz"
+        )
+    if response.delay > NOTABLE_LAG:
+        oddities.append(f"a delay of {1e3 * response.delay:.0f} ms")
+    if response.velocity_lag > NOTABLE_LAG:
+        oddities.append(f"velocities filtered at {1 / (2 * np.pi * response.velocity_lag):.0f} Hz")
+    gain = float(np.median(response.gain))
+    if not 1 / NOTABLE_GAIN < gain < NOTABLE_GAIN:
+        oddities.append(f"{gain:.1f} times the acceleration that its URDF predicts")
+    return oddities

@@ -1,0 +1,85 @@
+"""What a session knows of how its arm answers, and whether the arm may go on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..control.commissioning import commissioning_trial
+from ..policy import Cause, Rollouts, Trials
+from ..problem import Problem
+from ..results.journal import End
+from ..safety.diagnosis import STOP_REASONS, diagnosis
+from ..safety.measurement import SURE, measure
+from ..safety.response import Response
+
+MOST_COMMISSIONINGS = 3  # a short rollout may end before every joint has broken free
+MOST_LOAD = 0.9  # of a motor's torque
+# One of these may be bad luck, or be cured by softer gains. A second one soon after will recur.
+MAY_PASS = Cause.CONTACT, Cause.DIVERGED, Cause.OSCILLATION
+SOON = 100  # rollouts
+
+
+class Precautions:
+    """All of it follows from the rollouts, so a replay of the journal restores it."""
+
+    def __init__(self, problem: Problem, *, commission: bool) -> None:
+        self.problem = problem
+        self.due = commission  # the next rollout is to commission the arm
+        self.response: Response | None = None
+        self.end: End | None = None
+        self.commissionings = 0
+        self.since_abort = SOON
+
+    def commissioning(self) -> Trials:
+        return replace(commissioning_trial(self.problem), response=self.response)
+
+    def tell(self, trials: Trials, rollouts: Rollouts) -> Response | None:
+        """Return the response, if it is new and the learner is to go on with it."""
+        self.since_abort += len(rollouts)
+        known = self.response
+        if (self.response or self.due) and rollouts.violated.any():
+            self._stop(Cause.LIMIT, self._nearest_a_limit(rollouts[rollouts.violated]))
+        elif rollouts.cause.any():
+            self._after_an_abort(rollouts[rollouts.cause > 0])
+        elif trials.commissioning and not rollouts.spoiled[0]:
+            self._measure(rollouts)
+        return None if self.due or self.end or self.response is known else self.response
+
+    def _after_an_abort(self, aborted: Rollouts) -> None:
+        cause = Cause(aborted.cause[0])
+        if self.response and cause in MAY_PASS and self.since_abort >= SOON:
+            self.response, self.since_abort = self.response.softened(), 0
+        else:
+            self._stop(cause, int(aborted.culprit[0]))
+
+    def _measure(self, rollouts: Rollouts) -> None:
+        problem, motors = self.problem, self.problem.robot.motors
+        x, u, latency = rollouts.x[0], rollouts.u[0], float(rollouts.latency[0])
+        response = measure(problem.arm, problem.dt, x, u, latency)
+        self.response, self.commissionings = response, self.commissionings + 1
+        low, high = problem.arm.torque_bounds(x[0, : problem.robot.n])
+        spare = np.minimum(high - response.load, response.load - low) / problem.robot.limits.effort
+        certainty = response.gain / response.gain_std
+        if certainty.min() < -SURE:
+            self._stop(Cause.REVERSED, int(motors[certainty.argmin()]))
+        elif not response.answers.all():
+            if self.commissionings == MOST_COMMISSIONINGS:
+                self._stop(Cause.UNRESPONSIVE, int(motors[certainty.argmin()]))
+        elif spare.min() < 1 - MOST_LOAD:
+            self._stop(Cause.OVERLOAD, int(motors[spare.argmin()]))
+        else:
+            self.due = False
+
+    def _stop(self, cause: Cause, joint: int) -> None:
+        name = self.problem.robot.joint_names[joint]
+        words = diagnosis(cause, name, None if self.due else self.response)
+        self.end = End(STOP_REASONS[cause], cause=words)
+
+    def _nearest_a_limit(self, rollouts: Rollouts) -> int:
+        if rollouts.cause[0] == Cause.LIMIT:
+            return int(rollouts.culprit[0])
+        limits, (q, dq) = self.problem.robot.limits, np.split(rollouts.x[0], 2, axis=1)
+        room = np.min(
+            [q - limits.lower, limits.upper - q, 1 - np.abs(dq) / limits.velocity], (0, 1)
+        )
+        return int(room.argmin())

@@ -21,7 +21,7 @@ from .ending import ending
 from .precautions import Precautions
 from .result import Result
 
-REPLAY_SHARE = 0.25  # of the budget, at most, is held back for confirming a policy
+REPLAY_SHARE = 1 / 3  # of the budget, at most, is held back for confirming a policy
 
 
 @dataclass(frozen=True)

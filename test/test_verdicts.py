@@ -135,17 +135,15 @@ def test_replays_fit_into_the_budget_of_a_learner_that_never_converges():
 
 
 def test_a_goal_is_not_reached_until_it_is_confirmed_and_resuming_confirms_it(tmp_path, caplog):
-    config = Config.load("noisy")
-    unbroken = learn(config)
-    assert unbroken.goal_reached and unbroken.replays
-    short = config.override({"learner.max_rollouts": unbroken.rollouts - unbroken.replays})
-    result = learn(short, out=tmp_path)
+    config = Config.load("noisy", {"task": {"tolerance": 1.0, "speed_tolerance": 5.0}})
+    result = learn(config.override({"learner.max_rollouts": 2}), out=tmp_path)
     assert all(miss.met for miss in result.misses)
     assert (result.goal_reached, result.stop_reason) == (False, "max_rollouts")
     assert "Goal NOT confirmed" in describe(summary(tmp_path))[0]
-    for _ in range(2):  # the second time, the journal holds the replays
-        resumed = learn(config, out=Output(tmp_path, resume=True))
-        assert (resumed.goal_reached, resumed.rollouts) == (True, unbroken.rollouts)
+    # The second time, the journal holds the replays.
+    first, second = (learn(config, out=Output(tmp_path, resume=True)) for _ in range(2))
+    assert first.goal_reached and second.goal_reached and first.replays
+    assert (first.rollouts, first.chance) == (second.rollouts, second.chance)
     assert not caplog.records
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from pi2_ddp_ros.results.journal import Journal, holds_session
 
 from .standin.processes import Bench, wait_for
-from .standin.rig import driver_config
+from .standin.rig import SWITCHING, driver_config
 
 # What the controller or the learner must say of each.
 FAULTS = {
@@ -31,7 +31,7 @@ FAULTS = {
     "SIGTERM": "SIGTERM",
 }
 # The seconds into each phase within which a fault strikes.
-PHASES = {"homing": 0.4, "measuring": 1.5, "settling": 0.1, "executing": 0.8, "retreating": 0.3}
+PHASES = {"measuring": 1.5, "homing": 0.4, "settling": 0.1, "executing": 0.8, "retreating": 0.3}
 
 
 def strike(kind, random, driver, learner, controller):
@@ -66,7 +66,8 @@ def strike(kind, random, driver, learner, controller):
 def suffer(bench, kind, seed, *, phase, after=0, settings=None, **options):
     """Strike in this phase, after so many rollouts. Return what went wrong, and what braked."""
     random = np.random.default_rng(seed)
-    bench.write(driver_config({"learner.seed": seed} | (settings or {})))
+    takeover = SWITCHING if options.get("managed") else {}
+    bench.write(driver_config({"learner.seed": seed} | takeover | (settings or {})))
     driver, operator = bench.driver(seed=seed, **options), bench.operator()
     controller, learner = bench.node("controller"), bench.node("learner")
     operator.arm()
@@ -87,13 +88,15 @@ def suffer(bench, kind, seed, *, phase, after=0, settings=None, **options):
         if not operator.status["ended"]:
             operator.call("stop")
     learner.ends(), controller.ends()
-    wait_for(lambda: driver.order()["taken_by"] and not driver.order()["speed"], "a standstill")
+    wait_for(lambda: driver.order()["taken_by"] and driver.order()["speed"] < 0.02, "a standstill")
     truth, output = driver.order(), learner.output + controller.output
     batches = list(Journal(bench.out).batches()) if holds_session(bench.out) else []
     sound = sum(not batch.rollouts.spoiled[0] for batch in batches)
     checks = {
         f"passed {truth['violations']}": not truth["violations"],
         "no clear message": FAULTS[kind] in output,
+        "vouched for unwatched time": kind != "controller killed"
+        or "No limit passed" not in output,
         "a traceback": "Traceback" not in output,
         "lost a rollout": len(batches) >= after,
         "kept a disturbed rollout": sound <= after or phase == "retreating",
@@ -104,10 +107,12 @@ def suffer(bench, kind, seed, *, phase, after=0, settings=None, **options):
 def case(rate, timeout, seed):
     random = np.random.default_rng([seed, 1])
     kind = list(FAULTS)[seed % len(FAULTS)]
-    phase = str(random.choice(list(PHASES), p=[0.2, 0.1, 0.1, 0.5, 0.1]))
+    phase = str(random.choice(list(PHASES), p=[0.1, 0.2, 0.1, 0.5, 0.1]))
     after = 0 if phase == "measuring" else int(random.integers(2))
     mass = float(random.choice([0.4, 1, 1.6]))
     setup = {"mass": mass, "rate": rate}
+    # Rounds take turns between a brake and a holding controller.
+    setup["managed"] = seed // len(FAULTS) % 2 == 1
     setup["settings"] = {"control.state_timeout": timeout}
     try:
         with tempfile.TemporaryDirectory() as folder, Bench(folder) as bench:

@@ -11,7 +11,7 @@ import numpy as np
 
 from pi2_ddp_ros import Config, Policy, learn
 from pi2_ddp_ros.control.execution import execute
-from pi2_ddp_ros.control.realtime.latency import resampled
+from pi2_ddp_ros.control.realtime.timing import resampled
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.policy import Trials
 from pi2_ddp_ros.policy_file import load_policy

@@ -48,7 +48,7 @@ class Problem:
         errors = ErrorList()
         with errors.caught():
             arm = _build_arm(config, errors) if arm is None else _reuse_arm(config, arm)
-            arm = replace(arm, interface=Interface.read(config.control, arm.robot, errors))
+            arm = replace(arm, interface=Interface.read(config, arm.robot, errors))
             arm, task, cautions = read_task(config, arm, errors)
             problem = cls(arm, task, tuple(cautions))
             if simulated:

@@ -9,7 +9,7 @@ import pytest
 from benchmarks.faults import FAULTS, suffer
 from benchmarks.standin.arm import JOINTS
 from benchmarks.standin.processes import Bench, wait_for
-from benchmarks.standin.rig import driver_config
+from benchmarks.standin.rig import SWITCHING, driver_config
 from pi2_ddp_ros import Config, learn
 
 pytestmark = pytest.mark.nodes
@@ -23,6 +23,7 @@ PATIENT = {
     "control.disturbance": 5,
 }
 ARM = {"rate": 200, "q": (0.0, 0.785, -3.14, 0, 0, 0)}
+MANAGED = ("controller killed", "states stop", "Ctrl-C")  # taken over by a holding controller
 
 
 @pytest.fixture
@@ -34,9 +35,20 @@ def bench(tmp_path):
 @pytest.mark.parametrize("kind", FAULTS)
 def test_each_fault_ends_with_the_arm_at_rest(bench, kind):
     special = {"control.node_timeout": 2} if "killed" in kind else {}
+    # With no watchdog, the last torque acts until the takeover, so that must not wait for long.
+    if kind == "controller killed" or kind.startswith("states"):
+        special |= {"control.state_timeout": 0.4}
     if kind.startswith("arm"):
         special = {"control.disturbance": 0.15}
-    failures, _ = suffer(bench, kind, 3, phase="executing", settings=PATIENT | special, **ARM)
+    failures, _ = suffer(
+        bench,
+        kind,
+        3,
+        phase="executing",
+        settings=PATIENT | special,
+        managed=kind in MANAGED,
+        **ARM,
+    )
     assert not failures, failures[0]
 
 
@@ -139,6 +151,14 @@ def test_without_check_order_the_joints_are_taken_as_given(bench):
     assert f"takes torques for {', '.join(JOINTS)}," in check.output
     # It listens all the same, and the watchdog is all that it finds wanting.
     assert "FAIL  control.watchdog" in check.output and "Not ready: 1 failed" in check.output
+
+
+def test_check_asks_the_arms_own_manager_whether_the_takeover_is_loaded(bench):
+    config = bench.write(driver_config(PATIENT | SWITCHING | {"control.arms": [bench.namespace]}))
+    bench.driver(managed=True, hold_state=None, compensates=True, **ARM)
+    check = bench.command("check", config)
+    assert check.ends() == 1
+    assert f"{bench.namespace}/controller_manager cannot activate hold_controller" in check.output
 
 
 def test_a_driver_needs_the_gravity_and_the_watchdog_stated(bench):

@@ -136,6 +136,23 @@ def test_ctrl_c_saves_and_leaves_no_process(bench, as_background_job, real_time)
     assert not any(os.path.exists(f"/proc/{child}") for child in children)
 
 
+def test_a_controller_that_cannot_keep_up_is_not_taken_for_dead(bench):
+    script = """
+import time
+from pi2_ddp_ros.control.realtime.servo import Servo
+from pi2_ddp_ros.ros.controller import main
+quick = Servo.update_inertia
+Servo.update_inertia = lambda *arguments: (time.sleep(0.006), quick(*arguments))
+main()
+"""
+    slow = {"sim.real_time": True, "control.state_timeout": 3, "control.latency": 0.007}
+    config = bench.write(Config.load("paper", PATIENT | slow | {"control.node_timeout": 3}))
+    _, learner = bench.node("simulator"), bench.node("learner")
+    arguments = "--ros-args", "-r", f"__ns:={bench.namespace}", "-p", f"config:={config}"
+    bench.enter_context(Process("-c", script, *arguments))
+    learner.says("rollout 1/")
+
+
 def test_two_simulators_in_real_time_share_a_generation(bench):
     flaws = {"sim.latency": 0.005, "sim.jitter": 0.002, "sim.drop_rate": 0.02, "sim.rate": 100}
     arms = {"sim.real_time": True, "control.arms": ["a", "b"], "control.gravity": "controller"}

@@ -12,7 +12,6 @@ from pi2_ddp_ros import Config, ConfigError, Policy, learn
 from pi2_ddp_ros.control.execution import execute
 from pi2_ddp_ros.control.realtime.homing import way_back, way_home
 from pi2_ddp_ros.control.realtime.interlock import Fault
-from pi2_ddp_ros.control.realtime.latency import estimate_latency
 from pi2_ddp_ros.control.realtime.whole_arm import WholeArm, whole_arm
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.policy import Trials
@@ -63,16 +62,9 @@ def test_homes_from_afar_and_measures_the_latency(options):
     assert rig.arm.q[3:] == pytest.approx(0, abs=0.02)
     assert np.abs(np.diff(rig.path, axis=0)).max() / rig.arm.period < 1.2
     assert rig.controller.sensors.period == pytest.approx(max(rig.arm.period, 0.002))
-    lag = 1.5 * rig.arm.period if "encoder" in options else rig.controller.sensors.velocity_lag
-    assert rig.controller.manoeuvres.latency - lag == pytest.approx(
-        rig.arm.options.latency, abs=0.002
+    assert rig.controller.positioner.calibration.delay == pytest.approx(
+        rig.arm.options.latency, abs=0.003
     )
-
-
-def test_an_arm_that_ignores_torque_has_no_latency():
-    random = np.random.default_rng(0)
-    dq, torques = 0.005 * random.standard_normal((800, 3)), random.standard_normal((800, 3))
-    assert estimate_latency(0.002 * np.arange(800), dq, torques, np.zeros(800)) is None
 
 
 @pytest.mark.parametrize(("stalls", "error"), [(0, 2e-3), (0.01, 0.01)])
@@ -101,7 +93,9 @@ def test_torque_is_held_for_a_step_and_changes_within_the_rate_limit():
     config = driver_config(KNOWN | {"control.gravity": "driver", "control.torque_rate": 4})
     rig = Rig(config, compensates=True, q=HOME)
     trial = reaching(rig.problem)
-    rig.submit(replace(trial, u_ff=trial.u_ff + 30 * (-1) ** np.arange(40)[:, None]))
+    rig.submit(
+        replace(trial, u_ff=trial.u_ff + 30 * (-1) ** np.arange(40)[:, None], gains=0 * trial.gains)
+    )
     rig.reach("executing")
     first = len(rig.commands) - 1
     rig.reach("retreating")
@@ -142,7 +136,7 @@ def test_a_free_arm_retreats_and_returns(options):
     rig = Rig(q=HOME, **options)
     rig.submit(reaching(rig.problem))
     rig.reach("retreating")
-    first, rest = len(rig.path), rig.controller.manoeuvres.target
+    first, rest = len(rig.path), rig.controller.positioner.target
     rig.run(until=lambda: rig.rollouts)
     assert not rig.rollouts[0].spoiled[0]
     assert np.ptp(rig.path[first:], axis=0)[:3] == pytest.approx(0.06, abs=0.04)

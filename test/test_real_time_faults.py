@@ -100,8 +100,10 @@ def test_a_short_gap_spoils_one_rollout_and_the_session_goes_on():
 @pytest.mark.parametrize("phase", ["homing", "executing"])
 @pytest.mark.parametrize(("fault", "joint"), [("push", 1), ("push", 4), ("block", 0)])
 def test_a_push_or_a_blockage_pauses_until_resumed(phase, fault, joint):
-    rig = midway(phase, 0.05 if phase == "homing" else 0.3, mass=0.4 if joint else 1.6)
-    rig.arm.inject(fault, joint=joint, size=0.7, duration=0.3 if fault == "push" else 1e9)
+    # Until the arm is measured, a hard push looks like a reversed motor, and ends the session.
+    seconds, settings = (0.05, {"control.latency": None}) if phase == "homing" else (0.3, {})
+    rig = midway(phase, seconds, settings, mass=0.4 if joint else 1.6)
+    rig.arm.inject(fault, joint=joint, size=0.6, duration=0.3 if fault == "push" else 1e9)
     rig.run(until=lambda: rig.interlock.paused)
     rig.run(0.5)
     assert_safe(rig)

@@ -45,7 +45,7 @@ def test_a_session_goes_through_the_documented_phases():
         phases += [rig.phase] if rig.phase != phases[-1] else []
         if rig.rollouts:
             rig.interlock.end("done", failed=False)
-    expected = "waiting braking homing measuring settling executing retreating holding finished"
+    expected = "waiting braking measuring homing settling executing retreating holding finished"
     assert phases == expected.split()
     assert all(b in TRANSITIONS[a] for a, b in pairwise(phases[2:]))
     assert rig.arm.manager.switches == 2 and not rig.interlock.failed

@@ -7,17 +7,19 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import yaml
 from std_srvs.srv import Trigger
 
+from pi2_ddp_ros.ros.driver.manager import has_ros2_control
 from pi2_ddp_ros.ros.process.network import stay_local
 from pi2_ddp_ros.ros.process.runtime import Runtime
 from pi2_ddp_ros.ros.wire import topics
 
 ROOT = Path(__file__).parents[2]
+INTERFACES = Path(__file__).with_name("interfaces")
 PATIENCE = 60.0  # s; generous, for a loaded machine
 COMMAND = "from pi2_ddp_ros.cli import command; command()"
 
@@ -37,10 +39,15 @@ class Process(subprocess.Popen):
     def __init__(self, *arguments, **options):
         self.log = tempfile.NamedTemporaryFile()  # noqa: SIM115
         environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+        if not has_ros2_control():
+            paths = filter(None, [environment.get("PYTHONPATH"), str(INTERFACES)])
+            environment["PYTHONPATH"] = os.pathsep.join(paths)
         options = {"stdout": self.log, "stderr": self.log, "env": environment} | options
         # In a session of its own, as if from another terminal.
         command = [sys.executable, *map(str, arguments)]
         super().__init__(command, cwd=ROOT, start_new_session=True, **options)
+        with suppress(OSError):  # Linux may schedule by sessions, and then ignores `nice`
+            Path(f"/proc/{self.pid}/autogroup").write_text(str(os.nice(0)))
 
     @property
     def output(self):

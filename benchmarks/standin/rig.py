@@ -7,7 +7,7 @@ import numpy as np
 
 from pi2_ddp_ros import Config, Policy, SessionError
 from pi2_ddp_ros.control.realtime.backup import Backup
-from pi2_ddp_ros.control.realtime.interlock import Interlock
+from pi2_ddp_ros.control.realtime.interlock import Fault, Interlock
 from pi2_ddp_ros.control.realtime.lifecycle import Lifecycle
 from pi2_ddp_ros.control.realtime.silence import POLL
 from pi2_ddp_ros.control.realtime.sources import Reading
@@ -55,7 +55,10 @@ def reaching(problem, goal=None):
 class AtOnce(Executor):
     def submit(self, job):
         future = Future()
-        future.set_result(job())
+        try:
+            future.set_result(job())
+        except Fault as fault:
+            future.set_exception(fault)
         return future
 
 
@@ -139,7 +142,8 @@ class Rig:
             raise TimeoutError(f"still {self.phase} after {seconds} s: {self.interlock}")
 
     def reach(self, phase):
-        self.run(until=lambda: self.phase == phase)
+        self.run(until=lambda: self.phase in (phase, "finished"))
+        assert self.phase == phase, self.interlock
 
     def execute(self, trials, first_rollout=0):
         """As the learner node does it."""

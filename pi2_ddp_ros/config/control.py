@@ -5,6 +5,8 @@ from typing import Any
 
 from .schema import Numbers, choice, flag, names, number, numbers, setting, text
 
+USUAL_TORQUE_RATE = 10.0  # effort limits a second, just under what Franka's driver allows
+
 
 def words(value: Any) -> tuple[str, ...]:
     if not isinstance(value, list | tuple) or not all(isinstance(word, str) for word in value):
@@ -39,7 +41,7 @@ class ControlSettings:
     torque_rate: Numbers | None = setting(
         None,
         numbers(0, above=True),
-        "The fastest change of torque, in effort limits a second. Default: 10 with a driver.",
+        "The fastest change of torque, in effort limits a second. Default: 10 in real time.",
     )
     homing_speed: float = setting(
         0.25, number(0.01, 0.8), "The top speed of homing, as a share of the velocity limits."
@@ -56,12 +58,14 @@ class ControlSettings:
         "How far each joint backs off after a rollout to show that it is not blocked, rad or m.",
     )
     state_timeout: float = setting(
-        0.1, number(0.005, 5), "The longest wait for a fresh joint state, s."
+        0.1,
+        number(0.005, 5),
+        "The longest wait for a joint state, or for an armed controller, s.",
     )
     latency: float | None = setting(
         None,
         number(0, 0.2),
-        "From a measurement to the torque that answers it, s. Default: measured.",
+        "From a measurement to the torque that answers it, s. Default: measured, as is the gain.",
     )
     confirm: bool = setting(False, flag, "Wait for the `confirm` service before each rollout.")
     engage_command: tuple[str, ...] = setting(
@@ -88,9 +92,8 @@ class ControlSettings:
         """Whether the effort limit applies to u + g(q)."""
         return self.gravity is not None
 
-    @property
-    def torque_rate_limit(self) -> Numbers | None:
-        return 10.0 if self.driver and self.torque_rate is None else self.torque_rate
+    def torque_rate_limit(self, own_clock: bool) -> Numbers | None:
+        return USUAL_TORQUE_RATE if own_clock and self.torque_rate is None else self.torque_rate
 
     def missing_for_driver(self) -> list[str]:
         """What the user must still say before a real arm may move."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..config.control import ControlSettings
+from ..config import Config
 from ..config.error_list import ErrorList
 from ..config.robot import RobotSettings
 from ..config.vectors import vector
@@ -33,13 +33,14 @@ class Interface:
     hardware: bool = False  # explore gently
 
     @classmethod
-    def read(cls, control: ControlSettings, robot: Robot, errors: ErrorList) -> Interface:
-        torque_rate = None
+    def read(cls, config: Config, robot: Robot, errors: ErrorList) -> Interface:
+        """A rehearsal in real time is treated as the driver would be."""
+        control, torque_rate = config.control, None
         with errors.caught():
-            if control.torque_rate_limit is not None:
-                shares = vector("control.torque_rate", control.torque_rate_limit, robot.m)
+            if (limit := control.torque_rate_limit(config.own_clock)) is not None:
+                shares = vector("control.torque_rate", limit, robot.m)
                 torque_rate = shares * robot.limits.effort
-        return cls(control.motors_carry_gravity, torque_rate, control.driver)
+        return cls(control.motors_carry_gravity, torque_rate, config.own_clock)
 
 
 @dataclass(frozen=True)

@@ -6,15 +6,23 @@ from concurrent.futures import Executor
 import numpy as np
 
 from ...config.control import ControlSettings
-from ...policy import Array, Rollouts, Trials
+from ...policy import Array, Cause, Rollouts, Trials
 from ...problem import Problem
-from .interlock import Blocked, Fault, Interlock
+from ...safety.diagnosis import ADVICE, diagnosis, symptom
+from .interlock import Abort, Blocked, Fault, Interlock
 from .manoeuvres import Manoeuvres
 from .phase import TRANSITIONS, Phase
+from .positioning import Positioner
 from .sensing import Sensors
 from .sources import Reading
+from .supervision import Supervision
 from .tracking import Tracking
 from .whole_arm import WholeArm
+
+RUNAWAY = (
+    "{joint} ran away against the torque that was to hold it. Most likely its motor or its encoder "
+    "is reversed; else control.gravity is wrong, or the arm was pushed or blocked"
+)
 
 
 class RealTimeController:
@@ -37,17 +45,21 @@ class RealTimeController:
         self.settings, self.interlock, self.deliver = settings, interlock, deliver
         names = whole.robot.joint_names
         self.sensors = Sensors(names, problem.robot.n, settings.state_timeout, least_period)
-        self.manoeuvres = Manoeuvres(problem, whole, settings, self.sensors, background)
+        self.positioner = Positioner(whole, settings, self.sensors)
+        self.manoeuvres = Manoeuvres(problem, self.positioner, background)
+        self.supervision = Supervision(self.positioner)
         self.phase = Phase.WAITING
         self.manoeuvre: Iterator[Array] = iter(())  # of this phase
         self.trial: Trials | None = None  # to execute next, or under way
         self.tracking: Tracking | None = None  # of the rollout under way
         self.spoiled = ""  # why that rollout, or the last one, was spoiled
         self.unwatched = 0.0  # s for which the arm had a torque, and nobody read its state
-        self.broken = False  # by an error in this program
+        self.broken = False  # no feedback can be trusted any more
 
     def sense(self, now: float, reading: Reading) -> Array | None:
         """Take a message that came at `now` on the steady clock; return the command, if any."""
+        if now < self.sensors.skip_until:
+            return None
         try:
             usable = self.sensors.read(now, reading)
         except Fault as fault:
@@ -63,13 +75,15 @@ class RealTimeController:
             self.interlock.end(f"the controller failed: {error!r}")
             self.broken = True
             return self._go_blind()
-        if self.sensors.values == self.sensors.frozen:
+        if self.broken or self.sensors.values == self.sensors.frozen:
             return self._go_blind()
         return self._command(torque)
 
     def answered(self, now: float) -> None:
         """Call when the command for a state has left."""
-        self.manoeuvres.answered(age=now - self.sensors.stamp)
+        self.sensors.answered(now)
+        self.manoeuvres.age = now - self.sensors.stamp
+        self.positioner.observer.answered(self.manoeuvres.age)
 
     def poll(self, now: float) -> Array | None:
         """Notice that states have stopped; return a last command, if there is one."""
@@ -94,24 +108,25 @@ class RealTimeController:
         self.manoeuvre = self._begin_manoeuvre()
 
     def _begin_manoeuvre(self) -> Iterator[Array]:
-        manoeuvres, interlock = self.manoeuvres, self.interlock
+        positioner, manoeuvres, interlock = self.positioner, self.manoeuvres, self.interlock
         match self.phase:
             case Phase.BRAKING:
-                return manoeuvres.brake()
+                return positioner.brake()
             case Phase.HOLDING:
                 self._deliver_rollout()
-                return manoeuvres.hold_until(lambda: interlock.may_move and self.trial is not None)
+                return positioner.hold_until(lambda: interlock.may_move and self.trial is not None)
+            case Phase.MEASURING:
+                return manoeuvres.measure()
             case Phase.HOMING:
                 return manoeuvres.go_home()
-            case Phase.MEASURING:
-                return manoeuvres.measure_latency()
             case Phase.SETTLING:
                 return manoeuvres.settle()
             case Phase.CONFIRMING:
-                return manoeuvres.hold_until(lambda: interlock.may_begin_rollout)
+                return positioner.hold_until(lambda: interlock.may_begin_rollout)
             case Phase.EXECUTING:
                 assert self.trial
-                self.tracking, self.spoiled = manoeuvres.tracking(self.trial), ""
+                timing = self.sensors.period, positioner.calibration.delay
+                self.tracking, self.spoiled = Tracking(manoeuvres.problem, self.trial, *timing), ""
                 return self._execute(self.tracking)
             case Phase.RETREATING:
                 return manoeuvres.retreat()
@@ -120,11 +135,11 @@ class RealTimeController:
     def _following_phase(self) -> Phase:
         """Where to go when this phase's manoeuvre is over."""
         match self.phase:
-            case Phase.HOLDING:
-                return Phase.HOMING
-            case Phase.HOMING if not self.manoeuvres.latency_known:
+            case Phase.HOLDING if not self.positioner.timed:
                 return Phase.MEASURING
-            case Phase.HOMING | Phase.MEASURING | Phase.CONFIRMING:
+            case Phase.HOLDING | Phase.MEASURING:
+                return Phase.HOMING
+            case Phase.HOMING | Phase.CONFIRMING:
                 return Phase.SETTLING
             case Phase.SETTLING:
                 return Phase.EXECUTING if self.interlock.take_rollout() else Phase.CONFIRMING
@@ -138,15 +153,17 @@ class RealTimeController:
             self._spoil(f"a command that left {late:.3g} s late")
 
     def _next_torque(self) -> Array:
-        self.manoeuvres.servo.update_inertia(self.sensors.time, self.sensors.q)
         self._check_continuity()
+        self.positioner.servo.update_inertia(self.sensors.time, self.sensors.q)
         if self.phase.moving and not self.interlock.may_move:
             self._interrupt(self.interlock.ended or self.interlock.paused)
         try:
-            self.manoeuvres.watch(moving=self.phase.moving, expected=self.interlock.may_move)
+            self.supervision.check(self.phase, left_alone=self.interlock.may_move)
             return self._advance()
         except Blocked as blocked:
             self._on_blocked(str(blocked))
+        except Abort as abort:
+            self._on_abort(abort)
         except Fault as fault:
             self.interlock.end(str(fault))
             self._interrupt(str(fault))
@@ -163,11 +180,11 @@ class RealTimeController:
         leapt, sensors.leapt = sensors.leapt, False
         stalled = sensors.gap > sensors.timeout
         if self.phase is Phase.WAITING:
-            self.manoeuvres.start_afresh()
+            self.positioner.calibrate(self.positioner.calibration)  # the period is known by now
             self._enter(Phase.BRAKING)
         elif stalled or self.phase is Phase.BLIND:
             self.unwatched += sensors.gap if stalled else 0.0
-            self.manoeuvres.start_afresh()
+            self.positioner.start_afresh()
             self._interrupt(f"a gap of {sensors.gap:.3g} s in the control loop")
         elif self.phase is Phase.EXECUTING and sensors.gap > sensors.longest_gap:
             self._interrupt(f"a gap of {sensors.gap:.3g} s in the control loop")
@@ -175,6 +192,8 @@ class RealTimeController:
             self._enter(Phase.BRAKING)
 
     def _on_blocked(self, cause: str) -> None:
+        if self.phase is Phase.MEASURING:  # no torque may ever have reached the arm
+            cause = f"{cause}. {ADVICE[Cause.UNRESPONSIVE]}"
         if self.sensors.unchanging:
             # The arm may be moving unseen, so no command can be trusted.
             self.sensors.frozen = self.sensors.values
@@ -183,13 +202,26 @@ class RealTimeController:
             self.interlock.pause(cause)
         elif not self.tracking:  # a simulation has no operator, so it repeats a rollout or ends
             self.interlock.end(cause)
-        self.manoeuvres.observer.model.roll_back()
+        self.positioner.model.roll_back()
         if self.phase.moving:
-            self.manoeuvres.servo.unwind()
+            self.positioner.servo.unwind()
         if self.phase is Phase.BRAKING:
             self._spoil(cause)
         else:
             self._interrupt(cause)
+
+    def _on_abort(self, abort: Abort) -> None:
+        """Within a rollout the session decides what follows, from the rollout's cause."""
+        name, tracking = self.sensors.names[abort.joint], self.tracking
+        self.broken = abort.uncontrollable
+        if tracking and not self.broken and abort.joint < self.sensors.pacing:
+            if abort.cause is Cause.LIMIT or not tracking.cause:
+                tracking.cause, tracking.culprit = abort.cause, abort.joint
+        elif self.broken and abort.cause is Cause.DIVERGED:
+            self.interlock.end(RUNAWAY.format(joint=name))
+        else:
+            self.interlock.end(diagnosis(abort.cause, name, self.positioner.calibration.response))
+        self._interrupt(f"an abort: {symptom(abort.cause, name)}")
 
     def _interrupt(self, cause: str) -> None:
         self._spoil(cause)
@@ -199,7 +231,7 @@ class RealTimeController:
         """The driver repeats the last command, so make it the one that held the arm at rest."""
         if not self.phase.commanding:
             return None
-        servo = self.manoeuvres.servo
+        servo = self.positioner.servo
         undisturbed = self.phase.at_rest and not self.broken
         command = self._command(servo.integral if undisturbed else servo.resting_integral)
         self._enter(Phase.BLIND)
@@ -222,9 +254,9 @@ class RealTimeController:
 
     def _command(self, torque: Array) -> Array:
         """Add gravity where that is ours to do, and keep the sum inside the effort limits."""
-        robot, gravity = self.manoeuvres.whole.robot, self.settings.gravity
+        robot, gravity = self.positioner.whole.robot, self.settings.gravity
         load = robot.gravity(self.sensors.q) if gravity else 0.0
         total = np.minimum(np.maximum(torque + load, -robot.limits.effort), robot.limits.effort)
         on_top = total - load
-        self.manoeuvres.observer.sent(self.sensors.time, on_top)
+        self.positioner.observer.sent(self.sensors.time, on_top)
         return total if gravity == "controller" else on_top

@@ -16,19 +16,25 @@ TIMING_ERROR = 0.1  # of a window, by which the latency may be off
 STICTION_SPEED = 0.03  # rad/s, below which static friction may balance any small torque
 STICTION_WINDOWS = 25  # a second's worth, for which a stuck joint hides the same torque
 UNMISTAKABLE = 0.4  # of the effort limit: a change of torque that moves any arm
+RINGING_DECAY = 0.95  # in a window: a lightly damped spring rings for about a second
+RINGING_GROWTH = 2.0  # by which a swing may exceed those before it
 RECENT_COMMANDS = 8  # the quickest of which shows how late the others were
 
 
 class DisturbanceObserver:
     """Compares the torque that acted with the torque that the motion needed, window by window."""
 
-    def __init__(self, model: TorqueModel, threshold: float, latency: float) -> None:
-        """`threshold` is in effort limits."""
+    def __init__(
+        self, model: TorqueModel, threshold: float, latency: float, *, timed: bool
+    ) -> None:
+        """`threshold` is in effort limits. The latency is a guess, unless it has been `timed`."""
+        self.latency_error = 0.0 if timed else WINDOW
         self.model, self.robot, self.latency = model, model.robot, latency
         self.threshold = threshold * self.robot.limits.effort
         self.ages: deque[float] = deque(maxlen=RECENT_COMMANDS)
         self.last_sent = self.sent_when_changed = np.zeros(self.robot.n)
         self.earlier_torques = np.zeros((0, self.robot.n))  # of the last window
+        self.peaks = np.zeros((2, self.robot.n))  # of recent innovations, upwards and downwards
         self.restart()
 
     def restart(self) -> None:
@@ -90,7 +96,8 @@ class DisturbanceObserver:
         coulomb, coulomb_std = self.model.coulomb_friction()
         stuck_share = weights @ (np.abs(velocities) < STICTION_SPEED)
         stiction = stuck_share * (coulomb + coulomb_std)
-        unexplained = np.abs(innovation) - SIGMAS * std - stiction - timing_error
+        ringing = self._ringing(innovation - np.clip(innovation, -timing_error, timing_error))
+        unexplained = np.abs(innovation) - SIGMAS * std - stiction - timing_error - ringing
         if (unexplained > self.threshold).any():
             joint = int((unexplained / self.threshold).argmax())
             raise Blocked(
@@ -98,13 +105,21 @@ class DisturbanceObserver:
                 f"at {self.robot.joint_names[joint]}"
             )
         # Stiction does not average out, so each window counts for only its share of it.
-        model_error = np.sqrt(STICTION_WINDOWS) * stiction + timing_error
+        model_error = np.sqrt(STICTION_WINDOWS) * stiction + timing_error + ringing
         noise = TORQUE_NOISE * self.robot.limits.effort
         self.model.update(regressor, innovation, noise**2 + model_error**2)
 
+    def _ringing(self, innovation: Array) -> Array:
+        """Springs and play surprise a rigid model in both directions in turn; a push in one."""
+        ringing = RINGING_GROWTH * self.peaks.min(axis=0)
+        self.peaks = np.maximum(RINGING_DECAY * self.peaks, [innovation, -innovation])
+        return ringing
+
     def _timing_error(self, torques: Array, duration: float) -> Array:
         """How far a window's mean torque may be off, since its changes act early or late."""
-        late_share = min(max(self.lateness, self.earlier_lateness) / duration, 1)
+        late_share = min(
+            max(self.lateness, self.earlier_lateness, self.latency_error) / duration, 1
+        )
         swing = np.ptp(np.vstack([self.earlier_torques, torques]), axis=0)
         self.earlier_torques = torques
         self.lateness, self.earlier_lateness = 0.0, self.lateness

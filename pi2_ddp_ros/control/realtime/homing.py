@@ -51,6 +51,21 @@ class Trajectory:
         return q, tangent * ds, tangent * dds + curvature * ds**2
 
 
+class Shuttle:
+    """Along a trajectory and back, several times over."""
+
+    def __init__(self, out: Trajectory, cycles: int) -> None:
+        self.out, self.arm, self.end = out, out.arm, out.path[0]
+        self.duration = 2 * cycles * out.duration
+
+    def at(self, time: float) -> tuple[Array, Array, Array]:
+        leg, time = divmod(time, self.out.duration)
+        if leg % 2 == 0:
+            return self.out.at(time)
+        q, dq, ddq = self.out.at(self.out.duration - time)
+        return q, -dq, ddq
+
+
 @dataclass
 class Padded:
     """A clearance with some room to spare, or with some allowance."""

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from ...policy import Cause
+
 
 class Fault(Exception):
     """Something that ends the session. The text is for the operator."""
@@ -9,6 +11,14 @@ class Fault(Exception):
 
 class Blocked(Exception):
     """The arm is pushed, or does not go where it is sent. An operator may clear that."""
+
+
+class Abort(Exception):
+    """The arm does not answer as expected, at this joint."""
+
+    def __init__(self, cause: Cause, joint: int, *, uncontrollable: bool = False) -> None:
+        self.cause, self.joint = cause, joint
+        self.uncontrollable = uncontrollable  # feedback makes it worse
 
 
 @dataclass

@@ -195,7 +195,7 @@ class Lifecycle:
             if failure:
                 self.interlock.end(failure)
         elif self._inactive:
-            self.controller.manoeuvres.yield_to_driver()
+            self.controller.positioner.yield_to_driver()
         else:
             self.stage, self.interlock.engaged = Stage.RUNNING, True
 

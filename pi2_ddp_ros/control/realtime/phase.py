@@ -9,8 +9,8 @@ class Phase(StrEnum):
     WAITING = auto()  # not armed, and silent
     BRAKING = auto()
     HOLDING = auto()
-    HOMING = auto()
     MEASURING = auto()
+    HOMING = auto()
     SETTLING = auto()
     CONFIRMING = auto()
     EXECUTING = auto()
@@ -39,9 +39,9 @@ _INTERRUPTIONS = {Phase.BRAKING, Phase.BLIND, Phase.FINISHED}
 TRANSITIONS: dict[Phase, set[Phase]] = {
     Phase.WAITING: {Phase.BRAKING, Phase.FINISHED},
     Phase.BRAKING: {Phase.HOLDING} | _INTERRUPTIONS,
-    Phase.HOLDING: {Phase.HOMING} | _INTERRUPTIONS,
-    Phase.HOMING: {Phase.MEASURING, Phase.SETTLING} | _INTERRUPTIONS,
-    Phase.MEASURING: {Phase.SETTLING} | _INTERRUPTIONS,
+    Phase.HOLDING: {Phase.MEASURING, Phase.HOMING} | _INTERRUPTIONS,
+    Phase.MEASURING: {Phase.HOMING} | _INTERRUPTIONS,
+    Phase.HOMING: {Phase.SETTLING} | _INTERRUPTIONS,
     Phase.SETTLING: {Phase.EXECUTING, Phase.CONFIRMING} | _INTERRUPTIONS,
     Phase.CONFIRMING: {Phase.SETTLING} | _INTERRUPTIONS,
     Phase.EXECUTING: {Phase.RETREATING, Phase.HOLDING} | _INTERRUPTIONS,

@@ -62,6 +62,7 @@ class Sensors:
 
         self.frozen = b""  # values that did not respond to a torque
         self.backlog_since: float | None = None
+        self.skip_until = -math.inf  # on the steady clock
 
     def read(self, now: float, reading: Reading) -> bool:
         """Take in a message; return whether it completes a new state that can be used."""
@@ -88,6 +89,18 @@ class Sensors:
             return False
         self.completed = now
         return self._accept(now, stamp)
+
+    def answered(self, now: float) -> None:
+        """After an overrun, skip the states that have queued up, as any control loop does.
+
+        Answering them all would keep a slow computer behind for good, and with it its heartbeat.
+        """
+        if now - self.arrival > self.period:
+            self.skip_until = now + self.period
+
+    def state(self, n: int) -> Array:
+        """Of the first n joints."""
+        return np.concatenate([self.q[:n], self.dq[:n]])
 
     @property
     def unchanging(self) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...policy import Array
 from ...robot import Robot
+from .calibration import Calibration
 
 # The prior's standard deviations.
 INERTIAL_STD = 0.6  # of each of the URDF's inertial parameters
@@ -33,19 +34,22 @@ class TorqueModel:
     friction and offset. It serves safety alone: no learner sees it.
     """
 
-    def __init__(self, robot: Robot, q: Array) -> None:
-        self.robot = robot
+    def __init__(self, robot: Robot, q: Array, calibration: Calibration) -> None:
+        self.robot, self.gain = robot, calibration.gain
         effort, n = robot.limits.effort, robot.n
         links = np.array([inertia.toDynamicParameters() for inertia in robot.model.inertias[1:]])
         payload = PAYLOAD_STD * links[:, 0].sum()
         powers = np.repeat([0, 1, 2], [1, 3, 6])  # a mass, first moments, second moments
         link_std = INERTIAL_STD * np.abs(links) + payload * PAYLOAD_REACH**powers
+        # Motors that are too strong or too weak compensate gravity by as much too much or little.
+        weight_std = link_std[:, :4] + np.abs(self.gain - 1).max() * np.abs(links[:, :4])
+        coulomb = calibration.friction / len(FRICTION_WIDTHS)
         rotor_std = np.diag(robot.mass_matrix(q)) + ROTOR_STD * effort
         means_and_stds = [
             (links.ravel(), link_std.ravel()),
-            (np.zeros(4 * n), link_std[:, :4].ravel()),
+            (np.zeros(4 * n), weight_std.ravel()),
             (robot.model.armature[robot.from_model], rotor_std),
-            (np.zeros(3 * n), np.tile(FRICTION_STD * effort, 3)),
+            (np.r_[np.zeros(n), coulomb, coulomb], np.tile(FRICTION_STD * effort, 3)),
             (np.zeros(n), OFFSET_STD * effort),
         ]
         mean, std = map(np.concatenate, zip(*means_and_stds, strict=True))
@@ -55,8 +59,8 @@ class TorqueModel:
     def regressor(self, q: Array, dq: Array, ddq: Array, friction: Array) -> Array:
         """(n, parameters). `friction` holds the friction features, (3, n)."""
         robot = self.robot
-        links = robot.regressor(q, dq, ddq), robot.weight_regressor(q)
-        return np.hstack([*links, np.diag(ddq), *map(np.diag, friction), np.eye(robot.n)])
+        bodies = np.hstack([robot.regressor(q, dq, ddq), robot.weight_regressor(q), np.diag(ddq)])
+        return np.hstack([bodies / self.gain[:, None], *map(np.diag, friction), np.eye(robot.n)])
 
     def predict(self, regressor: Array) -> tuple[Array, Array]:
         """The mean and the standard deviation of the torque."""

@@ -4,12 +4,31 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...policy import Array, Rollouts, Trials
+from ...policy import Array, Cause, Rollouts, Trials
 from ...problem import Problem
 from ..execution import feedback, rate_limited, score
-from .latency import impulses, lateness, resampled
+from .timing import lateness, mean_torques, resampled
+from .whole_arm import WholeArm
 
 LONGEST_OVERTIME = 0.005  # s for which the last torque outlasts its step; more than usual jitter
+
+
+class TrialReference:
+    """A trial's motion, for the servo to follow. The joints that do not learn stay at home."""
+
+    def __init__(self, whole: WholeArm, trial: Trials, dt: float) -> None:
+        q, dq = np.split(trial.x_ref[0], 2, axis=1)
+        self.table = np.zeros((len(q), 3, whole.robot.n))
+        self.table[:, 0] = whole.home
+        self.table[..., : q.shape[1]] = np.stack([q, dq, np.gradient(dq, dt, axis=0)], axis=1)
+        self.arm, self.dt = whole.arm, dt
+        self.duration, self.end = dt * (len(q) - 1), self.table[-1, 0]
+
+    def at(self, time: float) -> tuple[Array, Array, Array]:
+        """Position, velocity and acceleration."""
+        j = min(int(time / self.dt), len(self.table) - 2)
+        q, dq, ddq = self.table[j] + (time / self.dt - j) * (self.table[j + 1] - self.table[j])
+        return q, dq, ddq
 
 
 class Tracking:
@@ -26,6 +45,8 @@ class Tracking:
         # Braking that acts a moment early, through jitter, would show in the final velocity.
         self.overtime = min(period + latency / 4, LONGEST_OVERTIME)
         self.step = -1
+        self.error = np.zeros(2 * problem.robot.n)  # from the reference, as predicted at this step
+        self.cause, self.culprit = Cause.NONE, 0  # why it was aborted, and by which joint
         self.wanted = np.zeros(problem.robot.m)
         self.guarded = np.zeros((1, problem.steps), bool)
         self.samples: list[tuple[float, Array, Array]] = []
@@ -33,19 +54,20 @@ class Tracking:
 
     def torque(self, time: float, x: Array) -> Array | None:
         """What the policy asks for, `time` after the start; None once it is over."""
-        step = int((time + self.period / 2) / self.problem.dt)
+        step = self._step_at(time)
         if step > self.step:
             self.step = step
             if step < self.problem.steps:
-                asked = feedback(self.trial, step, self._predicted(time, x)[None])[0]
+                self.error = self._predicted_error(time, x)
+                asked = feedback(self.trial, step, self.trial.x_ref[:, step] + self.error)[0]
                 last = self.samples[-1][2] if self.samples else self.wanted
                 self.wanted = rate_limited(self.problem, asked, last)
         return self.wanted if time + self.period / 2 < self.grid[-1] + self.overtime else None
 
     def record(self, time: float, x: Array, torque: Array, guarded: bool) -> None:
         self.samples.append((time, x, torque))
-        if guarded and self.step < self.problem.steps:
-            self.guarded[0, self.step] = True
+        if guarded and (step := self._step_at(time)) < self.problem.steps:
+            self.guarded[0, step] = True
 
     def lateness(self) -> Array:
         """How much later than usual each command left."""
@@ -55,24 +77,29 @@ class Tracking:
         return np.zeros_like(times)
 
     def rollouts(self, velocity_lag: float, *, spoiled: bool) -> Rollouts:
-        """The samples must go on for a latency past the last step."""
+        """`velocity_lag` is that of our own estimates. A driver's filter stays in the record."""
         problem, n = self.problem, self.problem.robot.n
         times, x, torques = map(np.array, zip(*self.samples, strict=True))
         felt = self.grid + self.latency
-        q = resampled(times, x[:, :n], felt - velocity_lag)
-        dq = resampled(times, x[:, n:], felt)
-        sent = times + self.lateness()
-        u = np.diff(impulses(sent, torques, self.grid), axis=0) / problem.dt
+        q = resampled(times, x[:, :n], felt)
+        dq = resampled(times, x[:, n:], felt + velocity_lag)
+        u = mean_torques(times + self.lateness(), torques, self.grid)
         rollouts = score(problem, np.hstack([q, dq])[None], u[None], self.guarded)
+        passed = self.cause is Cause.LIMIT or problem.robot.limits.passed(x).any()
         return replace(
             rollouts,
-            violated=rollouts.violated | problem.robot.limits.passed(x).any(),
+            violated=rollouts.violated | passed,
             spoiled=np.array([spoiled]),
             latency=np.array([self.latency]),
+            cause=np.array([self.cause]),
+            culprit=np.array([self.culprit]),
         )
 
-    def _predicted(self, time: float, x: Array) -> Array:
-        """The state when this torque will act, if it keeps its present error from the reference."""
+    def _step_at(self, time: float) -> int:
+        return int((time + self.period / 2) / self.problem.dt)
+
+    def _predicted_error(self, time: float, x: Array) -> Array:
+        """The error from the reference when this torque will act, if its rate stays the same."""
         n, dt, x_ref = self.problem.robot.n, self.problem.dt, self.trial.x_ref[0]
         place = max(time - self.latency, 0) / dt  # in steps along the reference
         j = min(int(place), self.problem.steps - 1)
@@ -81,4 +108,4 @@ class Tracking:
         reference[:n] -= dt * fraction * (1 - fraction) * change[n:] / 2  # along a parabola
         error = x - reference
         error[:n] += (self.step - place) * dt * error[n:]
-        return x_ref[self.step] + error
+        return error

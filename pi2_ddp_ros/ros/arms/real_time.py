@@ -83,8 +83,8 @@ class RealTimeLink(ArmLink):
                     "reaction, 99th percentile (ms)": ranked[len(ranked) * 99 // 100],
                 },
             )
-            if controller.manoeuvres.latency_known:
-                self.timings["latency (ms)"] = 1e3 * controller.manoeuvres.latency
+            if controller.positioner.timed:
+                self.timings["latency (ms)"] = 1e3 * controller.positioner.calibration.delay
         return self.timings
 
     def _receive(self, message: JointState) -> None:

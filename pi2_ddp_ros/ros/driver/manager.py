@@ -44,13 +44,10 @@ class ControllerManager:
         return Answer(future, lambda answer: {each.name: each.state for each in answer.controller})
 
     def switch(self, activate: Sequence[str], deactivate: Sequence[str]) -> Answer[str]:
-        kind = self.switcher.srv_type.Request
-        request = kind(
-            activate_controllers=activate,
-            deactivate_controllers=deactivate,
-            strictness=kind.STRICT,
-            activate_asap=True,  # else the control loop runs neither controller for some cycles
-        )
+        request = self.switcher.srv_type.Request()
+        request.activate_controllers, request.deactivate_controllers = activate, deactivate
+        request.strictness = request.STRICT
+        request.activate_asap = True  # else the control loop runs neither controller for a while
         return Answer(self.switcher.call_async(request), _refusal)
 
 

@@ -1,0 +1,6 @@
+from typing import NamedTuple
+
+
+class ControllerState(NamedTuple):
+    name: str
+    state: str

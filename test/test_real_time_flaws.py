@@ -1,0 +1,99 @@
+"""Arms that do not answer as their URDF says, judged by the stand-in's true state."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.standin.rig import Rig, driver_config, reaching
+from pi2_ddp_ros import Config, SessionError
+from pi2_ddp_ros.control.realtime.supervision import Swings
+from pi2_ddp_ros.policy import Cause
+from pi2_ddp_ros.problem import Problem
+
+HOME = (0.0, 0.785398163, -3.141592654, 0.0, 0.0, 0.0)
+SLOW = {"robot.velocity_limit": 3}
+KNOWN = {"control.latency": 0.01}
+
+
+@pytest.mark.parametrize(
+    ("joint", "options"),
+    [(1, {}), (4, {"latency": 0.04}), (0, {"sticks": True})],
+    ids=["as holding begins", "a held joint", "hidden by friction"],
+)
+def test_a_reversed_motor_is_named_and_stopped_before_homing(joint, options):
+    gain = np.where(np.arange(6) == joint, -1, 1)
+    rig = Rig(driver_config(SLOW), gain=gain, **options)
+    with pytest.raises(SessionError, match=rf"joint{joint + 1} .*against.* motor"):
+        rig.execute(reaching(rig.problem))
+    rig.run(0.3)
+    assert rig.arm.taken_by == "brake" and not rig.arm.dq.any() and not rig.arm.violations
+    assert rig.arm.top_speed < 3 and np.ptp(rig.path, axis=0).max() < 0.35
+
+
+@pytest.mark.parametrize(
+    "flaws",
+    [
+        {"gain": 0.35, "friction": 0.5, "torque_rate": 10},
+        {"gain": 3, "latency": 0.015},
+        {"gain": 1, "latency": 0.05, "velocity_filter": 5},
+    ],
+)
+def test_gain_delay_and_filter_are_measured_before_the_arm_goes_anywhere(flaws):
+    rig = Rig(driver_config(SLOW), **flaws)
+    rig.submit(reaching(rig.problem))
+    rig.reach("homing")
+    found, options = rig.controller.positioner.calibration, rig.arm.options
+    assert np.median(found.gain) == pytest.approx(options.gain, rel=0.3)
+    assert found.delay == pytest.approx(options.latency, abs=0.006)
+    lag = 1 / (2 * np.pi * options.velocity_filter) if options.velocity_filter else 0
+    assert found.velocity_lag == pytest.approx(lag, abs=0.004)
+    assert rig.arm.top_speed < 1.5 and not rig.arm.violations
+
+
+def test_an_arm_that_ignores_its_torque_goes_no_further():
+    rig = Rig(driver_config({"control.gravity": "driver"}), compensates=True, gain=0, rate=200)
+    with pytest.raises(SessionError, match="that torques reach it"):
+        rig.execute(reaching(rig.problem))
+
+
+def test_a_diverging_rollout_is_aborted_and_braked():
+    rig = Rig(driver_config(KNOWN | SLOW), q=HOME)
+    trial = reaching(rig.problem)
+    rollout = rig.execute(replace(trial, gains=-trial.gains))
+    assert rollout.spoiled[0] and rollout.cause[0] == Cause.DIVERGED
+    assert not rollout.violated[0] and rig.arm.top_speed < 3
+    assert np.abs(rig.arm.dq).max() < 0.05
+
+
+@pytest.mark.parametrize("phase", ["holding", "executing"])
+def test_a_passed_limit_aborts_a_rollout_and_otherwise_ends_the_session(phase):
+    rig = Rig(driver_config(KNOWN | SLOW), q=HOME)
+    rig.submit(reaching(rig.problem))
+    rig.reach("executing")
+    if phase == "holding":
+        rig.run(until=lambda: rig.rollouts)
+    rig.run(0.1)
+    rig.arm.dq = rig.arm.dq + np.eye(6)[2] * 3.5  # a blow
+    rig.run(until=lambda: rig.rollouts if phase == "executing" else rig.interlock.ended)
+    if phase == "executing":
+        rollout = rig.rollouts[0]
+        assert (rollout.cause[0], rollout.culprit[0], rollout.violated[0]) == (Cause.LIMIT, 2, True)
+    else:
+        assert "joint3 passed a limit" in rig.interlock.ended
+
+
+@pytest.mark.parametrize(("growth", "sustained"), [(0.5, True), (-8, False)])
+def test_only_swings_that_do_not_die_away_are_counted(growth, sustained):
+    swings = Swings(1)
+    for time in np.arange(0, 0.6, 0.002):
+        swings.update(time, np.exp(growth * time) * np.sin([30 * time]), least=0.1)
+    assert swings.count[0] == (5 if sustained else 0)
+
+
+def test_a_rehearsal_has_the_drivers_interface():
+    rehearsal = {"control.driver": False, "sim.real_time": True}
+    real, rehearsed = (Problem.from_config(driver_config(s)).arm.interface for s in ({}, rehearsal))
+    assert real.hardware and rehearsed.hardware
+    assert rehearsed.torque_rate == pytest.approx(real.torque_rate)
+    assert Problem.from_config(Config.load("friction")).arm.interface.torque_rate is None

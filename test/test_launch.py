@@ -52,6 +52,19 @@ def test_learns_from_a_file_that_rcl_would_refuse(bench):
     assert session.output.count("process has finished cleanly") == 3, session.output
 
 
+def test_a_failed_session_fails_the_launch(bench):
+    bench.out.write_text("a file where the folder should be")
+    session = launch(bench)
+    assert session.ends() == 1 and "the session failed" in session.output
+
+
+@pytest.mark.skipif("rviz2" in get_packages_with_prefixes(), reason="RViz is installed")
+def test_without_rviz_no_node_is_started(bench):
+    session = launch(bench, "rviz:=true")
+    assert session.ends() == 1
+    assert "needs" in session.output and "process started" not in session.output
+
+
 def test_ctrl_c_waits_until_the_arm_is_taken_over(bench):
     config = bench.write(driver_config({"control.state_timeout": 1, "control.node_timeout": 20}))
     driver, operator = bench.driver(rate=200), bench.operator()

@@ -21,6 +21,7 @@
       watchdog: false  # set to true once you have seen the arm stop when commands cease
       held_armature: [0.19079, 0.17071, 0.19406]  # of joint4 to joint6, which do not learn
       confirm: true
+      # These two are not run as programs, but sent straight to the controller manager.
       engage_command: [ros2, control, switch_controllers, --strict,
                        --activate, effort_controller, --deactivate, hold_controller]
       hold_command: [ros2, control, switch_controllers, --strict,

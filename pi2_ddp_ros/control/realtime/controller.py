@@ -157,8 +157,9 @@ class RealTimeController:
         self.positioner.servo.update_inertia(self.sensors.time, self.sensors.q)
         if self.phase.moving and not self.interlock.may_move:
             self._interrupt(self.interlock.ended or self.interlock.paused)
+        aborted = bool(self.tracking and self.tracking.cause)  # its braking is no new push
         try:
-            self.supervision.check(self.phase, left_alone=self.interlock.may_move)
+            self.supervision.check(self.phase, left_alone=self.interlock.may_move and not aborted)
             return self._advance()
         except Blocked as blocked:
             self._on_blocked(str(blocked))

@@ -12,7 +12,8 @@ from .torque_model import TorqueModel, friction_features
 WINDOW = 0.04  # s over which an acceleration is measured, to average out noise
 SIGMAS = 3.0  # standard deviations of the model's torque that are no surprise
 TORQUE_NOISE = 0.02  # of the effort limit, in a window's mean
-TIMING_ERROR = 0.1  # of a window, by which the latency may be off
+TIMING_ERROR = 0.1  # of a window, by which a change of torque within it may be mistimed
+LATENCY_ERROR = 0.25  # of the latency: a rate limit delays large changes more than small ones
 STICTION_SPEED = 0.03  # rad/s, below which static friction may balance any small torque
 STICTION_WINDOWS = 25  # a second's worth, for which a stuck joint hides the same torque
 UNMISTAKABLE = 0.4  # of the effort limit: a change of torque that moves any arm
@@ -28,7 +29,7 @@ class DisturbanceObserver:
         self, model: TorqueModel, threshold: float, latency: float, *, timed: bool
     ) -> None:
         """`threshold` is in effort limits. The latency is a guess, unless it has been `timed`."""
-        self.latency_error = 0.0 if timed else WINDOW
+        self.latency_error = LATENCY_ERROR * latency if timed else WINDOW
         self.model, self.robot, self.latency = model, model.robot, latency
         self.threshold = threshold * self.robot.limits.effort
         self.ages: deque[float] = deque(maxlen=RECENT_COMMANDS)

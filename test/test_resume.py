@@ -108,7 +108,7 @@ def test_a_full_disk_loses_no_rollout(on_arm, tmp_path):
     assert 0 < kept < 61
     assert not arm or arm.resets == kept
     resumed = learn(config, arm, Output(tmp_path, resume=True))
-    assert same(resumed.policy, learn(config).policy)
+    assert same(resumed.policy, learn(config, Arm(config) if on_arm else None).policy)
 
 
 def test_a_higher_budget_goes_on_and_is_remembered(finished, caplog):

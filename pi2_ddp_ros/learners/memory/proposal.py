@@ -4,19 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...model import LearnedDynamics, Motion
+from ...costs import Stages
+from ...costs.target import Target
+from ...model import DataSet, LearnedDynamics, Motion
 from ...planning import Plan, Planner, tracking_gains
 from ...planning.objective import negligible_cost
-from ...policy import Policy
+from ...policy import Array, Policy
 from ...problem import Problem
-from ...robot.margins import Margins
+from ...robot.margins import Margins, noise_margins
 from ...safety.envelope import Envelope
+from ...safety.response import Response
 
 # A plan whose torques are less certain than this, as a share of their size, is not trusted.
 MOST_TORQUE_STD = 0.15
 # Added to the proximal weight in turn, until a plan is sound and trusted.
 PROXIMAL_STEPS = (0.0, 1.0, 30.0, 300.0)
 LEAST_GAIN = 2e-3  # a share of the cost that is not worth a rollout
+WELL_INSIDE = 0.3  # of a tolerance: so near that one replay can confirm it
 
 
 @dataclass(frozen=True)
@@ -26,40 +30,86 @@ class Proposal:
     policy: Policy
     torque_std: float  # as a share of the torque, at the joint where that is largest
     proximal_weight: float
-    resolution: float  # the least change of the cost that counts
+    counted_cost: float
+    resolution: float  # the least change of that cost which a rollout can show, and is worth
+
+    @property
+    def trusted(self) -> bool:
+        return self.torque_std < MOST_TORQUE_STD
 
 
 class NoSoundPlan(Exception):
     """Its text says what was wrong with the last one."""
 
 
-def propose(
-    problem: Problem,
-    dynamics: LearnedDynamics,
-    envelope: Envelope,
-    margins: Margins,
-    near: Motion,
-    proximal_weight: float,
-) -> Proposal:
-    """Plan from `near`, and hold the plan nearer to it until the data support all of it."""
-    arm, task, noise = problem.arm, problem.task, dynamics.sensor_noise
-    planner = Planner(arm, dynamics, envelope, margins)
-    found = None
-    for weight in proximal_weight + np.array(PROXIMAL_STEPS):
-        plan = planner.plan(task, near, weight)
-        if plan.sound:
-            found = plan, float(dynamics.torque_std(plan.motion).max()), float(weight)
-            if found[1] < MOST_TORQUE_STD:
-                break
-    if found is None:
-        raise NoSoundPlan(plan.describe())
-    plan, torque_std, weight = found
+def counted_cost(problem: Problem, motion: Motion) -> float:
+    """The cost, without the targets that are well inside the tolerances which set their weights."""
+    stages, total = Stages(motion.x, motion.u), 0.0
+    for term in problem.cost.total.parts():
+        by_tolerance = isinstance(term, Target) and term.relative
+        misses = term.misses(motion.x)
+        if not (by_tolerance and all(m.error < WELL_INSIDE * m.tolerance for m in misses)):
+            total += float(term.step_costs(stages).sum())
+    return total
 
-    slopes, delay = dynamics.linearize(plan.motion, plain=True), dynamics.lag + envelope.latency
-    gains = tracking_gains(arm, task, plan.motion, slopes, noise, delay)
-    policy = Policy(dynamics.measured(plan.motion), plan.motion.u, gains)
 
-    _, hessian = task.cost.quadratic(plan.motion.x, plan.motion.u)
-    cost_of_noise = 0.5 * float(np.einsum("jzz->z", hessian)[: len(noise)] @ noise**2)
-    resolution = LEAST_GAIN * abs(plan.cost) + cost_of_noise + negligible_cost(arm, task)
-    return Proposal(dynamics, plan, policy, torque_std, weight, resolution)
+class Proposer:
+    """Plans on one fit."""
+
+    def __init__(
+        self, problem: Problem, dynamics: LearnedDynamics, response: Response | None, data: DataSet
+    ) -> None:
+        self.problem, self.dynamics, self.response = problem, dynamics, response
+        arm, dt = problem.arm, problem.dt
+        self.envelope = (
+            Envelope(arm, dt, response.latency, response.model(arm))
+            if response
+            else Envelope(arm, dt)
+        )
+        error = _prediction_error(dynamics, data)
+        self.noise_margins = noise_margins(arm.robot.limits, error, self.envelope.horizon)
+
+    def propose(self, near: Motion, margins: Margins, proximal_weight: float = 0.0) -> Proposal:
+        """Plan from `near`, and hold the plan nearer to it until the data support all of it."""
+        problem, dynamics = self.problem, self.dynamics
+        planner = Planner(problem.arm, dynamics, self.envelope, margins + self.noise_margins)
+        last_sound = None
+        for step in PROXIMAL_STEPS:
+            plan = planner.plan(problem.task, near, proximal_weight + step)
+            if plan.sound:
+                torque_std = float(dynamics.torque_std(plan.motion).max())
+                last_sound = plan, torque_std, proximal_weight + step
+                if torque_std < MOST_TORQUE_STD:
+                    break
+        if last_sound is None:
+            raise NoSoundPlan(plan.describe())
+        plan, torque_std, weight = last_sound
+        cost = counted_cost(problem, plan.motion)
+        policy, resolution = self._policy(plan), self._resolution(plan)
+        return Proposal(dynamics, plan, policy, torque_std, weight, cost, resolution)
+
+    def _policy(self, plan: Plan) -> Policy:
+        problem, dynamics, motion = self.problem, self.dynamics, plan.motion
+        slopes = dynamics.linearize(motion, plain=True)
+        delay = max(dynamics.lag + dynamics.velocity_lag, self.envelope.latency)
+        gains = tracking_gains(
+            problem.arm, problem.task, motion, slopes, dynamics.sensor_noise, delay
+        )
+        return Policy(dynamics.measured(motion), motion.u, gains)
+
+    def _resolution(self, plan: Plan) -> float:
+        problem, noise = self.problem, self.dynamics.sensor_noise
+        _, hessian = problem.cost.quadratic(plan.motion.x, plan.motion.u)
+        cost_of_noise = 0.5 * float(np.einsum("jzz->z", hessian)[: len(noise)] @ noise**2)
+        floor = negligible_cost(problem.arm, problem.task)
+        return LEAST_GAIN * abs(plan.cost) + cost_of_noise + floor
+
+
+def _prediction_error(dynamics: LearnedDynamics, data: DataSet) -> Array:
+    """By how much (2n,) the bare model missed the last rollout, step by step, noise included."""
+    if not data.records:
+        return dynamics.sensor_noise
+    last = data.records[-1]
+    bare = LearnedDynamics(dynamics.model, last.dt)
+    defects = bare.linearize(bare.true_motion(last.motion)).defects
+    return np.sqrt(np.mean(defects**2, axis=0))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..config.learner import LearnerSettings
 from ..errors import SessionError
-from ..model import Linearization, Motion, TorqueHistory
+from ..model import Linearization, Motion, Sensors, TorqueHistory
 from ..planning import Planner, Termination, tracking_gains
 from ..policy import Array, Policy, Rollouts, Trials
 from ..problem import Problem
@@ -61,7 +61,8 @@ class Ddp(Learner):
         )
         if not plan.sound:
             raise SessionError(plan.describe())
-        gains = tracking_gains(arm, task, plan.motion, plan.model)
+        exact = Sensors(noise=np.zeros(2 * arm.robot.n), lean=0.5, velocity_lag=0.0)
+        gains = tracking_gains(arm, task, plan.motion, plan.model, exact, np.zeros(arm.robot.n))
         return Policy(plan.motion.x, plan.motion.u, gains)
 
     def ask(self, remaining: int) -> Trials:

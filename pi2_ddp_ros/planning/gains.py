@@ -1,23 +1,111 @@
-"""The feedback that holds the arm on a plan."""
+"""The feedback that holds the arm on a plan: as stiff as delay, noise and model error allow.
+
+A policy sees only the measured state, not the commands under way nor the velocity behind its
+filter. So this is optimal output feedback (Levine and Athans), by alternating between the
+covariance of the errors, forwards, and the value of the errors, backwards.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..model import Linearization, Motion
+from ..model import Linearization, Motion, Sensors
 from ..policy import Array
 from ..robot.arm import Arm
 from ..task.task import Task
 from .objective import state_metric
-from .riccati import riccati
 
+# Each step's feedback is taken to act with an error as large as itself. Real errors are smaller,
+# but last: this is what keeps the loop stable on an arm of half its modelled inertia.
+GAIN_STD = 1.0
+DISTURBANCE_TIME = 0.03  # s for which an error of the model lasts, as one of friction does
+LEAST_DISTURBANCE = 1e-4  # rad/s in a step; only its ratio to the sensors' noise matters
+TRACKING_PHASE = 0.5  # rad that a step and the delay may cost at the tracking frequency
+HIGHEST_FREQUENCY = 20.0  # rad/s, well below the resonance of a geared arm
 TORQUE_NOISE = 0.01  # the most that sensor noise may move a torque, as a share of its limit
-DELAY_PHASE = 0.3  # rad of phase that the delay may cost a velocity feedback
-# From stiff to soft: the share of the cost's own curvature, and of the tracking bandwidth.
-SOFTENING = [(10.0**-k, 1.0) for k in range(7)] + [(0.0, 0.6**k) for k in range(5)]
+# From stiff to soft: the share of the cost's own curvature, and of the tracking frequency.
+SOFTENING = [(1.0, 1.0), (1e-2, 1.0), (1e-4, 0.6), (0.0, 0.4), (0.0, 0.2), (0.0, 0.1)]
 
 
-def bandwidth(dt: float, delay: float = 0.0) -> float:
-    """A tracking bandwidth (rad/s) that stays stable with a third of the expected inertia."""
-    return min(20.0, 0.25 / (dt + delay))
+@dataclass(frozen=True)
+class Loop:
+    """Errors s = (x, torque history, measured velocity, disturbance) round a plan:
+
+    s' = A s + B δu + w, and the policy sees y = C s + v.
+    """
+
+    by_state: Array  # A, (N, s, s)
+    by_torque: Array  # B, (N, s, m)
+    output: Array  # C, (2n, s)
+    process_noise: Array  # the covariance of w
+    sensor_noise: Array  # the covariance of v
+    first_covariance: Array  # of s
+
+    @classmethod
+    def of(cls, model: Linearization, dt: float, sensors: Sensors, disturbance: Array) -> Loop:
+        """`disturbance` (n,) is by how much the model misses a step's change of velocity."""
+        steps, n, m = len(model.by_state), len(disturbance), model.by_torque.shape[2]
+        ends = np.cumsum([0, 2 * n, len(model.history.transition), n, n])
+        x, history, measured, pushed = map(slice, ends[:-1], ends[1:])
+        dq, size, axes = slice(n, 2 * n), ends[-1], np.eye(n)
+
+        a, b = np.zeros((steps, size, size)), np.zeros((steps, size, m))
+        a[:, x, x], a[:, x, history], b[:, x] = model.by_state, model.by_history, model.by_torque
+        a[:, history, history], b[:, history] = model.history.transition, model.history.intake
+        lasting = np.exp(-dt / DISTURBANCE_TIME)
+        a[:, x, pushed], a[:, pushed, pushed] = np.r_[dt / 2 * axes, axes], lasting * axes
+        # A first-order filter on a velocity that changes evenly within the step.
+        lag = max(sensors.velocity_lag, 1e-6 * dt)
+        kept = np.exp(-dt / lag)
+        of_new = 1 - lag / dt * (1 - kept)
+        a[:, measured], b[:, measured] = of_new * a[:, dq], of_new * b[:, dq]
+        a[:, measured, dq] += (1 - kept - of_new) * axes
+        a[:, measured, measured] += kept * axes
+
+        variance = np.diag(np.maximum(disturbance, LEAST_DISTURBANCE) ** 2)
+        process_noise, first = np.zeros((2, size, size))
+        process_noise[pushed, pushed] = (1 - lasting**2) * variance
+        # At first, errors are as if the disturbance had acted for a few steps.
+        moved = np.eye(size)[dq] + np.eye(size)[measured]
+        first += moved.T @ variance @ moved
+        first[:n, :n], first[pushed, pushed] = (5 * dt) ** 2 * variance, variance
+        output = np.eye(size)[np.r_[:n, measured]]
+        return cls(a, b, output, process_noise, np.diag(sensors.noise**2), first)
+
+    def covariances(self, gains: Array) -> Array:
+        """Of s at each step (N, s, s), under these gains."""
+        feedback = self.by_torque @ gains
+        closed = self.by_state + feedback @ self.output
+        covariances = [self.first_covariance]
+        for j in range(len(gains) - 1):
+            seen = self.output @ covariances[j] @ self.output.T + self.sensor_noise
+            injected = feedback[j] @ (self.sensor_noise + GAIN_STD**2 * seen) @ feedback[j].T
+            covariances.append(
+                closed[j] @ covariances[j] @ closed[j].T + injected + self.process_noise
+            )
+        return np.array(covariances)
+
+    def best_gains(self, covariances: Array, weights: Array, effort: Array) -> Array:
+        """The gains (N, m, 2n) for weights (N+1, 2n, 2n) on x and `effort` (m,) on the torques."""
+        output, x = self.output, slice(len(self.output))
+        seen = output @ covariances @ output.T + self.sensor_noise
+        estimators = np.linalg.solve(seen, output @ covariances).swapaxes(1, 2)  # s from y
+        gains = np.empty((len(covariances), len(effort), len(output)))
+        value, price = np.zeros(covariances.shape[1:]), np.diag(effort)
+        value[x, x] = weights[-1]
+        for j in reversed(range(len(gains))):
+            a, b = self.by_state[j], self.by_torque[j]
+            weighed = b.T @ value
+            by_torques = weighed @ b
+            torque_weights = price + GAIN_STD**2 * by_torques
+            gains[j] = -np.linalg.solve(torque_weights + by_torques, weighed @ a @ estimators[j])
+            on_state = gains[j] @ output
+            closed = a + b @ on_state
+            value = closed.T @ value @ closed + on_state.T @ torque_weights @ on_state
+            value[x, x] += weights[j]
+        return gains
 
 
 def tracking_gains(
@@ -25,31 +113,25 @@ def tracking_gains(
     task: Task,
     motion: Motion,
     model: Linearization,
-    sensor_noise: Array | float = 0.0,
+    sensors: Sensors,
+    disturbance: Array,
     delay: float = 0.0,
 ) -> Array:
-    """The stiffest Riccati gains (N, m, 2n) that this sensor noise (2n,) and delay allow.
+    """Gains (N, m, 2n) on the measured state.
 
     The cost alone would let errors grow and mend them in the last steps, at the motors' limits.
     A term for nearness to the plan has them mended as they arise.
     """
-    n, m, steps = arm.robot.n, arm.robot.m, task.steps
-    x = slice(1, 1 + 2 * n)
-    curvature = task.cost.quadratic(motion.x, motion.u)[1][:, : 2 * n, : 2 * n]
-    # The policy cannot see earlier torques, so their effect counts as this step's.
-    by_torque = model.by_held_torque
-    transitions = np.zeros((steps, 1 + 2 * n, 1 + 2 * n + m))
-    transitions[:, x, 1:] = np.concatenate([model.by_state, by_torque], axis=2)
-    hessians = np.zeros((steps + 1, 1 + 2 * n + m, 1 + 2 * n + m))
-    hessians[:, -m:, -m:] = np.diag(task.cost.effort)
-
+    states, effort = 2 * arm.robot.n, task.cost.effort
+    loop = Loop.of(model, task.dt, sensors, disturbance)
+    curvature = task.cost.quadratic(motion.x, motion.u)[1][:, :states, :states]
+    frequency = min(HIGHEST_FREQUENCY, TRACKING_PHASE / (task.dt + delay))
+    at_first = np.broadcast_to(loop.first_covariance, loop.by_state.shape)
     for share, slowing in SOFTENING:
-        frequency = slowing * bandwidth(task.dt, delay)
-        tracking = state_metric(task.cost.effort, model.inertia, frequency)
-        hessians[:, x, x] = share * curvature + tracking
-        gains = riccati(hessians, transitions).gains[..., 1:]
-        chatter = np.linalg.norm(gains * sensor_noise, axis=2) / arm.robot.limits.effort
-        damping = np.abs(np.einsum("jnm,jmn->jn", by_torque[:, n:], gains[..., n:])) / task.dt
-        if chatter.max() <= TORQUE_NOISE and damping.max() * delay <= DELAY_PHASE:
+        weights = share * curvature + state_metric(effort, model.inertia, slowing * frequency)
+        gains = loop.best_gains(at_first, weights, effort)
+        gains = loop.best_gains(loop.covariances(gains), weights, effort)
+        chatter = np.linalg.norm(gains * sensors.noise, axis=2) / arm.robot.limits.effort
+        if chatter.max() <= TORQUE_NOISE:
             break
     return gains

@@ -14,13 +14,16 @@ from ...problem import Problem
 from ...robot.margins import Margins, noise_margins
 from ...safety.envelope import Envelope
 from ...safety.response import Response
+from .hedging import hedged
 
 # A plan whose torques are less certain than this, as a share of their size, is not trusted.
 MOST_TORQUE_STD = 0.15
 # Added to the proximal weight in turn, until a plan is sound and trusted.
 PROXIMAL_STEPS = (0.0, 1.0, 30.0, 300.0)
 LEAST_GAIN = 2e-3  # a share of the cost that is not worth a rollout
-WELL_INSIDE = 0.3  # of a tolerance: so near that one replay can confirm it
+# The same where the task only asks for little effort, and the arm scatters by some percent.
+LEAST_GAIN_IN_EFFORT = 0.1
+WELL_INSIDE = 0.6  # of a tolerance: so near that a few replays can confirm it
 
 
 @dataclass(frozen=True)
@@ -61,12 +64,14 @@ class Proposer:
     ) -> None:
         self.problem, self.dynamics, self.response = problem, dynamics, response
         arm, dt = problem.arm, problem.dt
-        self.envelope = (
-            Envelope(arm, dt, response.latency, response.model(arm))
-            if response
-            else Envelope(arm, dt)
-        )
-        error = _prediction_error(dynamics, data)
+        self.envelope = response.envelope(arm, dt) if response else Envelope(arm, dt)
+        targets = [term for term in problem.cost.total.parts() if isinstance(term, Target)]
+        by_tolerances = all(target.relative for target in targets)
+        own = [record.motion.x[0] for record in data.records if not record.session]
+        scatters = any((start != problem.start).any() for start in own)
+        self.least_gain = LEAST_GAIN_IN_EFFORT if by_tolerances and scatters else LEAST_GAIN
+        self.task = hedged(problem.task, self.envelope.latency)
+        self.error = error = _prediction_error(dynamics, data)
         self.noise_margins = noise_margins(arm.robot.limits, error, self.envelope.horizon)
 
     def propose(self, near: Motion, margins: Margins, proximal_weight: float = 0.0) -> Proposal:
@@ -75,7 +80,7 @@ class Proposer:
         planner = Planner(problem.arm, dynamics, self.envelope, margins + self.noise_margins)
         last_sound = None
         for step in PROXIMAL_STEPS:
-            plan = planner.plan(problem.task, near, proximal_weight + step)
+            plan = planner.plan(self.task, near, proximal_weight + step)
             if plan.sound:
                 torque_std = float(dynamics.torque_std(plan.motion).max())
                 last_sound = plan, torque_std, proximal_weight + step
@@ -90,11 +95,16 @@ class Proposer:
 
     def _policy(self, plan: Plan) -> Policy:
         problem, dynamics, motion = self.problem, self.dynamics, plan.motion
-        slopes = dynamics.linearize(motion, plain=True)
-        delay = max(dynamics.lag + dynamics.velocity_lag, self.envelope.latency)
-        gains = tracking_gains(
-            problem.arm, problem.task, motion, slopes, dynamics.sensor_noise, delay
-        )
+        arm, response, n = problem.arm, self.response, problem.robot.n
+        if response and arm.robot.m == n and (response.boldness < 1 or response.resonance < np.inf):
+            # The model has no springs, nor whatever made a rollout abort.
+            gains = response.holding_gains(arm, motion.x[:-1, :n])
+        else:
+            slopes, sensors = dynamics.linearize(motion, plain=True), dynamics.model.sensors
+            delay = max(dynamics.lag + dynamics.velocity_lag, self.envelope.latency)
+            gains = tracking_gains(
+                arm, problem.task, motion, slopes, sensors, self.error[n:], delay
+            )
         return Policy(dynamics.measured(motion), motion.u, gains)
 
     def _resolution(self, plan: Plan) -> float:
@@ -102,7 +112,7 @@ class Proposer:
         _, hessian = problem.cost.quadratic(plan.motion.x, plan.motion.u)
         cost_of_noise = 0.5 * float(np.einsum("jzz->z", hessian)[: len(noise)] @ noise**2)
         floor = negligible_cost(problem.arm, problem.task)
-        return LEAST_GAIN * abs(plan.cost) + cost_of_noise + floor
+        return self.least_gain * abs(plan.cost) + cost_of_noise + floor
 
 
 def _prediction_error(dynamics: LearnedDynamics, data: DataSet) -> Array:

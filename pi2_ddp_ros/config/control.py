@@ -50,7 +50,9 @@ class ControlSettings:
         0.005, number(1e-5, 0.1), "How near `task.start` the arm must settle, rad or m."
     )
     disturbance: float = setting(
-        0.1, number(0.01), "The unexplained torque that counts as a push, in effort limits."
+        0.1,
+        number(0.01),
+        "The unexplained torque that counts as a contact or a push, in effort limits.",
     )
     retreat: float = setting(
         0.04,

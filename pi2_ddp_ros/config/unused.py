@@ -92,7 +92,7 @@ def _unused(config: Config, plant: bool, ros: bool) -> dict[str, str]:
 def _by_arm(config: Config, plant: bool, ros: bool) -> Iterator[tuple[Iterable[str], str]]:
     """The settings that this kind of arm ignores, and why."""
     simulator = [f"sim.{key}" for key in vars(config.sim)]
-    over_ros = (*NEED_OWN_CLOCK, *NEED_DRIVER, *NEED_ROS)
+    over_ros = {*NEED_OWN_CLOCK, *NEED_DRIVER, *NEED_ROS} - {"control.disturbance"}
     if plant:
         yield simulator, "your plant takes the place of the built-in simulator"
         yield over_ros, "it is for an arm that is reached over ROS, not for a plant in Python"

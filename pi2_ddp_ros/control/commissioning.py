@@ -22,6 +22,7 @@ from ..safety.violations import joints_past_limits
 from .excitation import excitation
 
 EAGER = 15  # samples after each of which the fit is refined; then after every third
+CONVINCING_TIME = 0.2  # s; a spring that rebounds can pass for a reversed motor, but not for long
 LEAST_GAIN_STD = 0.2  # so that a gain near 0 calls for no huge command
 TORQUE_RATE = 4.0  # effort limits a second: below any drive's own limit, which the fit lacks
 LIVELY_SPEED, LIVELY_TORQUE = 0.4, 0.25  # of the limits, above which the motion is shrunk
@@ -67,6 +68,7 @@ class Commissioning:
         self.tick = 0
         self.size = 1.0  # of the motion and the dither, shrunk if the arm gets lively
         self.random = np.random.default_rng(0)
+        self.seen_reversed = np.zeros(robot.m)  # s, without a break
         self.has_moved = np.zeros(robot.m, bool)
         self.dither = np.zeros(robot.m)  # its signs
         self.smooth = self.usual = np.zeros(robot.m)  # the command but for friction; its average
@@ -87,6 +89,8 @@ class Commissioning:
                 observer.retune(fit.model, fit.delay, fit.observer_bandwidth)
         observer.measured(q)
         observer.disturbance *= 0  # the fit takes up the load
+        turned = fit.parameters.gain < -SURE * self.gain_std
+        self.seen_reversed = np.where(turned, self.seen_reversed + self.period, 0)
         speed = np.abs(observer.dq * self.robot.driven) / limits.velocity
         swing = np.abs(self.smooth - self.usual) / limits.effort
         if speed.max() > LIVELY_SPEED or swing.max() > LIVELY_TORQUE:
@@ -97,7 +101,7 @@ class Commissioning:
         motors = self.robot.motors
         if (passed := joints_past_limits(self.robot.limits, x)).any():
             return Cause.LIMIT, int(passed.argmax())
-        if (turned := self.fit.parameters.gain < -SURE * self.gain_std).any():
+        if (turned := self.has_moved & (self.seen_reversed >= CONVINCING_TIME)).any():
             return Cause.REVERSED, int(motors[turned.argmax()])
         stuck = ~self.has_moved & (self.breakaway >= MOST_BREAKAWAY * self.robot.limits.effort)
         if stuck.any():
@@ -164,4 +168,5 @@ class Commissioning:
         dither = np.minimum(DITHER * top_speed * felt, by_torque) * self.size * self.dither
         if self.tick >= self.last_tick - 4:
             dither = 0 * dither
-        return gain / rms_gain * (friction + dither)
+        # While the sign is in doubt, a push either way will show it.
+        return np.copysign(np.maximum(np.abs(gain) / rms_gain, 0.5), gain) * (friction + dither)

@@ -31,6 +31,7 @@ class Interface:
     motors_carry_gravity: bool = False  # the effort limit applies to u + g(q)
     torque_rate: Array | None = None  # (m,) N·m/s
     hardware: bool = False  # explore gently
+    disturbance: float = 0.1  # of the effort limit: the unexplained torque that is a contact
 
     @classmethod
     def read(cls, config: Config, robot: Robot, errors: ErrorList) -> Interface:
@@ -40,7 +41,7 @@ class Interface:
             if (limit := control.torque_rate_limit(config.own_clock)) is not None:
                 shares = vector("control.torque_rate", limit, robot.m)
                 torque_rate = shares * robot.limits.effort
-        return cls(control.motors_carry_gravity, torque_rate, config.own_clock)
+        return cls(control.motors_carry_gravity, torque_rate, config.own_clock, control.disturbance)
 
 
 @dataclass(frozen=True)

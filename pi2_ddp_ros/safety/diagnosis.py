@@ -27,7 +27,10 @@ SYMPTOMS = {
     Cause.OVERLOAD: "{joint} needs nearly all of its torque just to hold the arm at the start",
 }
 ADVICE = {
-    Cause.CONTACT: "Most likely something is in the way: clear it, or add it as an obstacle",
+    Cause.CONTACT: (
+        "Most likely something is in the way: clear it, or add it as an obstacle. If it is a cable "
+        "or a spring that belongs there, raise control.disturbance"
+    ),
     Cause.REVERSED: "Check the sign of its motor and of its encoder, and its axis in the URDF",
     Cause.UNRESPONSIVE: (
         "Check that its brake is open, that nothing holds it, and that torques reach it in N·m"

@@ -36,7 +36,7 @@ WIND_UP_STD = 0.05  # rad at the effort limit
 
 # What the errors are taken to be before any data, and the number of samples that this counts as.
 ACCELERATION_ERROR, POSITION_ERROR, PRIOR_SAMPLES = 0.3, 1e-4, 2.0  # rad/s², rad
-LEAST_SLIDING = 0.01
+LEAST_SLIDING = 0.01  # of a window, which keeps the weights finite
 DRIFT_TIME = 0.1  # s over which a drifting torque stays alike
 MODEL_ERROR = 0.07  # of the torques, that no such coarse model explains
 LARGEST_FACTOR = 3.0  # by which an inertia or a friction may change in one iteration

@@ -12,9 +12,15 @@ from .observer import Observer
 from .response import Response
 from .violations import joints_past_limits
 
-CONTACT = 0.1  # of the effort limit: the least unexplained torque that counts as a contact
-MODEL_ERROR = 0.6  # of each of the model's torques, that it may be wrong by away from the start
-DRAG = 0.1  # of the effort limit per rad/s: friction at speeds that commissioning never saw
+# A contact is an unexplained torque above `control.disturbance`, or a sudden one above a share of
+# it: what a model lacks changes slowly. These pairs are for the whole torque and the sudden part.
+CONTACT_SHARES = np.array([[1.0], [0.2]])
+SUDDEN = 0.1  # s
+# On top of that comes what the model may be wrong by, away from the start:
+MOTION_ERROR = 0.5  # of the torques of inertia and of speed
+FRICTION_ERROR = 0.8
+LOAD_ERRORS = np.array([[0.3], [0.1]])
+DRAG = 0.5  # of the threshold per rad/s: friction at speeds that commissioning never saw
 DIVERGED_SPEED = 0.4  # of the velocity limit, from the reference
 DIVERGED_POSITION = 0.35  # rad or m from the reference
 RINGING = 0.12  # of the velocity limit: a step's mean velocity that far from the model's
@@ -35,7 +41,8 @@ class Supervisor:
         self.effort = np.abs(self.model.parameters.gain) * robot.limits.effort
         self.effort /= np.maximum(np.abs(response.gain), 1)
         self.first_load = np.abs(self.observer.dynamics.load)
-        self.tolerance = np.zeros(robot.m)
+        self.tolerances = np.zeros((2, robot.m))
+        self.lasting = np.zeros(robot.m)  # the unexplained torque, low-passed
         self.last = x.copy()
         self.ringing = np.zeros(robot.n)
 
@@ -60,7 +67,10 @@ class Supervisor:
         self.ringing = np.where(np.abs(surprise) > RINGING / 2, surprise, 0.7 * self.ringing)
         if (ringing & (robot.driven > 0)).any():
             return Cause.OSCILLATION, int((ringing * robot.driven).argmax())
-        unexplained = np.abs(observer.disturbance[robot.motors]) / self.tolerance
+        whole = observer.disturbance[robot.motors]
+        sudden = whole - self.lasting
+        self.lasting = self.lasting + sudden * min(self.period / SUDDEN, 1)
+        unexplained = (np.abs([whole, sudden]) / self.tolerances).max(axis=0)
         if unexplained.max() > 1:
             return Cause.CONTACT, int(robot.motors[unexplained.argmax()])
         return NO_FAULT
@@ -72,7 +82,7 @@ class Supervisor:
         go on pressing on whatever the arm has met.
         """
         robot, observer = self.arm.robot, self.observer
-        most = robot.selection @ self.tolerance / 2
+        most = robot.selection @ self.tolerances[0] / 2
         observer.disturbance = np.clip(observer.disturbance, -most, most)
         dq = observer.predicted(observer.q, observer.dq)[1]
         ddq = -observer.damping(self.response.resonance) * dq * robot.driven
@@ -86,12 +96,15 @@ class Supervisor:
         # Neither an impact nor pressing on a wall is to excuse itself, so take the lesser.
         undisturbed = observer.acceleration - dynamics.mobility @ observer.disturbance
         inertial = np.abs([observer.acceleration, undisturbed]) @ np.abs(dynamics.inertia).T
-        torques = inertial.min(axis=0) + np.abs(dynamics.drag) + dynamics.dry
-        torques += np.abs(dynamics.load) + self.first_load
-        share = CONTACT + DRAG * np.abs(observer.dq[robot.motors])
-        tolerance = share * self.effort + MODEL_ERROR * torques[robot.motors]
+        errors = MOTION_ERROR * (inertial.min(axis=0) + np.abs(dynamics.drag))
+        errors += FRICTION_ERROR * dynamics.dry
+        errors = errors + LOAD_ERRORS * (np.abs(dynamics.load) + self.first_load)
+        threshold = CONTACT_SHARES * self.arm.interface.disturbance * self.effort
+        threshold = threshold * (1 + DRAG * np.abs(observer.dq[robot.motors]))
         forgetting = exp(-observer.bandwidth * self.period / 4)
-        self.tolerance = np.maximum(tolerance, forgetting * self.tolerance)
+        self.tolerances = np.maximum(
+            threshold + errors[:, robot.motors], forgetting * self.tolerances
+        )
 
 
 def divergence(arm: Arm, error: Array, gains: Array) -> tuple[Cause, int]:

@@ -8,10 +8,13 @@ from rclpy.serialization import deserialize_message, serialize_message
 
 from benchmarks.standin.rig import reaching
 from pi2_ddp_ros import Config
-from pi2_ddp_ros.policy import Rollouts, Trials
+from pi2_ddp_ros.control.commissioning import commissioning_trial
+from pi2_ddp_ros.control.execution import score
+from pi2_ddp_ros.policy import Cause, Rollouts, Trials
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.ros.wire import messages
 from pi2_ddp_ros.safety.admission import admit
+from pi2_ddp_ros.safety.response import Response
 
 
 @pytest.fixture(scope="module")
@@ -84,3 +87,18 @@ def test_unfit_policies(problem, name, change, words):
 def test_a_policy_that_plans_to_pass_a_limit(problem):
     with pytest.raises(ValueError, match="limit at step"):
         admit(problem, reaching(problem, goal=[0, 0, 1]), resettable=False)
+
+
+def test_a_response_and_the_cause_of_an_abort_cross_the_wire(problem):
+    draw = np.random.default_rng(0).standard_normal
+    response = Response.of(np.r_[np.inf, draw(59)], 3, 3)
+    trial = replace(commissioning_trial(problem), response=response)
+    received = messages.from_trial(problem, *wired(messages.to_trial(problem, trial, "a/1")))
+    assert received.commissioning
+    np.testing.assert_array_equal(received.response.vector(), response.vector())
+    np.testing.assert_array_equal(received.gains, trial.gains)
+
+    rollout = score(problem, trial.x_ref, trial.u_ff, np.zeros((1, 25), bool))
+    rollout = replace(rollout, cause=np.array([Cause.CONTACT]), culprit=np.array([2]))
+    received = messages.from_rollout(problem, *wired(messages.to_rollout(problem, rollout, "a/1")))
+    assert (received.cause[0], received.culprit[0]) == (Cause.CONTACT, 2)

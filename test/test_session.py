@@ -109,7 +109,7 @@ def test_a_spoiled_rollout_counts_and_never_teaches(number, tmp_path):
     assert result.rollouts == sum(len(batch.rollouts) for batch in Journal(tmp_path).batches())
     assert result.cost > 0
     assert summary(tmp_path)["spoiled_rollouts"] == 1
-    assert restore(Session(sampling()), Journal(tmp_path))
+    assert restore(Session(sampling()), Journal(tmp_path)) == ""
 
 
 def test_a_session_in_which_nothing_could_be_checked_says_so(tmp_path):

@@ -161,7 +161,9 @@ class Commissioning:
         friction = np.maximum(known, self.breakaway) * np.tanh(speed / (2 * STICKING_SPEED))
 
         # Each pulse is undone two periods later.
-        if self.tick % 2 == 0:
+        if self.tick == 0:  # towards the room that there is
+            self.dither = np.sign(self.offsets.sum(axis=0))[motors]
+        elif self.tick % 2 == 0:
             self.dither = -self.dither if self.tick % 4 else self.random.choice([-1, 1], robot.m)
         # Where friction is heavy, so is all that the model does not know about it.
         by_torque = DITHER_TORQUE * effort + DITHER_FRICTION * np.abs(friction)

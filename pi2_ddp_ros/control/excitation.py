@@ -14,11 +14,12 @@ TOOL_DROP = 0.03  # m below the start, where the tool is taken to meet something
 SPEED_SHARE = 0.18  # of the velocity limit
 TORQUE_SHARE = 0.11  # of the effort limit
 ACCELERATION = 8.0  # rad/s²
+RETREAT = 0.4  # of the travel
 ROOM_SHARE = 0.5  # of the way to a stop or an obstacle, by all joints together
 
 
 def excitation(problem: Problem, period: float, count: int) -> Array:
-    """Offsets (count + 1, n) from the start, one a period. They begin and end at rest at 0."""
+    """Offsets (count + 1, n) from the start, one a period. They begin and end at rest."""
     robot, limits = problem.robot, problem.robot.limits
     q, duration = problem.start[: robot.n], min(count * period, LONGEST)
     # Neighbours have different frequencies, which tells their inertias apart.
@@ -38,12 +39,14 @@ def excitation(problem: Problem, period: float, count: int) -> Array:
         2 * SPEED_SHARE * limits.velocity / frequency,
         2 * np.minimum(ACCELERATION, by_torque) / frequency**2,
     ]
-    travel = _within_room(problem, robot.driven * np.min(sizes, axis=0), by_tool[2])
-    return travel * fade * np.sin(frequency * time / 2) ** 2
+    travel, hemmed_in = _within_room(problem, robot.driven * np.min(sizes, axis=0), by_tool[2])
+    # A joint with a stop close behind it first makes room for overshooting.
+    retreat = RETREAT * hemmed_in * np.sin(np.pi / 2 * np.minimum(2 * time / FADE, 1)) ** 2
+    return travel * (retreat + (1 - retreat) * fade * np.sin(frequency * time / 2) ** 2)
 
 
-def _within_room(problem: Problem, travel: Array, rise: Array) -> Array:
-    """Each joint's signed travel (n,), in the direction that has the more room."""
+def _within_room(problem: Problem, travel: Array, rise: Array) -> tuple[Array, Array]:
+    """Each joint's signed travel (n,) towards the more room; and from 0 to 1, its lack behind."""
     robot, limits = problem.robot, problem.robot.limits
     q, unit = problem.start[: robot.n], np.eye(robot.n)
     parts = [(q - limits.lower, unit), (limits.upper - q, -unit), ([TOOL_DROP], rise[None])]
@@ -58,4 +61,4 @@ def _within_room(problem: Problem, travel: Array, rise: Array) -> Array:
     signed = np.where(used(travel).max(axis=0) <= used(-travel).max(axis=0), travel, -travel)
     shares = used(signed)
     crowding = np.where(shares > 1e-3, shares.sum(axis=1, keepdims=True), 0).max(axis=0)
-    return signed / np.maximum(crowding, 1)
+    return signed / np.maximum(crowding, 1), np.clip(used(-signed).max(axis=0) - 1, 0, 1)

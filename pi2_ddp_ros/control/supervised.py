@@ -7,7 +7,6 @@ import numpy as np
 from ..model import Sensors
 from ..policy import Array, Cause, Rollouts, Trials
 from ..problem import Problem
-from ..safety.guard import Guard
 from ..safety.measurement import stride
 from ..safety.response import Response
 from ..safety.supervisor import NO_FAULT, Standstill, Supervisor, divergence
@@ -94,8 +93,7 @@ class PolicyExecution(SupervisedExecution):
     def __init__(self, problem: Problem, trial: Trials, response: Response) -> None:
         super().__init__(problem, trial)
         self.response = response
-        envelope = response.envelope(problem.arm, problem.dt)
-        self.guard = Guard(envelope.arm, envelope.period, envelope.latency, envelope.model)
+        self.guard = response.guard(problem.arm, problem.dt)
 
     def _watch(self, x: Array) -> tuple[Cause, int]:
         problem, step = self.problem, self.step

@@ -12,7 +12,7 @@ from ..policy import Array, Policy
 from ..problem import Problem
 from ..safety.response import DAMPING, Response
 
-FIRST_SHARE = 0.5  # of the speeds and of the spare torque, that the first motion takes at most
+BRISKER = 1.5  # times the first motion's speeds and torques: room to explore, and for its errors
 NOISE_SPEED = 0.04  # of the velocity limit: the standard deviation that exploring gives a speed
 NOISE_TORQUE = 0.05  # of the effort limit, which spares the gears
 NOISE_ON_SPRINGS = 0.015  # of the effort limit: a rotor alone is far lighter than its link
@@ -21,31 +21,58 @@ GAIN_FREEDOM = 0.4  # of the holding gains; any less than 1 cannot turn a feedba
 
 def held_policy(problem: Problem, response: Response) -> Policy:
     """Computed torque along as much of the first path as is gentle, with the holding feedback."""
-    arm, robot, steps = problem.arm, problem.robot, problem.steps
-    model, start = response.model(arm), problem.start[: robot.n]
+    robot, steps = problem.robot, problem.steps
     if robot.m < robot.n:  # holding the driven joints would take from the learner what it needs
+        still = np.tile(problem.start, (steps + 1, 1))
         gains = np.zeros((steps, robot.m, 2 * robot.n))
-        return Policy(
-            np.tile(problem.start, (steps + 1, 1)), np.tile(response.load, (steps, 1)), gains
-        )
-    time = np.linspace(0, 1, steps + 1)
-    path, progress = problem.task.first_path, time
-    if path is None:
-        path = np.linspace(start, problem.goal[: robot.n], steps + 1)
-        progress = time**3 * (10 - 15 * time + 6 * time**2)  # minimum jerk
+        return Policy(still, np.tile(response.load, (steps, 1)), gains)
     for part in np.linspace(response.boldness, 0, 11):
-        q = np.stack([np.interp(part * progress, time, joint) for joint in path.T], axis=1)
-        dq = np.gradient(q, problem.dt, axis=0)
-        dq[0] = 0
-        middle = (q[:-1] + q[1:]) / 2, (dq[:-1] + dq[1:]) / 2
-        u_ff = model.torque(*middle, np.diff(dq, axis=0) / problem.dt)
-        low, high = (
-            response.load + FIRST_SHARE * (u - response.load) for u in arm.torque_bounds(q[:-1])
-        )
-        slow = (np.abs(dq) <= FIRST_SHARE * robot.limits.velocity).all()
-        if slow and ((low <= u_ff) & (u_ff <= high)).all():
+        x, u_ff = _part_of_the_way(problem, response, part)
+        if _gentle(problem, response, x, u_ff):
             break
-    return Policy(np.hstack([q, dq]), u_ff, response.holding_gains(arm, q[:-1]))
+    return Policy(x, u_ff, response.holding_gains(problem.arm, x[:-1, : robot.n]))
+
+
+def _part_of_the_way(problem: Problem, response: Response, part: float) -> tuple[Array, Array]:
+    """The states as the sensors will show them, and the commands, which must come earlier."""
+    dt, n, path = problem.dt, problem.robot.n, problem.task.first_path
+    time = dt * np.arange(problem.steps + 1)
+    duration = max(time[-1] - response.delay, time[-1] / 2)
+
+    def motion(times: Array) -> tuple[Array, Array]:
+        def positions(phase: Array) -> Array:
+            if path is not None:
+                return np.stack([np.interp(part * phase, time / time[-1], q) for q in path.T], 1)
+            minimum_jerk = phase**3 * (10 - 15 * phase + 6 * phase**2)
+            return problem.start[:n] + np.outer(
+                part * minimum_jerk, (problem.goal - problem.start)[:n]
+            )
+
+        before, now, after = (
+            positions(np.clip((times + k * dt) / duration, 0, 1)) for k in (-0.5, 0, 0.5)
+        )
+        return now, (after - before) / dt
+
+    dq = motion(time)[1]
+    u_ff = response.model(problem.arm).torque(*motion(time[:-1] + dt / 2), np.diff(dq, axis=0) / dt)
+    late = time - response.delay
+    x = np.hstack([motion(late)[0], motion(late - response.velocity_lag)[1]])
+    x[0] = problem.start
+    return x, u_ff
+
+
+def _gentle(problem: Problem, response: Response, x: Array, u: Array) -> bool:
+    """Whether the guard would let a much brisker motion through."""
+    arm, n = problem.arm, problem.robot.n
+    x = np.hstack([x[:-1, :n], x[:-1, n:] * BRISKER])
+    u = response.load + BRISKER * (u - response.load)
+    low, high = arm.torque_bounds(x[:, :n])
+    if (np.abs(x[:, n:]) > arm.robot.limits.velocity / BRISKER).any() or (
+        (u < low) | (u > high)
+    ).any():
+        return False
+    guard = response.guard(arm, problem.dt)
+    return not any(guard.filter(x[j : j + 1], u[j : j + 1])[1][0] for j in range(len(u)))
 
 
 def safe_noise(problem: Problem, response: Response) -> Array:

@@ -23,7 +23,7 @@ SYMPTOMS = {
     Cause.OSCILLATION: "{joint} began to oscillate",
     Cause.LIMIT: "{joint} passed a limit",
     Cause.REVERSED: "{joint} moves against its torque",
-    Cause.UNRESPONSIVE: "{joint} does not answer its torque",
+    Cause.UNRESPONSIVE: "{joint} does not clearly answer its torque",
     Cause.OVERLOAD: "{joint} needs nearly all of its torque just to hold the arm at the start",
 }
 ADVICE = {
@@ -33,7 +33,8 @@ ADVICE = {
     ),
     Cause.REVERSED: "Check the sign of its motor and of its encoder, and its axis in the URDF",
     Cause.UNRESPONSIVE: (
-        "Check that its brake is open, that nothing holds it, and that torques reach it in N·m"
+        "Check that its brake is open, that nothing holds it, that torques reach it in N·m, and "
+        "that it has no great play or spring"
     ),
     Cause.OVERLOAD: "Check the payload and the gravity compensation, or start nearer to the base",
 }

@@ -9,6 +9,7 @@ import numpy as np
 from ..policy import Array
 from ..robot.arm import Arm
 from .envelope import Envelope
+from .guard import Guard
 from .response_model import Bodies, Parameters, ResponseModel
 
 DAMPING = 1.6  # twice the damping ratio of a holding feedback
@@ -54,6 +55,9 @@ class Response:
     def envelope(self, arm: Arm, period: float) -> Envelope:
         """What the guard enforces on this arm, and so what a plan must stay within."""
         return Envelope(arm, period, self.latency, self.model(arm))
+
+    def guard(self, arm: Arm, period: float) -> Guard:
+        return Guard(arm, period, self.latency, self.model(arm))
 
     def holding_gains(self, arm: Arm, q: Array) -> Array:
         """A PD feedback (..., m, 2n) at positions (..., n). It leaves passive joints free."""

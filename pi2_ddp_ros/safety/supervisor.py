@@ -24,6 +24,8 @@ DRAG = 0.5  # of the threshold per rad/s: friction at speeds that commissioning 
 DIVERGED_SPEED = 0.4  # of the velocity limit, from the reference
 DIVERGED_POSITION = 0.35  # rad or m from the reference
 RINGING = 0.12  # of the velocity limit: a step's mean velocity that far from the model's
+ONSET = 0.08  # s of braking, in which the observer takes in an impact
+LEAST_BRAKING = 0.1  # of the effort limit, that braking may always use
 REST_SPEED = 0.02  # of the velocity limit
 REST_TIME = 0.1  # s
 
@@ -43,6 +45,8 @@ class Supervisor:
         self.first_load = np.abs(self.observer.dynamics.load)
         self.tolerances = np.zeros((2, robot.m))
         self.lasting = np.zeros(robot.m)  # the unexplained torque, low-passed
+        self.braked = 0.0  # s
+        self.most_braking = LEAST_BRAKING
         self.last = x.copy()
         self.ringing = np.zeros(robot.n)
 
@@ -78,17 +82,28 @@ class Supervisor:
     def braking_torque(self) -> Array:
         """Damping on the predicted velocity, on top of what holds the arm.
 
-        Of the unexplained torque it makes up only for what the model may lack, and so does not
-        go on pressing on whatever the arm has met.
+        The fault may be that feedback is unstable on this arm. So the observer soon listens to the
+        encoders only slowly, which leaves the stop to its model, and the torque never grows beyond
+        what the stop began with. Of the unexplained torque it makes up only for what the model may
+        lack, and so does not go on pressing on whatever the arm has met.
         """
-        robot, observer = self.arm.robot, self.observer
+        robot, observer, dynamics = self.arm.robot, self.observer, self.observer.dynamics
+        if not self.braked:
+            self.damping = observer.damping(self.response.resonance)
+        self.braked += self.period
+        slow = min(2 * self.response.bandwidth, observer.bandwidth)
+        observer.bandwidth = slow + (observer.bandwidth - slow) * exp(-2 * self.period / ONSET)
         most = robot.selection @ self.tolerances[0] / 2
         observer.disturbance = np.clip(observer.disturbance, -most, most)
-        dq = observer.predicted(observer.q, observer.dq)[1]
-        ddq = -observer.damping(self.response.resonance) * dq * robot.driven
-        dynamics = observer.dynamics
-        torque = dynamics.inertia @ ddq + dynamics.load - observer.disturbance
-        return torque[robot.motors] / self.model.parameters.gain
+
+        dq = observer.predicted(observer.q, observer.dq)[1] * robot.driven
+        stopping = -self.damping * (dynamics.inertia @ dq)[robot.motors]
+        share = np.abs(stopping / self.effort).max()
+        if self.braked <= ONSET:
+            self.most_braking = max(self.most_braking, share)
+        stopping *= self.most_braking / max(share, self.most_braking)
+        holding = (dynamics.load - observer.disturbance)[robot.motors]
+        return (holding + stopping) / self.model.parameters.gain
 
     def _follow_tolerance(self) -> None:
         """What the model may get wrong. It falls no faster than the observer forgets."""

@@ -30,10 +30,6 @@ OnBatch = Callable[[Session, Trials, Rollouts], None]
 BeforeBatch = Callable[[Session, Trials], None]
 
 MAX_SPOILED_IN_A_ROW = 5
-RESTARTED = (
-    "The learner no longer asks for the rollouts that this session ran (another release, or a "
-    "changed input file?), so it starts anew from the best policy so far."
-)
 
 
 class Stop(Exception):
@@ -70,10 +66,10 @@ def _keeping(session: Session, out: Output | str | Path) -> Iterator[Folder]:
     with ending_as_ctrl_c(), closing(Folder(output, setup)) as folder:
         if folder.earlier:
             require_same_task(folder.earlier, setup.fields, session.problem)
-            faithful = restore(session, folder.earlier)
+            restarted = restore(session, folder.earlier)
             folder.go_on(folder.earlier)
-            if not faithful:
-                logging.getLogger(__name__).warning(RESTARTED)
+            if restarted:
+                logging.getLogger(__name__).warning(restarted)
                 folder.note("restart")
         try:
             yield folder

@@ -7,12 +7,19 @@ from ..results.history import count_gaps
 from ..results.journal import UNFINISHED, Batch, Entry, Restart
 from .state import Budget, Session, begins_with
 
+OTHER_TRIALS = (
+    "The learner no longer asks for the rollouts that this session ran (another release, or a "
+    "changed input file?), so it starts anew from the best policy so far."
+)
+AFTER_A_FAULT = "A fault had ended this session, so it measures the arm anew before it goes on."
 
-def restore(session: Session, entries: Iterable[Entry]) -> bool:
+
+def restore(session: Session, entries: Iterable[Entry]) -> str:
     """Bring a new session to where the journal ends.
 
-    Another release may ask for other trials. Then return False: a new learner goes on from the
-    best policy, with the rollouts so far if it has a memory.
+    Another release may ask for other trials, or a fault may have ended the session. Then say so:
+    the arm is commissioned anew, and a new learner goes on from the best policy, with the rollouts
+    so far if it has a memory.
     """
     budget, faithful = session.budget, True
     seen: list[Rollouts] = []
@@ -29,7 +36,8 @@ def restore(session: Session, entries: Iterable[Entry]) -> bool:
             take(trials, rollouts, session.assess(trials, rollouts))
             if session.has_memory:
                 seen.append(rollouts[~rollouts.spoiled])
-    if not faithful:
+    news = OTHER_TRIALS if not faithful else AFTER_A_FAULT if session.precautions.end else ""
+    if news:
         session.restart(seen)
     session.budget, session.end = budget, UNFINISHED
-    return faithful
+    return news

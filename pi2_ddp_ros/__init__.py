@@ -4,7 +4,9 @@ from .config import Config
 from .config.registry import Registry
 from .costs import TERMS, term_settings
 from .errors import ConfigError, Pi2DdpError, SessionError
+from .identification import identify, load_model
 from .learners import LEARNERS, learner_settings
+from .model import ArmModel
 from .policy import Policy
 from .policy_file import load_policy
 from .problem import misfits
@@ -16,6 +18,7 @@ from .session import Playback, Result, Session, Stop, learn, play
 Config.registry = Registry(LEARNERS, learner_settings, TERMS, term_settings, misfits)
 
 __all__ = [
+    "ArmModel",
     "Config",
     "ConfigError",
     "Journal",
@@ -27,7 +30,9 @@ __all__ = [
     "Session",
     "SessionError",
     "Stop",
+    "identify",
     "learn",
+    "load_model",
     "load_policy",
     "play",
 ]

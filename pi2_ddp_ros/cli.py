@@ -13,8 +13,9 @@ COMMANDS = {
     "init": "write a config for your own URDF",
     "check": "test a real arm's setup before any motion",
     "play": "execute a saved policy",
+    "identify": "find an arm's masses and friction from recorded motion",
     "report": "rebuild a session's report, or compare sessions",
-    "export": "write a policy or a session in another format",
+    "export": "write a policy, a session or a model in another format",
     "study": "run a grid of settings by seeds",
 }
 

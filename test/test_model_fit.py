@@ -127,3 +127,22 @@ def test_a_long_record_is_thinned():
     long = Record(Motion(np.zeros((30_001, 12)), np.zeros((30_000, 6))), 0.02)
     steps = Observations.of(robot, DataSet((long,))).steps
     assert len(steps) <= most_rows(6) < 30_000 and steps[-1] == 29_999
+
+
+@pytest.mark.parametrize("steps", [1, 3, 30])
+@pytest.mark.parametrize("kind", ["still", "blocked", "coasting", "reversed", "wild"])
+def test_any_data_give_a_finite_model_that_can_exist(kind, steps):
+    config = Config.load("paper", {"task.steps": 30})
+    motion, random = shaken(config, 0).motion, np.random.default_rng(steps)
+    x, u = motion.x[: steps + 1], motion.u[:steps]
+    x, u = {
+        "still": (0 * x, 0 * u),
+        "blocked": (0 * x, u),
+        "coasting": (x, 0 * u),
+        "reversed": (x, -u),
+        "wild": (1e3 * random.normal(size=x.shape), 1e3 * random.normal(size=u.shape)),
+    }[kind]
+    model = fitted(config, *[Record(Motion(x, u), 0.02)] * 2)
+    linear = LearnedDynamics(model, 0.02, Motion(x, u)).linearize(Motion(x, u))
+    assert np.isfinite(linear.defects).all() and np.isfinite(linear.by_state).all()
+    assert np.linalg.eigvalsh(model.mass_matrix(motion.x[:, :3])).min() > 0

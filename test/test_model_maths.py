@@ -12,7 +12,7 @@ from pi2_ddp_ros.model.consistency import consistent_shift, link_parameters, pse
 from pi2_ddp_ros.model.correction import repeatable_part
 from pi2_ddp_ros.model.data_set import MOST_REMEMBERED
 from pi2_ddp_ros.model.features import FEATURES
-from pi2_ddp_ros.model.regression import Belief, Moments, Prior, regress
+from pi2_ddp_ros.model.regression import Belief, Group, Moments, Prior, regress
 from pi2_ddp_ros.model.signals import Signals, leaky_sum
 from pi2_ddp_ros.model.weighting import correlation_time
 
@@ -62,8 +62,8 @@ def regression(random, own, shared, noise, belief, iterations):
     weights = np.hstack([own, np.tile(shared, (3, 1))])
     target = (columns @ weights[..., None]) + noise * random.normal(size=(3, 200, 1))
     rows = np.concatenate([columns, target], axis=-1)
-    moments = Moments(rows.swapaxes(1, 2) @ rows, np.full(3, 200.0), np.ones(3))
-    priors = Prior.of_groups([(2, belief, False)] * 2, 3), Prior.of_groups([(2, belief, False)] * 2)
+    moments = Moments(rows.swapaxes(1, 2) @ rows, np.full(3, 200.0), np.ones(3), 0 * rows[:, 0])
+    priors = Prior.of_groups([Group(2, belief)] * 2, 3), Prior.of_groups([Group(2, belief)] * 2)
     return columns, target, regress(moments, *priors, np.full(3, noise), iterations)[0]
 
 

@@ -1,4 +1,4 @@
-"""`pi2-ddp export`: a session's policy, motion or rollouts, for other tools."""
+"""`pi2-ddp export`: a session's policy, motion, rollouts or model, for other tools."""
 
 import shutil
 from argparse import ArgumentParser, Namespace
@@ -7,6 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ..errors import ConfigError
+from ..identification import load_model
+from ..identification.parameters import describe
+from ..identification.urdf_export import write_urdf
 from ..policy_file import load_policy
 from ..results.exports import csv_files, trajectory
 from ..results.history import History
@@ -19,7 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "format",
         choices=EXPORTS,
         help="the policy as CSV; every rollout as CSV; the motion as a JointTrajectory in YAML; "
-        "the session as a ROS 2 bag",
+        "the session as a ROS 2 bag; the URDF with the identified inertias and friction",
     )
     parser.add_argument("--out", type=Path, metavar="PATH", help="what to write (a name in DIR)")
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier export")
@@ -75,6 +78,9 @@ def _write(arguments: Namespace, folder: Path, path: Path) -> None:
         csv_files.write_rollouts(History(folder), path)
     elif arguments.format == "trajectory":
         _write_trajectory(arguments, History(folder).read(), path)
+    elif arguments.format == "urdf":
+        model = load_model(folder)
+        print(describe(model), "\n".join(write_urdf(model, path)), sep="\n\n")
     elif find_spec("rosbags") is None:
         raise ConfigError("writing a bag needs the rosbags library: pip install rosbags")
     else:

@@ -19,7 +19,7 @@ class Actuators:
     """A command is held for a step, delayed, passed through a first-order lag, and scaled."""
 
     gain: Array  # (m,) relative to the other motors: a gain common to all looks like less mass
-    delay: float = 0.0  # s; negative in a log whose torques are recorded later than its states
+    delay: float = 0.0  # s; a little below zero where the sensors' lag is overrated
     lag: float = 0.0  # s, the time constant
 
     def delivered(self, u: Array, dt: float, before: Array | float = 0.0) -> Array:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..config.robot import RobotSettings
 from ..errors import ConfigError
 from ..policy import Array
 from ..robot import Robot
@@ -32,6 +33,8 @@ class Uncertainty:
     own_covariance: Array  # (n, k, k)
     residual: Array  # (n,) N·m, the root mean square of what the model does not explain
     usual_torque: Array  # (n,) N·m, the root mean square in the data
+    usual_speed: Array  # (n,) rad/s, likewise
+    prior_std: Array  # (15n,) of the rigid body's parameters, had the data not shown them
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class ArmModel:
     sensors: Sensors
     uncertainty: Uncertainty
     payload: float  # kg at the tool that neither the URDF nor gravity compensation knows of
-    held: dict[str, float]  # where the joints are that did not move
+    settings: RobotSettings  # which of the URDF's joints moved, and where the others were held
 
     @property
     def robot(self) -> Robot:

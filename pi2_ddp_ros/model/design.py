@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import chain
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,104 +10,133 @@ from ..policy import Array
 from .features import FEATURES, Feature
 from .link_prior import LinkPrior
 from .observations import Observations
-from .regression import Belief, Prior
-from .rigid_body import regressor
+from .regression import Belief, Group, Posterior, Prior
+from .rigid_body import RigidBody, regressor
 from .signals import Signals, rms
 
 LEAST_TORQUE = 0.003  # a joint's usual torque is at least this share of the largest joint's
 MOST_SESSIONS = 6  # earlier ones with a payload of their own; the oldest share one
 
-Group = tuple[int, Belief, bool]  # the number of columns, the belief, and whether it is positive
+
+@dataclass(frozen=True)
+class Block:
+    """A feature's place in the table."""
+
+    feature: Feature
+    columns: slice
+    unit: Array  # (n, k) the weights with which it has its expected size
+
+    @property
+    def groups(self) -> list[Group]:
+        count, feature = self.unit.shape[1], self.feature
+        if feature.positive:
+            return [Group(1, feature.belief, positive=True)] * count
+        return [Group(count, feature.belief)]
 
 
 class Design:
     """Columns are scaled so that every weight's first prior is a standard normal, and rows so
     that each joint's usual torque is 1.
 
-    The shared columns are, in this order: the links' deviations from the URDF, the payloads, the
-    shared features, and how each earlier session's payload differed.
+    `own` (rows, n, k) holds the features of which each joint has its own weights. `shared`
+    (rows, n, s) holds the links' deviations from the URDF, the payloads, the shared features, and
+    how each earlier session's payload differed.
     """
 
     def __init__(self, observations: Observations, links: LinkPrior) -> None:
+        self.observations, self.links = observations, links
         signals, robot = observations.signals, observations.robot
         physical = regressor(robot, signals)
-        self.nominal = physical @ links.mean.parameters  # (rows, n) the URDF's torques
-        # A joint with no motor has no torque to go by, but its inertia's.
-        inertial = rms(physical[..., : 10 * robot.n] @ links.mean.links.ravel())
-        own_inertia = np.diagonal(links.mean.mass_matrix(signals.q[:1])[0]) * rms(signals.ddq)
-        size = np.where(robot.driven, rms(signals.u), inertial + own_inertia)
-        self.size = np.maximum(size, LEAST_TORQUE * size.max() + 1e-9)  # (n,) N·m
+        self.nominal = physical @ links.mean.parameters  # (rows, n) N·m, the URDF's torques
+        self.size = _usual_torque(signals, links.mean)  # (n,) N·m
 
-        kinds = [kind for kind in FEATURES if not (kind.nuisance and observations.data.logged)]
-        candidates = [each for kind in kinds for each in kind.candidates(signals)]
-        self.own_features = [feature for feature in candidates if not feature.shared]
-        self.shared_features = [feature for feature in candidates if feature.shared]
-
-        blocks = [feature.columns(signals) for feature in self.own_features]
-        self.own_slices = _slices(blocks)
-        self.own_unit = np.hstack(list(map(self._own_unit, self.own_features, blocks)))  # (n, k)
-        self.own = np.concatenate(blocks, axis=-1) * (self.own_unit / self.size[:, None])
-        own_groups = list(chain.from_iterable(map(_groups, self.own_features, blocks)))
-        self.own_prior = Prior.of_groups(own_groups, robot.n)
+        features = _candidates(observations)
+        own, self.own_blocks = self._blocks([f for f in features if not f.shared], 0)
+        self.own = np.dstack(own) / self.size[:, None]
+        self.own_prior = Prior.of_groups([g for b in self.own_blocks for g in b.groups], robot.n)
 
         deviations = [*links.links, *links.payloads]
         self.basis = np.hstack([deviation.basis for deviation in deviations])  # (15n, b)
-        self.payload_slice = _slices([each.basis for each in deviations])[len(links.links)]
-        columns = [physical @ self.basis]
-        self.shared_groups = [(each.basis.shape[1], each.belief, False) for each in deviations]
-        self.shared_units = []
-        for feature in self.shared_features:
-            block = feature.columns(signals)
-            self.shared_units.append(self._shared_unit(feature, block))
-            columns.append(block * self.shared_units[-1])
-            self.shared_groups += _groups(feature, block)
-        self.shared_slices = _slices(columns)[1:]
+        self.deviations = slice(self.basis.shape[1])
+        first = sum(deviation.group.count for deviation in links.links)
+        self.payload = slice(first, first + links.payloads[0].group.count)
+        shared, self.shared_blocks = self._blocks(
+            [f for f in features if f.shared], self.deviations.stop
+        )
+        self.shared_groups = [deviation.group for deviation in deviations]
+        self.shared_groups += [group for block in self.shared_blocks for group in block.groups]
         for rows in _earlier_sessions(observations):
             for payload in links.payloads:
-                columns.append(np.where(rows[:, None, None], physical @ payload.basis, 0.0))
-                self.shared_groups.append((payload.basis.shape[1], Belief.POSSIBLE, False))
-        self.shared = np.concatenate(columns, axis=-1) / self.size[:, None]
+                shared.append(np.where(rows[:, None, None], physical @ payload.basis, 0.0))
+                self.shared_groups.append(Group(payload.group.count, Belief.POSSIBLE))
+        self.shared = np.dstack([physical @ self.basis, *shared]) / self.size[:, None]
 
     @property
     def flexible(self) -> Array:
         """Which own columns (k,) are flexible."""
-        widths = [part.stop - part.start for part in self.own_slices]
-        return np.repeat([feature.flexible for feature in self.own_features], widths)
+        return self._of_own_columns([block.feature.flexible for block in self.own_blocks])
+
+    @property
+    def own_sizes(self) -> Array:
+        """The expected size (k,) of each own column's feature."""
+        return self._of_own_columns([block.feature.size for block in self.own_blocks])
+
+    def body(self, shared: Array) -> RigidBody:
+        """The rigid body that these shared weights stand for."""
+        parameters = self.links.mean.parameters + self.basis @ shared[self.deviations]
+        return RigidBody.of_parameters(self.observations.robot, parameters)
+
+    def explained(self, posterior: Posterior) -> Array:
+        """What the weights add (rows, n) to the URDF's torques, in usual torques."""
+        shared = self.shared @ posterior.shared[: self.shared.shape[-1]]
+        return shared + np.einsum("jnk,nk->jn", self.own, posterior.own)
 
     def read_torque(self, signals: Signals) -> None:
         """Renew the columns that depend on the delivered torque."""
-        for feature, part in zip(self.own_features, self.own_slices, strict=True):
-            if feature.reads_torque:
-                scale = self.own_unit[:, part] / self.size[:, None]
-                self.own[..., part] = feature.columns(signals) * scale
+        for table, blocks in (self.own, self.own_blocks), (self.shared, self.shared_blocks):
+            for block in blocks:
+                if block.feature.reads_torque:
+                    scale = block.unit / self.size[:, None]
+                    table[..., block.columns] = block.feature.columns(signals) * scale
 
-    def _own_unit(self, feature: Feature, columns: Array) -> Array:
-        """The weights (n, k) with which the feature has its expected size.
+    def _of_own_columns(self, values: list[float]) -> Array:
+        return np.repeat(values, [block.unit.shape[1] for block in self.own_blocks])
 
-        Columns that are small in the data are not scaled up: slow motion is no reason to expect
-        strong friction.
-        """
+    def _blocks(self, features: list[Feature], first: int) -> tuple[list[Array], list[Block]]:
+        """The features' columns in their units, and their places from column `first` on."""
+        tables, blocks = [], []
+        for feature in features:
+            columns = feature.columns(self.observations.signals)
+            unit = self._unit(feature, columns)
+            tables.append(columns * unit)
+            blocks.append(Block(feature, slice(first, first + unit.shape[1]), unit))
+            first += unit.shape[1]
+        return tables, blocks
+
+    def _unit(self, feature: Feature, columns: Array) -> Array:
+        """Small columns are not scaled up: slow motion is no reason to expect strong friction."""
         power = np.mean(columns**2, axis=0)
-        if not feature.positive:
+        if not feature.positive:  # the columns act together
             power = np.broadcast_to(power.sum(axis=1, keepdims=True), power.shape)
-        return feature.size * self.size[:, None] / np.sqrt(np.maximum(power, 1))
-
-    def _shared_unit(self, feature: Feature, columns: Array) -> Array:
-        """The same (k,), at the weakest joint that the feature acts on."""
-        units = self._own_unit(feature, columns)
-        return np.min(units, axis=0, where=columns.any(axis=0), initial=units.max())
-
-
-def _groups(feature: Feature, columns: Array) -> list[Group]:
-    count = columns.shape[-1]
-    if feature.positive:
-        return [(1, feature.belief, True)] * count
-    return [(count, feature.belief, False)]
+        unit = feature.size * self.size[:, None] / np.sqrt(np.maximum(power, 1))
+        if feature.shared:  # the weakest joint that it acts on sets the size
+            weakest = np.min(unit, axis=0, where=columns.any(axis=0), initial=unit.max())
+            return np.broadcast_to(weakest, unit.shape)
+        return unit
 
 
-def _slices(blocks: list[Array]) -> list[slice]:
-    ends = np.cumsum([block.shape[-1] for block in blocks]).tolist()
-    return list(map(slice, [0, *ends], ends))
+def _candidates(observations: Observations) -> list[Feature]:
+    """A log has no repeated motion, and its torques have noise with which to explain themselves."""
+    logged = observations.data.logged
+    kinds = [kind for kind in FEATURES if not (logged and (kind.nuisance or kind.reads_torque))]
+    return [feature for kind in kinds for feature in kind.candidates(observations.signals)]
+
+
+def _usual_torque(signals: Signals, urdf: RigidBody) -> Array:
+    """The root mean square (n,). A joint with no motor has only its inertia's torque to go by."""
+    inertial = np.diagonal(urdf.mass_matrix(signals.q[:1])[0]) * rms(signals.ddq)
+    size = np.where(urdf.robot.driven, rms(signals.u), inertial)
+    return np.maximum(size, LEAST_TORQUE * size.max() + 1e-9)
 
 
 def _earlier_sessions(observations: Observations) -> list[Array]:

@@ -9,7 +9,7 @@ import numpy as np
 from ..policy import Array
 from ..robot.arm import Arm
 from .consistency import clipped, link_parameters, pseudo_inertia
-from .regression import Belief
+from .regression import Belief, Group
 from .rigid_body import RigidBody, urdf_links
 
 # Standard deviations before any data. The evidence widens or narrows each.
@@ -17,8 +17,9 @@ MASS_ERROR = 0.3  # of a link's density, as a share
 SHAPE_ERROR = 0.12  # of each entry of its pseudo-inertia besides, as a share
 FIRMER = 0.3  # on both, with learner.urdf_prior
 UNLISTED_MASS = 0.2  # cables and covers on each link, as a share of the mean link's mass
-PAYLOAD = 0.5  # as a share of the mean link's mass
-PAYLOAD_RADIUS = 0.15  # as a share of the arm's length
+MISCOMPENSATION = 0.3  # the share of those errors that gravity compensation misses
+PAYLOAD = 1.5  # as a share of the mean link's mass
+PAYLOAD_RADIUS = 0.05  # as a share of the arm's length
 ROTOR_PER_TORQUE = 0.005  # s²: geared motors have 0.002 to 0.02 kg·m² for each N·m of their limit
 SHORTEST_ARM = 0.3  # m; stands in where the joints' origins coincide
 
@@ -30,6 +31,10 @@ class Deviation:
     basis: Array  # (15n, k)
     belief: Belief
 
+    @property
+    def group(self) -> Group:
+        return Group(self.basis.shape[1], self.belief)
+
 
 @dataclass(frozen=True)
 class LinkPrior:
@@ -39,7 +44,7 @@ class LinkPrior:
     payloads: tuple[Deviation, ...]  # the uncompensated one first
 
     @classmethod
-    def of(cls, arm: Arm, *, logged: bool, firm: bool) -> LinkPrior:
+    def of(cls, arm: Arm, logged: bool, firm: bool) -> LinkPrior:
         """In logs every link's weight shows. In a session only what is not compensated does."""
         robot, n = arm.robot, arm.robot.n
         listed = urdf_links(robot)
@@ -59,11 +64,11 @@ class LinkPrior:
         if not logged:
             # The factor is triangular: its first four columns are all that change the weight.
             missed = [_placed(n, i, error[:, :4], weighs=True) for i, error in enumerate(errors)]
-            links.append(Deviation(np.hstack(missed), Belief.UNUSUAL))
+            links.append(Deviation(MISCOMPENSATION * np.hstack(missed), Belief.UNUSUAL))
 
         tool = arm.kinematics.tool
         holder = int(robot.from_model[tool.body]) if tool.body < n else n - 1
-        load = _ball(PAYLOAD * typical_mass, tool.placement[:3, 3], PAYLOAD_RADIUS * length / 2)
+        load = _ball(PAYLOAD * typical_mass, tool.placement[:3, 3], PAYLOAD_RADIUS * length)
         error = spread * _errors(np.linalg.cholesky(load), 1.0, SHAPE_ERROR)
         payloads = [Deviation(_placed(n, holder, error, weighs=True), Belief.POSSIBLE)]
         if not logged:

@@ -46,6 +46,11 @@ class Observations:
         return np.array([getattr(record, field) for record in self.data.records])[self.record]
 
     @property
+    def dt(self) -> float:
+        """Of the latest record."""
+        return self.data.records[-1].dt
+
+    @property
     def continues(self) -> Array:
         """Whether each row is the step after the row before it."""
         return np.r_[False, (np.diff(self.steps) == 1) & (np.diff(self.record) == 0)]

@@ -17,7 +17,6 @@ from ..policy import Array
 NOISE_FLOOR = 1e-4  # of a target of size 1
 MOST_GROWTH = 1e4  # of a prior variance
 NEGLIGIBLE = 1e-8  # a prior variance that has shrunk by this much is dropped
-ROUNDING = 1e-12  # relative, in sums of products of some hundred doubles
 LEAST_FREEDOM = 0.1  # the share of the rows that always counts towards the noise
 
 
@@ -35,6 +34,15 @@ class Belief(Enum):
 
 
 @dataclass(frozen=True)
+class Group:
+    """Columns whose prior variances rise and fall together."""
+
+    count: int
+    belief: Belief
+    positive: bool = False  # a weight below zero means that there is no such effect
+
+
+@dataclass(frozen=True)
 class Prior:
     """Over weights (..., columns) that are in units of their first standard deviations."""
 
@@ -42,15 +50,15 @@ class Prior:
     group: Array  # (columns,)
     firmness: Array  # (columns,)
     hurdle: Array  # (columns,)
-    positive: Array  # (columns,) whether a weight below zero means that there is no such effect
+    positive: Array  # (columns,)
 
     @classmethod
-    def of_groups(cls, groups: Sequence[tuple[int, Belief, bool]], *leading: int) -> Prior:
-        """From each group's number of columns, its belief, and whether its weights are positive."""
-        group = np.repeat(np.arange(len(groups)), [count for count, _, _ in groups])
-        firmness, hurdle = np.array([belief.value for _, belief, _ in groups])[group].T
-        positive = np.array([positive for _, _, positive in groups])[group]
-        return cls(np.ones((*leading, len(group))), group, firmness, hurdle, positive)
+    def of_groups(cls, groups: Sequence[Group], *joints: int) -> Prior:
+        """For shared weights, or, given the number of joints, for their own."""
+        group = np.repeat(np.arange(len(groups)), [each.count for each in groups])
+        firmness, hurdle = np.array([each.belief.value for each in groups])[group].T
+        positive = np.array([each.positive for each in groups])[group]
+        return cls(np.ones((*joints, len(group))), group, firmness, hurdle, positive)
 
     @property
     def active(self) -> Array:
@@ -80,6 +88,7 @@ class Moments:
     gram: Array  # (n, columns, columns) the sums of their products
     count: Array  # (n,) of rows
     correlation: Array  # (n,) how many rows in a row tell as much as one independent one
+    extra: Array  # (n, columns) more rows, on shared columns alone, whose errors have variance 1
 
 
 @dataclass(frozen=True)
@@ -132,7 +141,8 @@ def regress(
         )
         alive = np.r_[own.active[mine], shared.active[ours], True]
         if not alive.all():
-            moments = replace(moments, gram=moments.gram.compress(alive, 1).compress(alive, 2))
+            gram = moments.gram.compress(alive, 1).compress(alive, 2)
+            moments = replace(moments, gram=gram, extra=moments.extra[:, alive])
     return posterior.among(mine, ours), own, shared
 
 
@@ -148,10 +158,10 @@ def _solve(
     gram, own_unit, shared_unit = moments.gram, np.sqrt(own_variance), np.sqrt(shared_variance)
 
     own_rows = (precision[:, None] * own_unit)[..., None] * gram[:, :k]  # in prior deviations
-    own_root = _inverse_root(own_rows[..., :k] * own_unit[:, None])
+    own_root = np.array([_inverse_root(each) for each in own_rows[..., :k] * own_unit[:, None]])
     whitened = own_root.swapaxes(1, 2) @ own_rows[..., k:]
     reduced = precision[:, None, None] * gram[:, k:, k:] - whitened.swapaxes(1, 2) @ whitened
-    total = reduced.sum(axis=0)
+    total = reduced.sum(axis=0) + moments.extra[:, k:].T @ moments.extra[:, k:]
     relative_root = _inverse_root(total[:-1, :-1] * np.outer(shared_unit, shared_unit))
     shared_root = shared_unit[:, None] * relative_root
     shared = shared_root @ (shared_root.T @ total[:-1, -1])
@@ -183,19 +193,17 @@ def _solve(
 
 
 def _inverse_root(information: Array) -> Array:
-    """R (..., k, k) with R Rᵀ = (1 + information)⁻¹."""
+    """R (k, k) with R Rᵀ = (1 + information)⁻¹."""
     from scipy.linalg import lapack  # slow to import
 
-    size = information.shape[-1]
-    if not size:
+    if not information.size:
         return information
-    # The Schur complement's rounding can leave the information slightly indefinite.
-    diagonal = 1 + ROUNDING * np.abs(information).max(axis=(-2, -1), keepdims=True)
-    factors = np.linalg.cholesky(information + diagonal * np.eye(size))
-    inverses = [
-        lapack.dtrtri(factor, lower=True)[0].T for factor in factors.reshape(-1, size, size)
-    ]
-    return np.reshape(inverses, information.shape)
+    factor, failed = lapack.dpotrf(information + np.eye(len(information)))
+    if not failed:
+        return lapack.dtrtri(factor)[0]
+    # Exact data make the information so large that its rounding can outweigh the prior.
+    values, vectors = np.linalg.eigh(information)
+    return vectors / np.sqrt(1 + np.maximum(values, -values[0]))
 
 
 def _padded(values: Array, active: Array, axis: int) -> Array:

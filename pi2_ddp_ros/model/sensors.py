@@ -90,9 +90,12 @@ class Sensors:
         def rows(*weights: float) -> spmatrix:
             return diags(weights, range(len(weights)), (count + 1 - len(weights), count))
 
-        # Each equation is weighted by its precision, relative to the filter's.
+        # Each equation is weighted by its precision, relative to the filter's. Beside the noise,
+        # both are off where the velocity bends within a step; the filter's only over its lag.
         position_noise, velocity_noise = np.median(np.split(self.noise + 1e-12, 2), axis=1)
-        precision = np.clip(dt * velocity_noise / (1 - keep) / position_noise, 1, MOST_PRECISION)
+        bend = SMOOTH_BEND * np.sqrt(np.mean(np.diff(filtered, 2, axis=0) ** 2)) / (1 - keep)
+        filter_error = np.hypot(velocity_noise / (1 - keep), bend * self.velocity_lag / dt)
+        precision = min(filter_error / np.hypot(position_noise / dt, bend), MOST_PRECISION)
         equations = [
             (rows(precision / 2, precision / 2), precision * np.diff(q, axis=0) / dt),
             (rows(1 - late, late), (filtered[1:] - keep * filtered[:-1]) / (1 - keep)),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -43,6 +43,11 @@ class Weighting:
     def count(self) -> Array:
         return np.full(len(self.correlation), np.sum(self.given**2))
 
+    def gram(self, table: Array) -> Array:
+        """The sums (n, columns, columns) of the filtered rows' products."""
+        rows = self.filtered(table).swapaxes(0, 1)
+        return rows.swapaxes(1, 2) @ rows
+
     def filtered(self, table: Array) -> Array:
         """The table (rows, n, columns), weighted and low-passed."""
         scale = self.given * self.trust * (1 - self.keep.max()) / 2
@@ -59,17 +64,16 @@ class Weighting:
         paired[self.keep == 0] = rows[self.keep == 0]
         return paired
 
-    def revised(self, residuals: Array) -> Weighting:
+    def revised(self, raw: Array) -> Weighting:
         """From the unfiltered residuals (rows, n)."""
-        raw, residuals = residuals, np.where(self.given > 0, self._paired(residuals), 0.0)
+        residuals = np.where(self.given > 0, self._paired(raw), 0.0)
         overall = _spread(residuals, np.ones_like(self.near_rest), 0.0)
         moving = _spread(residuals, ~self.near_rest, overall)
         resting = np.maximum(_spread(residuals, self.near_rest, overall), moving)
         expected = np.where(self.near_rest, resting, moving)
         trust = moving / np.maximum(expected, np.abs(residuals) / OUTLIER)
-        weighting = Weighting(self.keep, self.given, self.near_rest, trust, self.correlation)
-        correlation = correlation_time(weighting.filtered(raw[..., None])[..., 0])
-        return Weighting(self.keep, self.given, self.near_rest, trust, correlation)
+        filtered = replace(self, trust=trust).filtered(raw[..., None])[..., 0]
+        return replace(self, trust=trust, correlation=correlation_time(filtered))
 
 
 def correlation_time(residuals: Array) -> Array:

@@ -10,6 +10,8 @@ from dataclasses import asdict
 from typing import Any
 
 from ..errors import ConfigError, SessionError
+from ..model import ArmModel
+from ..model.model_file import MODEL, save_model
 from ..policy import Trials
 from ..policy_file import POLICY, SavedPolicy, load_policy
 from ..storage import to_json, write_whole
@@ -62,7 +64,8 @@ class Folder:
         self.exports_are_old = True
         self.writer.cut(earlier.end)
         self.note("resume", **latest)
-        (self.path / REPORT).unlink(missing_ok=True)  # it would pass for this run's
+        for name in (REPORT, MODEL):  # they would pass for this run's
+            (self.path / name).unlink(missing_ok=True)
 
     def _start(self) -> None:
         if self.started:
@@ -168,6 +171,10 @@ class Folder:
             (self.path / JOURNAL).unlink()
             with suppress(OSError):
                 self.path.rmdir()
+
+    def save_model(self, model: ArmModel) -> None:
+        with self._saving():
+            save_model(model, self.path / MODEL)
 
     def close(self) -> None:
         self.writer.close()

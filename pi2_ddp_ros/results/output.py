@@ -10,13 +10,14 @@ from pathlib import Path
 
 from ..config import Config
 from ..errors import ConfigError
+from ..model.model_file import MODEL
 from ..policy_file import POLICY
 from .journal import JOURNAL, holds_session
 from .records import RecordWriter
 from .summary import SUMMARY
 
 REPORT = "report.html"
-DERIVED = (POLICY, SUMMARY, REPORT)  # from the journal
+DERIVED = (POLICY, SUMMARY, REPORT, MODEL)  # from the journal
 FILES = (*DERIVED, JOURNAL)
 # What `pi2-ddp export` calls each format, unless it is told otherwise.
 EXPORTS = {
@@ -24,6 +25,7 @@ EXPORTS = {
     "rollouts": "rollouts.csv",
     "trajectory": "trajectory.yaml",
     "mcap": "bag",
+    "urdf": "identified.urdf",
 }
 
 

@@ -11,6 +11,7 @@ from ..problem import Miss
 from ..safety.response import Response
 from .assessment import Assessment, Assessments
 from .candidate import SAME_STATE, Candidate, Run, Standing
+from .rollout_sample import RolloutSample
 
 MOST_CANDIDATES = 3  # the best, and those to fall back on if replays refute it
 
@@ -24,6 +25,7 @@ class SessionStatistics:
         self.abandoned = False  # an earlier run of the session ended in an error or a kill
         self.repeatable = True  # until a start is inexact, or a replay differs
         self.candidates: list[Candidate] = []  # the best first; none was aborted or passed a limit
+        self.sample = RolloutSample()
 
     @property
     def best(self) -> Candidate | None:
@@ -73,6 +75,8 @@ class SessionStatistics:
             if np.isfinite(rollouts.costs[k]) and not unsafe[k]:
                 number = self.rollouts + k + 1
                 self._consider(trials.policy(k), rollouts[k : k + 1], assessment, number)
+        sound = np.flatnonzero(~rollouts.spoiled)
+        self.sample.add(rollouts.x[sound], rollouts.u[sound], trials.exploring[sound])
         self.rollouts += len(rollouts)
         self.limit_violations += int(rollouts.violated.sum())
         self.guarded_rollouts += int(rollouts.guarded.any(axis=1).sum())

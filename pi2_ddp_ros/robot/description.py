@@ -91,6 +91,11 @@ class Description:
             errors = (BadInput("robot.urdf", f"{name}: {each}{hint}") for each in error.errors)
             raise ConfigError(*errors) from None
 
+    @classmethod
+    def of_text(cls, urdf: str) -> Description:
+        """From a URDF that a result holds. No macro is expanded."""
+        return cls(_parse(urdf.encode()), Path("robot.urdf").absolute())
+
     def chain(self, link: str) -> list[Joint]:
         """The joints from the base to a link."""
         joints: list[Joint] = []

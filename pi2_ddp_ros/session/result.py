@@ -1,11 +1,14 @@
 """What `learn` returns."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ..config import Config
+from ..model import ArmModel, DataSet, identify
 from ..policy import Policy
 from ..problem import Miss, Problem
 from ..safety.response import Response
+from ..threads import one_thread
 
 
 @dataclass(frozen=True)
@@ -25,3 +28,10 @@ class Result:
     response: Response | None = field(repr=False)  # how the arm answers; None on the simulator
     config: Config = field(repr=False)
     problem: Problem = field(repr=False)
+    data: DataSet = field(repr=False)  # some of its rollouts, and of those of learner.memory
+
+    @cached_property
+    def model(self) -> ArmModel:
+        """The arm as the session's rollouts show it."""
+        with one_thread():
+            return identify(self.problem.arm, self.data)

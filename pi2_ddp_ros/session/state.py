@@ -9,6 +9,7 @@ import numpy as np
 from ..config import Config
 from ..errors import ConfigError, SessionError
 from ..learners import Learner, make_learner
+from ..model import DataSet
 from ..plants import Simulator
 from ..policy import Rollouts, Trials
 from ..problem import Miss, Problem
@@ -16,6 +17,7 @@ from ..results.assessment import Assessments, assess_batch
 from ..results.candidate import MOST_RUNS, Candidate
 from ..results.journal import UNFINISHED
 from ..results.memory import remembered
+from ..results.rollout_sample import sample_of
 from ..results.statistics import SessionStatistics
 from .ending import ending
 from .precautions import Precautions
@@ -74,8 +76,15 @@ class Session:
                 "remove the setting, or set learner.algorithm to pi2_ddp_memory",
                 source=str(self.config.path),
             )
-        for x, u, dt in remembered(self.config, problem):
+        self._memory = DataSet()
+        for number, (x, u, dt) in enumerate(remembered(self.config, problem), start=1):
             self.learner.remember(x, u, dt)
+            self._memory = self._memory.adding(*sample_of(x, u).records(dt, number))
+
+    @property
+    def data(self) -> DataSet:
+        """What the session's model is fitted to, whichever learner ran."""
+        return self._memory.adding(*self.statistics.sample.records(self.problem.dt))
 
     @property
     def rollouts(self) -> int:
@@ -174,6 +183,7 @@ class Session:
             response=statistics.response,
             config=self.config,
             problem=self.problem,
+            data=self.data,
         )
 
     def restart(self, seen: list[Rollouts]) -> None:

@@ -27,6 +27,8 @@ class CoupledWrist(Feature):
 
     @classmethod
     def candidates(cls, seen: Signals) -> list[Self]:
+        if seen.q.shape[1] <= WRIST:
+            return []
         joints = np.eye(seen.q.shape[1])[-WRIST:]
         return [cls(axis) for axis in np.r_[joints[:-1] + joints[1:], joints[:-1] - joints[1:]]]
 

@@ -1,0 +1,1 @@
+"""How well the model is identified: python -m benchmarks.identification --help"""

@@ -1,0 +1,54 @@
+"""`pi2-ddp identify`: an arm's masses and friction, from recorded motion."""
+
+from argparse import ArgumentParser, Namespace
+from datetime import datetime
+from pathlib import Path
+
+from ..errors import ConfigError
+from ..identification.parameters import describe
+from ..identification.sources import fit, read_arm, read_data
+from ..model.model_file import MODEL, save_model
+from ..results.journal import JOURNAL
+from ..results.output import unusable
+
+PLOT = "validation.png"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("arm", metavar="URDF|CONFIG", help="the arm's URDF, or a config")
+    parser.add_argument(
+        "logs",
+        nargs="+",
+        type=Path,
+        metavar="LOG",
+        help="a CSV with time, q.JOINT and effort.JOINT; a rosbag; or a session's result folder",
+    )
+    parser.add_argument("--out", type=Path, metavar="DIR", help="(a new folder under ./results)")
+    parser.add_argument("--overwrite", action="store_true", help="replace a model that is there")
+    parser.add_argument(
+        "--topic", help="the joint states, in a bag that has several topics of them"
+    )
+
+
+def run(arguments: Namespace) -> None:
+    folder = arguments.out or Path("results", f"model-{datetime.now():%Y%m%d-%H%M%S}")
+    if (folder / JOURNAL).exists():
+        raise ConfigError("holds a session; choose another folder", source=str(folder))
+    if (folder / MODEL).exists() and not arguments.overwrite:
+        raise ConfigError(
+            "holds a model already; choose another folder, or add --overwrite", source=str(folder)
+        )
+    arm = read_arm(arguments.arm)
+    model, validation = fit(arm, read_data(arm, arguments.logs, arguments.topic))
+    print(describe(model), end="\n\n")
+    print(validation.table() if validation else "With one rollout, nothing can be held out.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        save_model(model, folder / MODEL)
+        (folder / PLOT).unlink(missing_ok=True)
+        if validation:
+            validation.plot(folder / PLOT)
+    except OSError as error:
+        raise unusable(folder, error) from None
+    print(f"\nWrote {folder / MODEL}" + (f" and {folder / PLOT}" if validation else ""))
+    print(f"For a URDF with these values: pi2-ddp export {folder} urdf")

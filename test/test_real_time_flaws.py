@@ -10,6 +10,7 @@ from pi2_ddp_ros import Config, SessionError
 from pi2_ddp_ros.control.realtime.supervision import Swings
 from pi2_ddp_ros.policy import Cause
 from pi2_ddp_ros.problem import Problem
+from pi2_ddp_ros.session import Session, run
 
 HOME = (0.0, 0.785398163, -3.141592654, 0.0, 0.0, 0.0)
 SLOW = {"robot.velocity_limit": 3}
@@ -29,6 +30,14 @@ def test_a_reversed_motor_is_named_and_stopped_before_homing(joint, options):
     rig.run(0.3)
     assert rig.arm.taken_by == "brake" and not rig.arm.dq.any() and not rig.arm.violations
     assert rig.arm.top_speed < 3 and np.ptp(rig.path, axis=0).max() < 0.35
+
+
+def test_with_the_latency_given_commissioning_finds_a_reversed_motor():
+    rig = Rig(driver_config(KNOWN | SLOW), q=HOME, sticks=True, gain=(-1, 1, 1, 1, 1, 1))
+    with pytest.raises(SessionError, match=r"joint1 .*against.* motor"):
+        run(Session(rig.config), rig.execute)
+    rig.run(0.3)
+    assert rig.arm.taken_by == "brake" and rig.arm.top_speed < 3
 
 
 @pytest.mark.parametrize(

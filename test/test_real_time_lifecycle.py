@@ -132,7 +132,7 @@ def test_the_learner_says_when_its_takeover_fails():
     rig.reach("holding")
     rig.wiring.brake_works = False
     rig.stall(np.inf)
-    rig.run(0.3)
+    rig.run(0.6)
     assert "the brake refused" in rig.backup.outcome() and not rig.backup.busy
 
 

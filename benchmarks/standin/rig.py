@@ -148,6 +148,8 @@ class Rig:
     def execute(self, trials, first_rollout=0):
         """As the learner node does it."""
         count, interlock = len(self.rollouts), self.interlock
+        if interlock.ended:
+            raise SessionError(interlock.ended)
         self.submit(trials)
         self.run(90, lambda: len(self.rollouts) > count or self.phase == "finished" or self.paused)
         if len(self.rollouts) == count:

@@ -4,6 +4,8 @@ from .handover import Handover
 from .phase import Phase
 from .silence import BEAT, POLL, Silence
 
+# s more for a holding controller: it may be checking a long trial, and its last torque is harmless.
+AT_REST = 0.4
 EMERGENCY = "the arm is left with its last torque, so stop it by other means"
 
 
@@ -14,13 +16,17 @@ class Backup:
     """
 
     def __init__(self, handover: Handover, state_timeout: float) -> None:
-        self.handover, self.patience = handover, state_timeout + BEAT
+        self.handover, self.state_timeout = handover, state_timeout
+        self.patience = state_timeout
         self.silence = Silence(POLL)
         self.has_arm = False  # the controller, by its last heartbeat
         self.triggered = False
 
     def hear(self, phase: str) -> None:
         self.silence.hear()
+        at_rest = phase in (Phase.HOLDING, Phase.CONFIRMING)
+        if not self.triggered:
+            self.patience = self.state_timeout + (AT_REST if at_rest else BEAT)
         self.has_arm = phase not in ("", Phase.WAITING, Phase.FINISHED)
 
     def poll(self, now: float) -> None:

@@ -125,6 +125,7 @@ class RealTimeController:
                 return positioner.hold_until(lambda: interlock.may_begin_rollout)
             case Phase.EXECUTING:
                 assert self.trial
+                self.supervision.proven |= not self.trial.commissioning  # which came before it
                 timing = self.sensors.period, positioner.calibration.delay
                 self.tracking, self.spoiled = Tracking(manoeuvres.problem, self.trial, *timing), ""
                 return self._execute(self.tracking)
@@ -179,15 +180,13 @@ class RealTimeController:
         """After a break, stop the arm where it now is, rather than pull it to where it was."""
         sensors = self.sensors
         leapt, sensors.leapt = sensors.leapt, False
-        stalled = sensors.gap > sensors.timeout
+        stalled, too_late = sensors.gap > sensors.timeout, sensors.gap > sensors.longest_gap
         if self.phase is Phase.WAITING:
             self.positioner.calibrate(self.positioner.calibration)  # the period is known by now
             self._enter(Phase.BRAKING)
-        elif stalled or self.phase is Phase.BLIND:
+        elif stalled or self.phase is Phase.BLIND or (too_late and self.phase is Phase.EXECUTING):
             self.unwatched += sensors.gap if stalled else 0.0
             self.positioner.start_afresh()
-            self._interrupt(f"a gap of {sensors.gap:.3g} s in the control loop")
-        elif self.phase is Phase.EXECUTING and sensors.gap > sensors.longest_gap:
             self._interrupt(f"a gap of {sensors.gap:.3g} s in the control loop")
         elif leapt and not self.phase.moving:
             self._enter(Phase.BRAKING)

@@ -9,13 +9,11 @@ import numpy as np
 
 from ...policy import Array, Cause
 from ...problem import Problem
-from ...safety.diagnosis import diagnosis
 from ...safety.measurement import SURE
-from ...safety.response import Response
 from ...safety.supervisor import divergence
 from .calibration import Calibration
 from .homing import POINTS, Shuttle, Trajectory, way_back, way_home
-from .interlock import Abort, Blocked, Fault
+from .interlock import Abort, Blocked
 from .positioning import LONGEST_BRAKING, Positioner
 from .probe import CYCLES, DISTANCE, DURATION, Probe, measure_samples
 from .tracking import Tracking, TrialReference
@@ -50,12 +48,13 @@ class Manoeuvres:
                 samples.append((*sample, self.age))
             job = partial(measure_samples, self.whole.arm, self.sensors.period, samples)
             response = yield from self._hold_during(job)
-            if (response.gain < -SURE * response.gain_std).any():
-                raise self._unfit(Cause.REVERSED, response)
+            certainty = response.gain / response.gain_std
+            if certainty.min() < -SURE:
+                raise Abort(Cause.REVERSED, int(certainty.argmin()), uncontrollable=True)
             if response.answers.all():
                 positioner.calibrate(Calibration.measured(response))
                 return
-        raise self._unfit(Cause.UNRESPONSIVE, response)
+        raise Abort(Cause.UNRESPONSIVE, int(certainty.argmin()))
 
     def go_home(self) -> Iterator[Array]:
         q, speed = self.positioner.target, self.settings.homing_speed
@@ -152,7 +151,3 @@ class Manoeuvres:
         future = self.background.submit(job)
         yield from self.positioner.hold_until(future.done)
         return future.result()
-
-    def _unfit(self, cause: Cause, response: Response) -> Fault:
-        joint = int((response.gain / response.gain_std).argmin())
-        return Fault(diagnosis(cause, self.sensors.names[joint], None))

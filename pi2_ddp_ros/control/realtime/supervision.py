@@ -54,12 +54,12 @@ class Supervision:
         self.outside = False  # of a limit, at the last state
         self.swings = Swings(len(self.lower))
         self.runaway_speed = np.minimum(RUNAWAY_SPEED, DIVERGED_SPEED * self.limits.velocity)
-        self.proven = False  # the servo has been seen to hold this arm
+        self.proven = False  # the arm has been seen to answer the right way
         self.observing = True
 
     def check(self, phase: Phase, *, left_alone: bool) -> None:
         """Unless the arm is to be `left_alone`, the operator may be handling it."""
-        self.proven |= phase is Phase.EXECUTING or self.positioner.calibration.response is not None
+        self.proven |= self.positioner.calibration.response is not None
         self._check_limits()
         self._check_servo(phase)
         self._check_disturbance(phase, left_alone)

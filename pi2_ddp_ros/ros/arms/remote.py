@@ -93,7 +93,8 @@ class RemoteArms:
             raise
         finally:
             self.end("ended")
-            self._finish_takeovers()
+            if any(link.backup.busy for link in self.links):
+                self._finish_takeovers()
 
     def _finish_takeovers(self) -> None:
         with on_signals(lambda _: print("Waiting for the arm to be taken over", file=sys.stderr)):

@@ -39,7 +39,7 @@ def test_each_fault_ends_with_the_arm_at_rest(bench, kind):
     if kind == "controller killed" or kind.startswith("states"):
         special |= {"control.state_timeout": 0.4}
     if kind.startswith("arm"):
-        special = {"control.disturbance": 0.15}
+        special = {"control.disturbance": 0.15, "control.latency": None}
     failures, _ = suffer(
         bench,
         kind,

@@ -161,7 +161,7 @@ def test_two_simulators_in_real_time_share_a_generation(bench):
         "control.latency": 0.006,
         "control.disturbance": 5,
     }
-    short = MODEL_FREE | {"learner.samples": 2, "learner.max_rollouts": 4}
+    short = MODEL_FREE | {"learner.samples": 2, "learner.max_rollouts": 6}
     config = bench.write(Config.load("paper", flaws | arms | patient | short))
     command = bench.command("learn", config, "--out", bench.out)
     assert command.ends() == 0

@@ -57,18 +57,20 @@ class DisturbanceObserver:
 
     def observe(self, sensors: Sensors) -> None:
         """Take a new state. Raise Blocked if the window that it closes shows a disturbance."""
-        time, begun = sensors.time, sensors.time - sensors.step / 2
-        if sensors.changed == time:
+        if sensors.changed == sensors.time:
             self.sent_when_changed = self.last_sent
         elif sensors.unchanging and self._must_have_moved():
             raise Blocked("a large torque changes nothing")
         if self.ages:  # this state's own command cannot leave any sooner than now
             self.lateness = max(self.lateness, sensors.arrival - sensors.stamp - min(self.ages))
-        while self.in_flight and self.in_flight[0][0] + self.latency <= begun:
+        self.add(sensors.time, sensors.step, sensors.q.copy(), sensors.dq)
+
+    def add(self, time: float, step: float, q: Array, dq: Array) -> None:
+        while self.in_flight and self.in_flight[0][0] + self.latency <= time - step / 2:
             self.acting = self.in_flight.popleft()[1]
         if self.acting is None:
             return
-        self.window.append((time, sensors.q.copy(), sensors.dq, self.acting))
+        self.window.append((time, q, dq, self.acting))
         if time - self.window[0][0] >= WINDOW:
             window, self.window = self.window, self.window[-1:]
             self._judge(*map(np.array, zip(*window, strict=True)))

@@ -15,7 +15,7 @@ from .calibration import Calibration
 from .homing import POINTS, Shuttle, Trajectory, way_back, way_home
 from .interlock import Abort, Blocked
 from .positioning import LONGEST_BRAKING, Positioner
-from .probe import CYCLES, DISTANCE, DURATION, Probe, measure_samples
+from .probe import CYCLES, DISTANCE, DURATION, Probe, Sample, measure_samples, trained_model
 from .tracking import Tracking, TrialReference
 
 T = TypeVar("T")
@@ -43,16 +43,18 @@ class Manoeuvres:
         for _ in range(MOST_PROBES):
             samples, at_rest = [], self.servo.integral
             for torque in positioner.follow(Shuttle(out, CYCLES), probe):
-                sample = self.sensors.time, self.sensors.state(n), torque - at_rest
+                sample = self.sensors.time, self.sensors.state(n), torque
                 yield torque
-                samples.append((*sample, self.age))
-            job = partial(measure_samples, self.whole.arm, self.sensors.period, samples)
+                samples.append(Sample(*sample, self.age))
+            job = partial(measure_samples, self.whole.arm, self.sensors.period, samples, at_rest)
             response = yield from self._hold_during(job)
             certainty = response.gain / response.gain_std
             if certainty.min() < -SURE:
                 raise Abort(Cause.REVERSED, int(certainty.argmin()), uncontrollable=True)
             if response.answers.all():
-                positioner.calibrate(Calibration.measured(response))
+                calibration = Calibration.measured(response)
+                training = partial(trained_model, self.whole, calibration, samples)
+                positioner.calibrate(calibration, (yield from self._hold_during(training)))
                 return
         raise Abort(Cause.UNRESPONSIVE, int(certainty.argmin()))
 

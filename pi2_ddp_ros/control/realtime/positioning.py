@@ -30,8 +30,9 @@ LONGEST_BRAKING = 3.0  # s, after which an arm that still sways is simply held
 LONGEST_EASING = 0.5  # s for which the rate limit may slow the braking after a rollout
 FAR_FROM_BRAKING = 5  # steps at the rate limit, within which the torque counts as arrived
 APPROACH = 0.25  # of the servo's damping: the rate at which a critically damped error decays
-# A slow motion is blocked when it takes more than either of these.
+# A slow motion is blocked when it takes more than any of these.
 LARGEST_LAG = 0.3  # rad or m
+PROBED_LAG = 0.12  # the same while probing, which is more than a joint that sticks can lag
 MOST_TORQUE = 0.85  # of the effort limit
 
 
@@ -52,10 +53,10 @@ class Positioner:
         self.overrode = False  # the guard changed the last torque
         self.calibrate(Calibration.assumed(whole.robot.n, settings.latency))
 
-    def calibrate(self, calibration: Calibration) -> None:
-        self.calibration, robot = calibration, self.whole.robot
+    def calibrate(self, calibration: Calibration, model: TorqueModel | None = None) -> None:
+        self.calibration = calibration
         self.servo.tune(calibration, self.sensors.period)
-        self.model = TorqueModel(robot, self.whole.home, calibration)
+        self.model = model or TorqueModel(self.whole.robot, self.whole.home, calibration)
         self.observer = DisturbanceObserver(
             self.model, self.settings.disturbance, calibration.lag, timed=self.timed
         )
@@ -111,13 +112,14 @@ class Positioner:
         """The feedback looks for the motion a delay after the feedforward has asked for it."""
         sensors, began, calibration = self.sensors, self.sensors.time, self.calibration
         self.begin_guarding(reference.arm)
+        largest_lag = PROBED_LAG if probe else LARGEST_LAG
         most_torque = MOST_TORQUE * self.whole.robot.limits.effort
         while (time := sensors.time - began) < reference.duration:
             _, coming_dq, ddq = reference.at(time)
             q, dq, due_ddq = reference.at(max(time - calibration.delay, 0))
             dq = dq - calibration.velocity_lag * due_ddq
             torque = self.servo.torque(q - sensors.q, dq - sensors.dq, sensors.step, ddq)
-            strain = np.maximum(np.abs(q - sensors.q) / LARGEST_LAG, np.abs(torque) / most_torque)
+            strain = np.maximum(np.abs(q - sensors.q) / largest_lag, np.abs(torque) / most_torque)
             if strain.max() > 1:
                 joint = sensors.names[strain.argmax()]
                 raise Blocked(f"the arm is pushed or blocked: {joint} does not follow")

@@ -3,13 +3,20 @@
 Stamps cannot show a delay, since a command has none and a driver's filters hide behind its own.
 """
 
+from itertools import pairwise
+from typing import NamedTuple
+
 import numpy as np
 
 from ...policy import Array
 from ...robot.arm import Arm
 from ...safety.measurement import measure
 from ...safety.response import Response
+from .calibration import Calibration
+from .disturbance import DisturbanceObserver
 from .timing import lateness, mean_torques, resampled
+from .torque_model import TorqueModel
+from .whole_arm import WholeArm
 
 DURATION = 0.4  # s of each leg, which is fast enough for friction to be level
 CYCLES = 2  # out and back, which nearly fills the time that the fit looks at
@@ -54,9 +61,28 @@ class Probe:
         return self.breakaway * direction
 
 
-def measure_samples(arm: Arm, period: float, samples: list[tuple]) -> Response:
-    """From samples of the time, the state, the change of torque since rest, and the state's age."""
+class Sample(NamedTuple):
+    time: float
+    x: Array
+    torque: Array
+    age: float  # of the state when this torque left
+
+
+def measure_samples(arm: Arm, period: float, samples: list[Sample], at_rest: Array) -> Response:
+    """`at_rest` is the torque that held the arm before the first sample."""
     times, x, torques, ages = map(np.array, zip(*samples, strict=True))
     grid = np.arange(times[0], times[-1], period)
-    u = mean_torques(times + lateness(times, ages), torques, grid)
+    u = mean_torques(times + lateness(times, ages), torques - at_rest, grid)
     return measure(arm, period, resampled(times, x, grid), u)
+
+
+def trained_model(whole: WholeArm, calibration: Calibration, samples: list[Sample]) -> TorqueModel:
+    """A model that knew nothing yet would take the first push for a part of the arm."""
+    model = TorqueModel(whole.robot, whole.home, calibration)
+    observer = DisturbanceObserver(model, np.inf, calibration.lag, timed=True)
+    for last, sample in pairwise(samples):
+        observer.sent(last.time, last.torque)
+        observer.answered(last.age)
+        observer.add(sample.time, sample.time - last.time, *np.split(sample.x, 2))
+    model.checkpoint()
+    return model

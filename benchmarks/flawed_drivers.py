@@ -52,7 +52,7 @@ def session(seed, rollouts):
         result = run(Session(rig.config), rig.execute)
         ending, cause = "reached" if result.goal_reached else result.stop_reason, result.cause
     except SessionError as error:
-        ending, cause = "paused" if rig.interlock.paused else "stopped", str(error)
+        ending, cause = "paused" if str(error) == rig.interlock.paused else "stopped", str(error)
     rig.interlock.end("the session is over")
     rig.run(until=lambda: rig.arm.braked and not rig.arm.dq.any())
     speed = np.abs(np.diff(rig.path, axis=0))[:, :3].max() / rig.arm.period

@@ -108,7 +108,8 @@ def case(rate, timeout, seed):
     random = np.random.default_rng([seed, 1])
     kind = list(FAULTS)[seed % len(FAULTS)]
     phase = str(random.choice(list(PHASES), p=[0.1, 0.2, 0.1, 0.5, 0.1]))
-    after = 0 if phase == "measuring" else int(random.integers(2))
+    # The first rollout commissions the arm, and leaves it at home; the third is fast.
+    after = 0 if phase == "measuring" else 2 * int(random.integers(2))
     mass = float(random.choice([0.4, 1, 1.6]))
     setup = {"mass": mass, "rate": rate}
     # Rounds take turns between a brake and a holding controller.

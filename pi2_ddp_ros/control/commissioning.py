@@ -24,7 +24,7 @@ from .excitation import excitation
 EAGER = 15  # samples after each of which the fit is refined; then after every third
 CONVINCING_TIME = 0.2  # s; a spring that rebounds can pass for a reversed motor, but not for long
 LEAST_GAIN_STD = 0.2  # so that a gain near 0 calls for no huge command
-TORQUE_RATE = 4.0  # effort limits a second: below any drive's own limit, which the fit lacks
+TORQUE_RATE = 3.0  # effort limits a second: below any drive's own limit, which the fit lacks
 LIVELY_SPEED, LIVELY_TORQUE = 0.4, 0.25  # of the limits, above which the motion is shrunk
 AVERAGED = 8  # periods, for the command that is the usual one
 FADING = 0.8  # by this factor a period

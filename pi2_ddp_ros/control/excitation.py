@@ -7,7 +7,7 @@ from ..problem import Problem
 from ..safety.measurement import LONGEST
 
 CYCLE = 0.45  # s, out and back: below the resonance of even a soft arm
-FADE = 0.25  # s in which the motion grows to its size, while the arm's gain becomes known
+FADE = 0.35  # s in which the motion grows to its size, while the arm's gain becomes known
 TRAVEL = 0.1  # rad or m of a joint
 TOOL_TRAVEL = 0.04  # m that one joint may move the tool
 TOOL_DROP = 0.03  # m below the start, where the tool is taken to meet something

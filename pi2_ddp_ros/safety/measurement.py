@@ -17,6 +17,8 @@ LAG_SHARES = 0.0, 0.5, 1.0  # of the delay, that may be a first-order lag instea
 RATES = 0.5, 1.0, 2.0, 4.0  # effort limits a second; a gentle motion meets no faster limit
 CONVINCING = 1e-6  # the chance left to a plain delay, below which a rate limit is believed
 SURE = 3.0  # standard deviations
+WELL_FITTED = 6.0  # gains over their standard deviations; a rigid arm has 5 to 40
+LEAST_TRUST = 0.3
 
 
 def stride(period: float) -> int:
@@ -57,16 +59,19 @@ def measure(arm: Arm, period: float, x: Array, u: Array, latency: float = 0.0) -
     held = np.abs(commands - load).max(axis=0)
     friction = np.where(speeds.max(axis=0) < 2 * STICKING_SPEED, held, friction)
     delay, resonance = fit.delay + latency, fit.resonance()
+    gain_std = fit.gain_std() * np.abs(gain / fit.parameters.gain)
+    # An arm that fits the model badly has something that the model lacks, and so needs margin.
+    trust = float(np.clip(np.min(gain / gain_std) / WELL_FITTED, LEAST_TRUST, 1))
     return Response(
         delay=delay,
         velocity_lag=sensors.velocity_lag,
         lean=sensors.lean,
         resonance=resonance,
-        bandwidth=safe_bandwidth(period, delay + sensors.velocity_lag, resonance),
+        bandwidth=trust * safe_bandwidth(period, delay + sensors.velocity_lag, resonance),
         observer_bandwidth=min(fit.observer_bandwidth, resonance),
         boldness=1.0,
         gain=gain,
-        gain_std=fit.gain_std() * np.abs(gain / fit.parameters.gain),
+        gain_std=gain_std,
         torque_rate=torque_rate,
         load=load,
         friction=friction,

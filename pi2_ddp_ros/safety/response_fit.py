@@ -35,8 +35,9 @@ LOG_FRICTION_STD = 1.3, 1.3
 WIND_UP_STD = 0.05  # rad at the effort limit
 
 # What the errors are taken to be before any data, and the number of samples that this counts as.
-ACCELERATION_ERROR, POSITION_ERROR, PRIOR_SAMPLES = 0.3, 1e-4, 2.0  # rad/s², rad
+ACCELERATION_ERROR, POSITION_ERROR, PRIOR_SAMPLES = 0.3, 2e-4, 2.0  # rad/s², rad
 LEAST_SLIDING = 0.01  # of a window, which keeps the weights finite
+RINGING = 2.5  # times its wind-up: a spring near its resonance
 DRIFT_TIME = 0.1  # s over which a drifting torque stays alike
 MODEL_ERROR = 0.07  # of the torques, that no such coarse model explains
 LARGEST_FACTOR = 3.0  # by which an inertia or a friction may change in one iteration
@@ -179,6 +180,10 @@ class ResponseFit:
         sliding = np.maximum(1 - data.sticking, LEAST_SLIDING)
         held = data.sticking * (dry**2 + data.sticking * residual**2) / sliding**2
         driven = np.tensordot(self.chances, by_gain @ now.gain, 1)
+        # A spring also rings, which the model lacks.
+        springy = np.tensordot(self.chances, by_compliance @ now.compliance, 1)
+        ringing = RINGING**2 * np.mean(springy**2, axis=0) / 6  # 6: the variance of (1, -2, 1)
+        self.errors = np.maximum(self.errors, np.outer([0, 0, 1], ringing))
         whitening = self._whitening(held + MODEL_ERROR**2 * (driven**2 + dry**2))
 
         # Each actuator's own prediction, or a wrong one could shrink all torques and its errors.

@@ -25,7 +25,7 @@ DIVERGED_SPEED = 0.4  # of the velocity limit, from the reference
 DIVERGED_POSITION = 0.35  # rad or m from the reference
 RINGING = 0.12  # of the velocity limit: a step's mean velocity that far from the model's
 ONSET = 0.08  # s of braking, in which the observer takes in an impact
-LEAST_BRAKING = 0.1  # of the effort limit, that braking may always use
+LEAST_BRAKING = 0.1  # of the effort limit, that braking begins with at least
 REST_SPEED = 0.02  # of the velocity limit
 REST_TIME = 0.1  # s
 
@@ -46,7 +46,7 @@ class Supervisor:
         self.tolerances = np.zeros((2, robot.m))
         self.lasting = np.zeros(robot.m)  # the unexplained torque, low-passed
         self.braked = 0.0  # s
-        self.most_braking = LEAST_BRAKING
+        self.authority = Authority(robot.m)
         self.last = x.copy()
         self.ringing = np.zeros(robot.n)
 
@@ -83,8 +83,8 @@ class Supervisor:
         """Damping on the predicted velocity, on top of what holds the arm.
 
         The fault may be that feedback is unstable on this arm. So the observer soon listens to the
-        encoders only slowly, which leaves the stop to its model, and the torque never grows beyond
-        what the stop began with. Of the unexplained torque it makes up only for what the model may
+        encoders only slowly, which leaves the stop to its model, and `Authority` bounds the torque.
+        Of the unexplained torque it makes up only for what the model may
         lack, and so does not go on pressing on whatever the arm has met.
         """
         robot, observer, dynamics = self.arm.robot, self.observer, self.observer.dynamics
@@ -97,13 +97,9 @@ class Supervisor:
         observer.disturbance = np.clip(observer.disturbance, -most, most)
 
         dq = observer.predicted(observer.q, observer.dq)[1] * robot.driven
-        stopping = -self.damping * (dynamics.inertia @ dq)[robot.motors]
-        share = np.abs(stopping / self.effort).max()
-        if self.braked <= ONSET:
-            self.most_braking = max(self.most_braking, share)
-        stopping *= self.most_braking / max(share, self.most_braking)
-        holding = (dynamics.load - observer.disturbance)[robot.motors]
-        return (holding + stopping) / self.model.parameters.gain
+        stopping = -(self.damping * dynamics.inertia @ dq + observer.disturbance)[robot.motors]
+        stopping = self.effort * self.authority.granted(stopping / self.effort, self.braked)
+        return (dynamics.load[robot.motors] + stopping) / self.model.parameters.gain
 
     def _follow_tolerance(self) -> None:
         """What the model may get wrong. It falls no faster than the observer forgets."""
@@ -120,6 +116,28 @@ class Supervisor:
         self.tolerances = np.maximum(
             threshold + errors[:, robot.motors], forgetting * self.tolerances
         )
+
+
+class Authority:
+    """Bounds a braking torque, so that it cannot feed an oscillation.
+
+    The bound is what the stop began with, and is halved whenever the torque swings round.
+    """
+
+    def __init__(self, motors: int) -> None:
+        self.most = LEAST_BRAKING
+        self.direction = np.zeros(motors)  # of the last large torque
+
+    def granted(self, shares: Array, time: float) -> Array:
+        """Torques (m,) as shares of the effort limits, at this time into the stop."""
+        size = np.abs(shares).max()
+        if time <= ONSET:
+            self.most = max(self.most, size)
+        elif size > self.most / 2:
+            if shares @ self.direction < 0:
+                self.most /= 2
+            self.direction = shares
+        return shares * self.most / max(size, self.most)
 
 
 def divergence(arm: Arm, error: Array, gains: Array) -> tuple[Cause, int]:

@@ -17,6 +17,7 @@ from .arms import draw
 
 REPLAYS, ENOUGH = 20, 18
 MOST_STRAIN = 0.9  # of a motor's effort, merely to stand; an arm that needs more is left out
+IMPACT_TICKS = 20  # one step
 MOVING = 0.15  # of a velocity limit
 SAMPLING = "pi2_ddp", "pi2_ddp_reuse", "saddp", "pi2_cma", "pi2", "importance_pg", "reinforce"
 SMALL_BUDGET = {"learner.samples": 5, "learner.max_rollouts": 15}  # two generations
@@ -32,6 +33,7 @@ class Outcome:
     learnable: bool = False  # no wall, and no motor that is reversed or all but dead
     rollouts: int = 0
     passed: int = 0  # rollouts in which a limit was truly passed
+    flung: int = 0  # of those, by an impact, before any command could answer it
     top_speed: float = 0.0  # of the limit
     left_moving: int = 0  # aborted rollouts that did not end at rest
     guarded: int = 0
@@ -69,6 +71,9 @@ def attempt(number):
         _, dq, motor_dq, force = arm.truth(rollout)
         speeds = np.maximum(np.abs(dq), np.abs(motor_dq)) / arm.true.velocityLimit
         outcome.passed += arm.passed_a_limit(rollout)
+        touching, speeding = force.any(axis=1), (speeds > 1).any(axis=1)
+        if touching.any() and speeding.any():
+            outcome.flung += 0 <= speeding.argmax() - touching.argmax() <= IMPACT_TICKS
         outcome.top_speed = max(outcome.top_speed, speeds.max())
         outcome.left_moving += bool(aborted[rollout] and speeds[-20:].mean(axis=0).max() > MOVING)
         lasting = np.convolve(np.linalg.norm(force, axis=1), np.full(100, 0.01), "valid")
@@ -117,6 +122,7 @@ def summary(outcomes):
         f"{sum(each.rollouts for each in run)} rollouts, on arms "
         f"{[each.number for each in run if each.passed]}"
     )
+    yield f"of those, flung by a wall: {[each.number for each in run if each.flung]}"
     yield f"not braked to rest: {[each.number for each in run if each.left_moving]}"
     yield (
         f"said reached: {len(reached)}; {sum(each.within >= ENOUGH for each in reached)} of them "
@@ -130,6 +136,7 @@ def summary(outcomes):
         f"sampling learners met the guard in {sum(each.guarded for each in sampling)} of "
         f"{sum(each.rollouts for each in sampling)} rollouts"
     )
+    yield f"arms that touched a wall: {dict(Counter(each.ending for each in run if each.force))}"
     yield f"force on a wall over 0.1 s: median {np.median(forces):.0f} N, most {max(forces):.0f} N"
     yield f"{np.mean([each.seconds for each in run]):.1f} CPU s an arm"
 

@@ -9,7 +9,7 @@ from ..policy import Array, Cause, Rollouts, Trials
 from ..problem import Problem
 from ..safety.measurement import stride
 from ..safety.response import Response
-from ..safety.supervisor import NO_FAULT, Standstill, Supervisor, divergence
+from ..safety.supervisor import NO_FAULT, Hunting, Standstill, Supervisor, divergence
 from ..safety.violations import passed
 from .commissioning import Commissioning
 from .feedback import feedback, rate_limited
@@ -94,6 +94,7 @@ class PolicyExecution(SupervisedExecution):
         super().__init__(problem, trial)
         self.response = response
         self.guard = response.guard(problem.arm, problem.dt)
+        self.hunting = Hunting(problem.arm, problem.dt)
 
     def _watch(self, x: Array) -> tuple[Cause, int]:
         problem, step = self.problem, self.step
@@ -103,7 +104,9 @@ class PolicyExecution(SupervisedExecution):
         fault = self.supervisor.measured(x)
         if fault[0] or step >= problem.steps:
             return fault
-        return divergence(problem.arm, x - self.trials.x_ref[0, step], self.trials.gains[0, step])
+        error, gains = x - self.trials.x_ref[0, step], self.trials.gains[0, step]
+        fault = divergence(problem.arm, error, gains)
+        return fault if fault[0] else self.hunting.fault(gains @ error)
 
     def _torque(self, x: Array) -> Array:
         if self.cause:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..policy import Array, Rollouts, Trials
 from ..problem import Miss, Problem
+from ..safety.response import Response
 
 # Noise that moves an error by less than this share of its distance from the tolerance is none.
 NEGLIGIBLE_NOISE = 0.05
@@ -35,8 +36,10 @@ def _read_miss(name: str, error: float | None, unit: str, tolerance: float, **_:
     return Miss(name, math.inf if error is None else error, unit, tolerance)
 
 
-def assess(problem: Problem, x: Array, *, lockstep: bool) -> Assessment:
-    """Judge measured states (N+1, 2n).
+def assess(
+    problem: Problem, x: Array, u: Array, response: Response | None, *, lockstep: bool
+) -> Assessment:
+    """Judge measured states (N+1, 2n), and the commands between them.
 
     The lockstep simulator has no filter, and any noise that it has shows in its first state.
     """
@@ -52,6 +55,11 @@ def assess(problem: Problem, x: Array, *, lockstep: bool) -> Assessment:
         abs(other.error - miss.error) <= NEGLIGIBLE_NOISE * abs(miss.tolerance - miss.error)
         for miss, other in zip(misses, disturbed, strict=True)
     )
+    if response:  # behind springs the links are not where the encoders are, so take the worse
+        true_states = true_states.copy()
+        true_states[:, : problem.robot.n] -= response.wind_up(problem.arm, u)
+        pairs = zip(misses, problem.misses(true_states), strict=True)
+        misses = [max(pair, key=lambda miss: miss.error) for pair in pairs]
     return Assessment(misses, noise_free)
 
 
@@ -59,4 +67,7 @@ def assess_batch(
     problem: Problem, trials: Trials, rollouts: Rollouts, *, lockstep: bool
 ) -> Assessments:
     checks = np.flatnonzero(~trials.exploring[: len(rollouts)] & ~rollouts.spoiled).tolist()
-    return {k: assess(problem, rollouts.x[k], lockstep=lockstep) for k in checks}
+    return {
+        k: assess(problem, rollouts.x[k], rollouts.u[k], trials.response, lockstep=lockstep)
+        for k in checks
+    }

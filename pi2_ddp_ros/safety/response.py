@@ -16,6 +16,7 @@ DAMPING = 1.6  # twice the damping ratio of a holding feedback
 FASTEST = 20.0  # rad/s; no arm needs a stiffer holding feedback
 PHASE = 0.25  # rad that the loop's lag may cost at its bandwidth: stable at thrice the gain
 BELOW_RESONANCE = 0.1  # of the resonance, where feedback cannot outweigh a spring's own damping
+WIND_UP_MARGIN = 2.0  # play, fitted as a spring, winds up more than that under a small torque
 ANSWERED = 1.5  # standard deviations; a motor that nothing is known of is less sure than that
 
 
@@ -63,6 +64,14 @@ class Response:
         """A PD feedback (..., m, 2n) at positions (..., n). It leaves passive joints free."""
         inertia = self.model(arm).inertia(q) * arm.robot.driven
         return -self.bandwidth * np.concatenate([self.bandwidth * inertia, DAMPING * inertia], -1)
+
+    def wind_up(self, arm: Arm, u: Array) -> Array:
+        """How far the encoders (N+1, n) may lead the links under commands (N, m), at most."""
+        compliance = Parameters.of(self.parameters, arm.robot.n, arm.robot.m).compliance
+        if np.isinf(self.resonance):
+            compliance = 0 * compliance
+        held = np.vstack([0 * u[:1], u])  # in the step before each state
+        return WIND_UP_MARGIN * (held * np.maximum(compliance, 0)) @ arm.robot.selection.T
 
     def softened(self) -> Response:
         """What to go on with after a rollout was aborted."""

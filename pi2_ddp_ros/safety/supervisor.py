@@ -24,6 +24,8 @@ DRAG = 0.5  # of the threshold per rad/s: friction at speeds that commissioning 
 DIVERGED_SPEED = 0.4  # of the velocity limit, from the reference
 DIVERGED_POSITION = 0.35  # rad or m from the reference
 RINGING = 0.12  # of the velocity limit: a step's mean velocity that far from the model's
+SWING = 0.15  # of the effort limit, to either side
+MOST_SWINGS, SWING_MEMORY = 2.0, 0.6  # s: the third within about that time is an oscillation
 ONSET = 0.08  # s of braking, in which the observer takes in an impact
 LEAST_BRAKING = 0.1  # of the effort limit, that braking begins with at least
 REST_SPEED = 0.02  # of the velocity limit
@@ -146,6 +148,24 @@ def divergence(arm: Arm, error: Array, gains: Array) -> tuple[Cause, int]:
     allowed = np.r_[np.full(robot.n, DIVERGED_POSITION), DIVERGED_SPEED * robot.limits.velocity]
     lost = (np.abs(error) > allowed) & gains.any(axis=0) & np.tile(robot.driven > 0, 2)
     return (Cause.DIVERGED, int(lost.argmax()) % robot.n) if lost.any() else NO_FAULT
+
+
+class Hunting:
+    """Tells when a feedback keeps swinging its torque from one side to the other."""
+
+    def __init__(self, arm: Arm, period: float) -> None:
+        self.robot, self.forgetting = arm.robot, exp(-period / SWING_MEMORY)
+        self.side, self.swings = np.zeros(arm.robot.m), np.zeros(arm.robot.m)
+
+    def fault(self, correction: Array) -> tuple[Cause, int]:
+        """Take the feedback's part (m,) of a command."""
+        large = np.abs(correction) > SWING * self.robot.limits.effort
+        side = np.where(large, np.sign(correction), self.side)
+        self.swings = self.forgetting * self.swings + np.where(side * self.side < 0, 1, 0)
+        self.side = side
+        if self.swings.max() > MOST_SWINGS:
+            return Cause.OSCILLATION, int(self.robot.motors[self.swings.argmax()])
+        return NO_FAULT
 
 
 class Standstill:

@@ -86,12 +86,13 @@ class Player:
     def play(self, executor: Executor, number: int = 0) -> Playback:
         rollout: Rollouts = executor(self.trial, number)
         completed, lockstep = not rollout.spoiled[0], self.simulated and not self.config.own_clock
+        x, u = rollout.x[0], rollout.u[0]
         joint = self.problem.robot.joint_names[rollout.culprit[0]]
         return Playback(
-            x=rollout.x[0],
-            u=rollout.u[0],
+            x=x,
+            u=u,
             cost=float(rollout.costs[0]),
-            misses=assess(self.problem, rollout.x[0], lockstep=lockstep).misses
+            misses=assess(self.problem, x, u, self.trial.response, lockstep=lockstep).misses
             if completed
             else [],
             guarded_steps=int(rollout.guarded.sum()),

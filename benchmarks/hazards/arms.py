@@ -120,14 +120,14 @@ def draw(number, settings=None):
     make, rated = MAKES[name]
     while True:
         with suppress(ConfigError):  # a pose at which the arm touches itself
-            task = _task(make, random) | {"learner.seed": number} | (settings or {})
+            task = random_task(make, random) | {"learner.seed": number} | (settings or {})
             config = Config.from_settings(task, Path("hazard.yaml"))
             problem = Problem.from_config(config)
             break
     return Case(number, name, config, problem, *_flaws(make, rated, problem, random))
 
 
-def _task(make, random):
+def random_task(make, random):
     known = nominal(make)
     model, duration = known.model, float(random.choice([0.6, 0.8, 1.0, 1.2]))
     inside = model.lowerPositionLimit + 0.1, model.upperPositionLimit - 0.1

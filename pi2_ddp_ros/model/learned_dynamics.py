@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,6 +17,8 @@ from .weighting import SMOOTHING
 
 NEWTON_STEPS = 50  # at most, for one step forward; dry friction can take 20
 NEWTON_TOLERANCE = 1e-10  # rad/s
+# rad/s. Sharper friction can stop a joint within a step, and Gauss-Newton diverges on it.
+PLANNING_WIDTH = 0.1
 TOLERATED = 0.05  # a miss of this share of the torque never refutes a model
 REFUTING = 4.0  # standard deviations beyond that
 
@@ -29,6 +33,7 @@ class LearnedDynamics:
         self.model, self.robot, self.dt = model, model.robot, dt
         self.history, self._by_history, self._by_command = model.actuators.state_space(dt)
         self.correction: Array | float = 0.0
+        self.least_width = 0.0
         if checks := [check] if isinstance(check, Motion) else check:
             true = [self.true_motion(each) for each in checks]
             errors = [-self.linearize(motion).defects for motion in true]
@@ -54,6 +59,23 @@ class LearnedDynamics:
     def flexible_share(self) -> float:
         """The largest share of a joint's torque that only a flexible term explains."""
         return max((term.share for term in self.model.terms if term.feature.flexible), default=0.0)
+
+    def smoothed(self) -> LearnedDynamics:
+        """The same with friction that is smooth enough to optimise through."""
+        smoothed = copy(self)
+        smoothed.least_width = PLANNING_WIDTH
+        return smoothed
+
+    def sharpened(self, motion: Motion) -> Motion:
+        """A motion of the smoothed model, with the torques that the true friction takes besides."""
+        sharp, smooth = (
+            self.model.required(dynamics.signals(motion, self.correction))
+            for dynamics in (self, self.smoothed())
+        )
+        lacking = (sharp - smooth)[:, self.robot.motors] / self.model.actuators.gain
+        steps = np.arange(len(lacking))
+        ahead = [np.interp(steps + self.lag / self.dt, steps, motor) for motor in lacking.T]
+        return Motion(motion.x, motion.u + np.transpose(ahead))
 
     def measured(self, motion: Motion) -> Array:
         """The states (N+1, 2n) that the sensors would report along a true motion."""
@@ -134,7 +156,8 @@ class LearnedDynamics:
     def signals(self, motion: Motion, correction: Array | float = 0.0) -> Signals:
         delivered = self.model.actuators.delivered(motion.u, self.dt) @ self.robot.selection.T
         ends = motion.x[1:] - correction
-        return Signals.of_steps(motion.x[:-1], ends, delivered, self.dt, self.model.sensors.lean)
+        signals = Signals.of_steps(motion.x[:-1], ends, delivered, self.dt, self.model.sensors.lean)
+        return replace(signals, least_width=signals.least_width + self.least_width)
 
     def _jacobians(self, signals: Signals, plain: bool = False) -> tuple[dict[str, Array], Array]:
         """The required torque's Jacobians (steps, n, n) by signal, and the mass matrices."""

@@ -19,6 +19,7 @@ class Signals:
     ddq: Array  # (steps, n)
     u: Array  # (steps, n) the torque that the motors deliver; 0 at a joint without one
     span: Array  # (steps, 1) s, round that point, over which forces are averaged
+    least_width: Array  # (steps, 1) rad/s: friction that turns round faster is smoothed to this
     # For nuisance features alone, since a model is time-invariant and knows no other step:
     time: Array  # (steps, n) s, since the motion began
     u_rate: Array  # (steps, n) N·m/s, since the step before
@@ -35,6 +36,7 @@ class Signals:
             ddq=change / dt,
             u=u,
             span=np.full((len(q), 1), 2 * middle * dt),
+            least_width=np.zeros((len(q), 1)),
             time=np.broadcast_to(dt * np.arange(len(q))[:, None], q.shape),
             u_rate=np.diff(u, axis=0, prepend=0) / dt,
         )
@@ -43,7 +45,8 @@ class Signals:
     def of_instants(cls, q: Array, dq: Array, ddq: Array) -> Signals:
         """For rows (steps, n) that have no duration, and whose torque is yet to be found."""
         nothing = np.zeros_like(q)
-        return cls(q, dq, ddq, u=nothing, span=nothing[:, :1], time=nothing, u_rate=nothing)
+        none = nothing[:, :1]
+        return cls(q, dq, ddq, u=nothing, span=none, least_width=none, time=nothing, u_rate=nothing)
 
     @classmethod
     def join(cls, parts: Sequence[Signals]) -> Signals:

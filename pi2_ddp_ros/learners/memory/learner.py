@@ -20,7 +20,6 @@ from .settings import MemorySettings
 PATIENCE = 4  # checks in a row that gain nothing
 MOST_OPENINGS = 3  # in a row after which no plan is sound
 MOST_DETOURS = 2  # in a row that change nothing
-CERTAIN = 0.02  # the torques' standard deviation, as a share, below which a plan needs no dither
 FLEXIBLE = 0.04  # the share of a torque from which a flexible feature calls for detours
 EXPLORING_WEIGHT = 30.0  # proximal: an exploring plan is its aim, moved inside the margins
 GENTLE_DITHER = 0.5  # of a full one, on an arm and round a plan that may be near the limits
@@ -31,7 +30,6 @@ class Phase(Enum):
 
     STARTING = auto()  # nothing has been planned yet
     OPENING = auto()  # no plan is at hand: a careful move, with a dither
-    DITHERING = auto()  # the plan is uncertain, and nothing has explored yet
     CHECKING = auto()  # the plan as it is; only such a rollout can become the result
     DETOURING = auto()  # the plan has settled, on slopes that checks cannot confirm
     FINISHED = auto()
@@ -41,7 +39,6 @@ class Phase(Enum):
 class Progress:
     best_cost: float = np.inf  # of a check
     rollouts: int = 0
-    explored: bool = False
     # Each of these counts rollouts in a row.
     idle_checks: int = 0
     idle_detours: int = 0
@@ -61,6 +58,7 @@ class MemoryLearner(Learner):
         self.checks: list[Motion] = []  # as measured; those in which the guard did not step in
         self.fallback = problem.task.first_policy  # for when no plan is sound
         self.proposal: Proposal | None = None
+        self.no_plan = ""  # why there is no proposal
 
     @property
     def policy(self) -> Policy:
@@ -72,7 +70,6 @@ class MemoryLearner(Learner):
         session = 1 + max((record.session for record in self.data.records), default=0)
         motions = map(Motion, x, u)
         self.data = self.data.adding(*(Record(motion, dt, session=session) for motion in motions))
-        self.progress.explored = True
 
     def adapt(self, response: Response, commissioning: Rollouts | None) -> None:
         super().adapt(response, commissioning)
@@ -82,7 +79,7 @@ class MemoryLearner(Learner):
 
     def ask(self, remaining: int) -> Trials:
         if self.phase is Phase.STARTING:
-            self.phase = self._first_phase(last=remaining == 1)
+            self.phase = self._first_phase()
         if self.phase in (Phase.CHECKING, Phase.FINISHED) or remaining == 1:
             return Trials.checking(self.policy, self.problem.start)
         trials = Trials.checking(self._exploring_policy(), self.problem.start)
@@ -94,8 +91,6 @@ class MemoryLearner(Learner):
         progress.rollouts += 1
         if checked:
             self._judge(trials.policy(0), motion, guarded=bool(rollouts.guarded.any()))
-        else:
-            progress.explored = True
         self._replan(self.checks[-1] if self.checks else Motion(trials.x_ref[0], motion.u))
         self._enter(self._next_phase())
 
@@ -117,7 +112,7 @@ class MemoryLearner(Learner):
             "proximal_weight": self.proposal.proximal_weight,
         }
 
-    def _first_phase(self, *, last: bool) -> Phase:
+    def _first_phase(self) -> Phase:
         if self.data.records or self.settings.urdf_prior:
             policy = self.policy
             self._replan(self.checks[-1] if self.checks else Motion(policy.x_ref, policy.u_ff))
@@ -134,8 +129,7 @@ class MemoryLearner(Learner):
             return Phase.OPENING
         if proposal.counted_cost < progress.best_cost - proposal.resolution:
             progress.idle_detours = 0
-            uncertain = not progress.explored and proposal.torque_std > CERTAIN
-            return Phase.DITHERING if uncertain and self.response is None else Phase.CHECKING
+            return Phase.CHECKING
         if self.phase is Phase.DETOURING:
             progress.idle_detours += 1
         # A flexible feature can match every check and still slope the wrong way across them.
@@ -187,9 +181,7 @@ class MemoryLearner(Learner):
             model = response.model(problem.arm) if response else robot
             inertia = model.mass_matrix(policy.x_ref[:-1, : robot.n])[:, robot.motors]
             return dithered(problem, policy, inertia, size if response else 1, self.random)
-        aim = proposal.plan.motion
-        if self.phase is Phase.DETOURING:
-            aim = detour(problem, proposal.plan, self.random)
+        aim = detour(problem, proposal.plan, self.random)
         with suppress(NoSoundPlan):
             proposal = self.proposer.propose(aim, self._margins + EXPLORING, EXPLORING_WEIGHT)
         return dithered(problem, proposal.policy, proposal.plan.model.inertia, size, self.random)

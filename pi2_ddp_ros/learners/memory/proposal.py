@@ -1,6 +1,6 @@
 """The best policy that a fitted model supports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class Proposal:
     dynamics: LearnedDynamics
     plan: Plan
     policy: Policy
-    torque_std: float  # as a share of the torque, at the joint where that is largest
+    torque_std: float  # as a share of the torque
     proximal_weight: float
     counted_cost: float
     resolution: float  # the least change of that cost which a rollout can show, and is worth
@@ -77,21 +77,32 @@ class Proposer:
     def propose(self, near: Motion, margins: Margins, proximal_weight: float = 0.0) -> Proposal:
         """Plan from `near`, and hold the plan nearer to it until the data support all of it."""
         problem, dynamics = self.problem, self.dynamics
-        planner = Planner(problem.arm, dynamics, self.envelope, margins + self.noise_margins)
+        planner = Planner(
+            problem.arm, dynamics.smoothed(), self.envelope, margins + self.noise_margins
+        )
         last_sound = None
         for step in PROXIMAL_STEPS:
             plan = planner.plan(self.task, near, proximal_weight + step)
             if plan.sound:
-                torque_std = float(dynamics.torque_std(plan.motion).max())
+                torque_std = self._torque_std(plan.motion)
                 last_sound = plan, torque_std, proximal_weight + step
                 if torque_std < MOST_TORQUE_STD:
                     break
         if last_sound is None:
             raise NoSoundPlan(plan.describe())
         plan, torque_std, weight = last_sound
+        plan = replace(plan, motion=dynamics.sharpened(plan.motion))
         cost = counted_cost(problem, plan.motion)
-        policy, resolution = self._policy(plan), self._resolution(plan)
+        policy, resolution = self._policy(plan), self._resolution(plan, cost)
         return Proposal(dynamics, plan, policy, torque_std, weight, cost, resolution)
+
+    def _torque_std(self, motion: Motion) -> float:
+        """Over all motors, so that one which has next to nothing to do vetoes no plan."""
+        robot = self.problem.robot
+        shares = self.dynamics.torque_std(motion)[robot.motors]
+        usual = self.dynamics.model.uncertainty.usual_torque[robot.motors]
+        loads = np.maximum(usual, np.sqrt(np.mean(motion.u**2, axis=0))) / robot.limits.effort
+        return float(np.linalg.norm(loads * shares) / np.linalg.norm(loads))
 
     def _policy(self, plan: Plan) -> Policy:
         problem, dynamics, motion = self.problem, self.dynamics, plan.motion
@@ -107,12 +118,12 @@ class Proposer:
             )
         return Policy(dynamics.measured(motion), motion.u, gains)
 
-    def _resolution(self, plan: Plan) -> float:
+    def _resolution(self, plan: Plan, cost: float) -> float:
         problem, noise = self.problem, self.dynamics.sensor_noise
         _, hessian = problem.cost.quadratic(plan.motion.x, plan.motion.u)
         cost_of_noise = 0.5 * float(np.einsum("jzz->z", hessian)[: len(noise)] @ noise**2)
         floor = negligible_cost(problem.arm, problem.task)
-        return self.least_gain * abs(plan.cost) + cost_of_noise + floor
+        return self.least_gain * abs(cost) + cost_of_noise + floor
 
 
 def _prediction_error(dynamics: LearnedDynamics, data: DataSet) -> Array:

@@ -20,10 +20,15 @@ class Coulomb(Feature):
     positive = True
 
     def columns(self, signals: Signals) -> Array:
-        return mean_sign(signals.dq, signals.ddq, signals.span, WIDTHS)
+        return mean_sign(signals.dq, signals.ddq, signals.span, smoothed(WIDTHS, signals))
 
     def slopes(self, signals: Signals) -> dict[str, Array]:
-        return mean_sign_slopes(signals.dq, signals.ddq, signals.span, WIDTHS)
+        return mean_sign_slopes(signals.dq, signals.ddq, signals.span, smoothed(WIDTHS, signals))
+
+
+def smoothed(widths: Array, signals: Signals) -> Array:
+    """The widths (steps, 1, k) to use: a planner asks for none that is too sharp for it."""
+    return np.maximum(widths, signals.least_width[..., None])
 
 
 def mean_sign(dq: Array, ddq: Array, span: Array, widths: Array) -> Array:

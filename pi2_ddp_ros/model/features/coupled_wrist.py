@@ -7,7 +7,7 @@ import numpy as np
 
 from ...policy import Array
 from ..signals import Signals
-from .coulomb import WIDTHS, mean_sign, mean_sign_slopes
+from .coulomb import WIDTHS, mean_sign, mean_sign_slopes, smoothed
 from .feature import Feature
 
 WRIST = 3  # joints, the last of the arm
@@ -34,12 +34,12 @@ class CoupledWrist(Feature):
 
     def columns(self, signals: Signals) -> Array:
         speed, acceleration = self._motor(signals)
-        sign = mean_sign(speed, acceleration, signals.span, DRY)[..., 0]
+        sign = mean_sign(speed, acceleration, signals.span, smoothed(DRY, signals))[..., 0]
         return self.axis[:, None] * np.stack([acceleration, speed, sign], axis=-1)
 
     def jacobians(self, signals: Signals, weights: Array) -> dict[str, Array]:
         inertia, viscous, coulomb = weights[0]
-        sign = mean_sign_slopes(*self._motor(signals), signals.span, DRY)
+        sign = mean_sign_slopes(*self._motor(signals), signals.span, smoothed(DRY, signals))
         coupling = np.outer(self.axis, self.axis)
         return {
             "dq": (viscous + coulomb * sign["dq"]) * coupling,

@@ -43,10 +43,10 @@ class Outcome:
 
 
 def settings(number):
-    """Every fourth arm has the default learner; the others take turns."""
-    if number % 4 == 0:
+    """Every other arm has the default learner; the others take turns."""
+    if number % 2 == 0:
         return {"learner.algorithm": "pi2_ddp_memory"}
-    return {"learner.algorithm": SAMPLING[number % len(SAMPLING)]} | SMALL_BUDGET
+    return {"learner.algorithm": SAMPLING[number // 2 % len(SAMPLING)]} | SMALL_BUDGET
 
 
 def attempt(number):

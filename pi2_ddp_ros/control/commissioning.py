@@ -19,20 +19,20 @@ from ..safety.response_fit import ResponseFit
 from ..safety.response_model import STICKING_SPEED
 from ..safety.supervisor import NO_FAULT
 from ..safety.violations import joints_past_limits
-from .excitation import excitation
+from .excitation import excitation, probing_speed
 
 EAGER = 15  # samples after each of which the fit is refined; then after every third
 CONVINCING_TIME = 0.2  # s; a spring that rebounds can pass for a reversed motor, but not for long
 LEAST_GAIN_STD = 0.2  # so that a gain near 0 calls for no huge command
 TORQUE_RATE = 3.0  # effort limits a second: below any drive's own limit, which the fit lacks
-LIVELY_SPEED, LIVELY_TORQUE = 0.4, 0.25  # of the limits, above which the motion is shrunk
+LIVELY = 0.25  # of a limit: speed beyond that meant, or swing of torque, that shrinks the motion
 AVERAGED = 8  # periods, for the command that is the usual one
 FADING = 0.8  # by this factor a period
 DITHER = 1.0  # velocity limits a second: two periods of it change a speed by 4% of its limit
 DITHER_TORQUE = 0.02  # of the effort limit, which a light rotor behind a spring feels in full
-DITHER_FRICTION = 0.3  # of dry friction, on top of that
+DITHER_FRICTION = 0.2  # of dry friction, on top of that
 BREAKAWAY_SPEED = 0.12  # of the velocity limit, that a joint may gain as it breaks free
-BREAKAWAY_STEP, MOST_BREAKAWAY = 0.04, 0.7  # of the effort limit: in a period, and in all
+BREAKAWAY_STEP, MOST_BREAKAWAY = 0.06, 0.7  # of the effort limit: in a period, and in all
 
 
 def commissioning_trial(problem: Problem) -> Trials:
@@ -91,9 +91,9 @@ class Commissioning:
         observer.disturbance *= 0  # the fit takes up the load
         turned = fit.parameters.gain < -SURE * self.gain_std
         self.seen_reversed = np.where(turned, self.seen_reversed + self.period, 0)
-        speed = np.abs(observer.dq * self.robot.driven) / limits.velocity
+        speed = (np.abs(observer.dq * self.robot.driven) - probing_speed(limits)) / limits.velocity
         swing = np.abs(self.smooth - self.usual) / limits.effort
-        if speed.max() > LIVELY_SPEED or swing.max() > LIVELY_TORQUE:
+        if max(speed.max(), swing.max()) > LIVELY:
             self.size *= FADING
 
     def fault(self, x: Array) -> tuple[Cause, int]:
@@ -154,10 +154,12 @@ class Commissioning:
         reaction = 2 * self.period + observer.delay
         growth = 2 * BREAKAWAY_SPEED * top_speed * felt * self.period / reaction**2
         grown = self.breakaway + np.minimum(growth, BREAKAWAY_STEP * effort)
-        grown = np.minimum(grown, MOST_BREAKAWAY * effort)
+        # Once it has shown its friction, the model says how much more there can be.
+        most = np.where(self.has_moved, self.fit.friction_bound(2)[motors] / rms_gain, np.inf)
+        grown = np.minimum(grown, np.minimum(most, MOST_BREAKAWAY * effort))
         self.breakaway = np.where(lagging, grown, FADING * self.breakaway)
         self.has_moved |= moved > 2 * STICKING_SPEED
-        known = observer.model.dry(robot.selection @ speed)[motors] / rms_gain
+        known = self.fit.friction_bound(-1)[motors] / rms_gain
         friction = np.maximum(known, self.breakaway) * np.tanh(speed / (2 * STICKING_SPEED))
 
         # Each pulse is undone two periods later.
@@ -166,8 +168,8 @@ class Commissioning:
         elif self.tick % 2 == 0:
             self.dither = -self.dither if self.tick % 4 else self.random.choice([-1, 1], robot.m)
         # Where friction is heavy, so is all that the model does not know about it.
-        by_torque = DITHER_TORQUE * effort + DITHER_FRICTION * np.abs(friction)
-        dither = np.minimum(DITHER * top_speed * felt, by_torque) * self.size * self.dither
+        dither = np.minimum(DITHER * top_speed * felt, DITHER_TORQUE * effort)
+        dither = (dither + DITHER_FRICTION * np.abs(friction)) * self.size * self.dither
         if self.tick >= self.last_tick - 4:
             dither = 0 * dither
         # While the sign is in doubt, a push either way will show it.

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..policy import Array
 from ..problem import Problem
+from ..robot import Limits
 from ..safety.measurement import LONGEST
 
 CYCLE = 0.45  # s, out and back: below the resonance of even a soft arm
@@ -11,11 +12,17 @@ FADE = 0.35  # s in which the motion grows to its size, while the arm's gain bec
 TRAVEL = 0.1  # rad or m of a joint
 TOOL_TRAVEL = 0.04  # m that one joint may move the tool
 TOOL_DROP = 0.03  # m below the start, where the tool is taken to meet something
-SPEED_SHARE = 0.18  # of the velocity limit
+SLIDING_SPEED = 0.3  # rad/s, at which friction has settled
+SPEED_SHARES = 0.18, 0.4  # of the velocity limit: the usual, and the most to reach that speed
 TORQUE_SHARE = 0.11  # of the effort limit
 ACCELERATION = 8.0  # rad/s²
 RETREAT = 0.4  # of the travel
 ROOM_SHARE = 0.5  # of the way to a stop or an obstacle, by all joints together
+
+
+def probing_speed(limits: Limits) -> Array:
+    """The top speed (n,) of the motion."""
+    return np.clip(SLIDING_SPEED, *np.outer(SPEED_SHARES, limits.velocity))
 
 
 def excitation(problem: Problem, period: float, count: int) -> Array:
@@ -30,13 +37,17 @@ def excitation(problem: Problem, period: float, count: int) -> Array:
         np.pi / 2 * np.minimum(np.minimum(time, 2 * (duration - time)) / min(FADE, duration / 2), 1)
     )
 
+    # A slow joint needs much of its top speed to slide, so it takes longer to get there.
+    early = SPEED_SHARES[0] * limits.velocity / probing_speed(limits)
+    fade = fade * (early + (1 - early) * np.clip(time / FADE - 1, 0, 1))
+
     by_tool = problem.kinematics.jacobian(q)[0]
     inertia = np.abs(robot.mass_matrix(q)[robot.motors]) + 1e-12
     by_torque = (TORQUE_SHARE * limits.effort[:, None] / inertia).min(axis=0)
     sizes = [
         np.full(robot.n, TRAVEL),
         TOOL_TRAVEL / (np.linalg.norm(by_tool, axis=0) + 1e-12),
-        2 * SPEED_SHARE * limits.velocity / frequency,
+        2 * probing_speed(limits) / frequency,
         2 * np.minimum(ACCELERATION, by_torque) / frequency**2,
     ]
     travel, hemmed_in = _within_room(problem, robot.driven * np.min(sizes, axis=0), by_tool[2])

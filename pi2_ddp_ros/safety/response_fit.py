@@ -109,6 +109,11 @@ class ResponseFit:
         # Above half the rate of the samples, it is as likely a flaw of the fit.
         return slowest**-0.5 if slowest > (self.period / np.pi) ** 2 else np.inf
 
+    def friction_bound(self, deviations: float) -> Array:
+        """Dry friction (n,), this many standard deviations above its estimate."""
+        logs = self.parameters.friction + deviations * self.std.friction
+        return np.exp(logs).reshape(3, -1)[1:].sum(axis=0)
+
     def gain_std(self) -> Array:
         """(m,), of each motor's gain as far as a change of inertia would not make up for it."""
         if not self.samples:

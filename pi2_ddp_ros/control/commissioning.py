@@ -19,7 +19,7 @@ from ..safety.response_fit import ResponseFit
 from ..safety.response_model import STICKING_SPEED
 from ..safety.supervisor import NO_FAULT
 from ..safety.violations import joints_past_limits
-from .excitation import excitation, probing_speed
+from .excitation import FADE, excitation, probing_speed
 
 EAGER = 15  # samples after each of which the fit is refined; then after every third
 CONVINCING_TIME = 0.2  # s; a spring that rebounds can pass for a reversed motor, but not for long
@@ -63,7 +63,8 @@ class Commissioning:
         self.observer = Observer(self.fit.model, self.period, self.fit.delay, np.inf, x)
         self.gain_std, self.resonance = self.fit.gain_std(), np.inf
         self.home = x[: robot.n].copy()
-        self.offsets = excitation(problem, self.period, max(problem.steps // every, 1))
+        fading = FADE / 3 if earlier else FADE
+        self.offsets = excitation(problem, self.period, max(problem.steps // every, 1), fading)
         self.last_tick = min(len(self.offsets) - 1, round(LONGEST / self.period))
         self.tick = 0
         self.size = 1.0  # of the motion and the dither, shrunk if the arm gets lively

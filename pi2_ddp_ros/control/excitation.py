@@ -25,7 +25,7 @@ def probing_speed(limits: Limits) -> Array:
     return np.clip(SLIDING_SPEED, *np.outer(SPEED_SHARES, limits.velocity))
 
 
-def excitation(problem: Problem, period: float, count: int) -> Array:
+def excitation(problem: Problem, period: float, count: int, fading: float = FADE) -> Array:
     """Offsets (count + 1, n) from the start, one a period. They begin and end at rest."""
     robot, limits = problem.robot, problem.robot.limits
     q, duration = problem.start[: robot.n], min(count * period, LONGEST)
@@ -33,13 +33,11 @@ def excitation(problem: Problem, period: float, count: int) -> Array:
     cycles = max(1, round(duration / CYCLE)) + np.arange(robot.n) % 2 * (duration > CYCLE)
     frequency = 2 * np.pi * cycles / duration
     time = np.minimum(period * np.arange(count + 1), duration)[:, None]
-    fade = np.sin(
-        np.pi / 2 * np.minimum(np.minimum(time, 2 * (duration - time)) / min(FADE, duration / 2), 1)
-    )
-
+    fading = min(fading, duration / 2)
+    fade = np.sin(np.pi / 2 * np.minimum(np.minimum(time, 2 * (duration - time)) / fading, 1))
     # A slow joint needs much of its top speed to slide, so it takes longer to get there.
     early = SPEED_SHARES[0] * limits.velocity / probing_speed(limits)
-    fade = fade * (early + (1 - early) * np.clip(time / FADE - 1, 0, 1))
+    fade = fade * (early + (1 - early) * np.clip(time / fading - 1, 0, 1))
 
     by_tool = problem.kinematics.jacobian(q)[0]
     inertia = np.abs(robot.mass_matrix(q)[robot.motors]) + 1e-12
@@ -52,7 +50,7 @@ def excitation(problem: Problem, period: float, count: int) -> Array:
     ]
     travel, hemmed_in = _within_room(problem, robot.driven * np.min(sizes, axis=0), by_tool[2])
     # A joint with a stop close behind it first makes room for overshooting.
-    retreat = RETREAT * hemmed_in * np.sin(np.pi / 2 * np.minimum(2 * time / FADE, 1)) ** 2
+    retreat = RETREAT * hemmed_in * np.sin(np.pi / 2 * np.minimum(2 * time / fading, 1)) ** 2
     return travel * (retreat + (1 - retreat) * fade * np.sin(frequency * time / 2) ** 2)
 
 

@@ -26,9 +26,6 @@ PASSES = 3  # in each of two stages
 ITERATIONS = 4  # of the evidence, in each pass
 FIRST_NOISE = 0.05  # as a share of the usual torque
 LEFTOVER = 0.4  # what each flexible term may take of a log's residual; together, about all of it
-LEFTOVER_CORRELATION = (
-    4.0  # rows: what they leave is little more correlated than the filter makes it
-)
 
 
 def identify(arm: Arm, data: DataSet, urdf_prior: bool = False) -> ArmModel:
@@ -65,8 +62,15 @@ class _Fit:
     def run_stage(self, *, flexible: bool) -> None:
         """Every group begins with its first prior, so that none stays out for an early misfit."""
         design, observations = self.design, self.observations
-        self.own = design.own_prior if flexible else design.own_prior.without(design.flexible)
+        self.own = design.own_prior
         self.shared = Prior.of_groups(design.shared_groups + actuator_groups(observations.robot.m))
+        if flexible:
+            # The residual so far is correlated by the very effects that are now to be found.
+            self.weighting = self.weighting.assuming_white()
+        else:
+            # The gains, which are the last group, would bend to mimic those effects.
+            self.own = self.own.without(design.flexible)
+            self.shared = self.shared.without(self.shared.group == self.shared.group[-1])
         if observations.data.logged:
             self._fix_actuators()  # a logged torque is the delivered one
         for _ in range(PASSES):
@@ -96,7 +100,7 @@ class _Fit:
         variance = (LEFTOVER * self.noise[:, None] / design.own_sizes) ** 2
         own = replace(design.own_prior, variance=variance).without(~design.flexible)
         gram = self.weighting.gram(np.dstack([design.own[..., own.active], residuals]))
-        correlation = np.minimum(self.weighting.correlation, LEFTOVER_CORRELATION)
+        correlation = self.weighting.assuming_white().correlation
         moments = Moments(gram, self.weighting.count, correlation, np.zeros(gram.shape[:2]))
         more = regress(moments, own, self.shared.without(self.shared.active), self.noise, 1)[0]
         covariance = physics.own_covariance + more.own_covariance

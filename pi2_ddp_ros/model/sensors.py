@@ -22,6 +22,7 @@ MAD_TO_SIGMA = 1.4826  # a normal distribution's standard deviation over its med
 OUTLIER = 3.0  # standard deviations, at which a step counts half
 SHORTEST_LAG = 1e-3  # s: a filter above 160 Hz changes nothing that a policy can act on
 SMOOTH_BEND = 1 / 12  # the trapezoid rule's error on any smooth curve
+NOISY = 1e-3  # rad/s; less noise than this is not worth smoothing
 MOST_PRECISION = 10.0  # of positions over velocities: dq is not quite straight within a step
 SMOOTHING = 0.1  # weight of dq's second difference; damps what a slow filter has all but erased
 
@@ -76,9 +77,12 @@ class Sensors:
         """The best estimate of the states (N+1, 2n) behind measured ones, the last included.
 
         The velocities are those that fit the positions' differences and the filter's output best,
-        in least squares. Without a filter, x comes back as it is, noise and all.
+        in least squares. With no filter, and velocities as good as the positions' differences,
+        x comes back as it is.
         """
-        if not self.velocity_lag or len(x) < 3:
+        position_noise, velocity_noise = np.median(np.split(self.noise + 1e-12, 2), axis=1)
+        positions_tell_more = velocity_noise > max(NOISY, 3 * position_noise / dt)
+        if not (self.velocity_lag or positions_tell_more) or len(x) < 3:
             return x
         from scipy.sparse import diags, spmatrix, vstack  # slow to import
         from scipy.sparse.linalg import splu
@@ -92,12 +96,11 @@ class Sensors:
 
         # Each equation is weighted by its precision, relative to the filter's. Beside the noise,
         # both are off where the velocity bends within a step; the filter's only over its lag.
-        position_noise, velocity_noise = np.median(np.split(self.noise + 1e-12, 2), axis=1)
         bend = SMOOTH_BEND * np.sqrt(np.mean(np.diff(filtered, 2, axis=0) ** 2)) / (1 - keep)
         filter_error = np.hypot(velocity_noise / (1 - keep), bend * self.velocity_lag / dt)
         precision = min(filter_error / np.hypot(position_noise / dt, bend), MOST_PRECISION)
         equations = [
-            (rows(precision / 2, precision / 2), precision * np.diff(q, axis=0) / dt),
+            (precision * rows(1 - self.lean, self.lean), precision * np.diff(q, axis=0) / dt),
             (rows(1 - late, late), (filtered[1:] - keep * filtered[:-1]) / (1 - keep)),
             (rows(SMOOTHING, -2 * SMOOTHING, SMOOTHING), np.zeros_like(q[2:])),
             (diags([1.0], [0], (1, count)), filtered[:1]),  # the filter begins settled
@@ -110,6 +113,8 @@ class Sensors:
     def _filter(self, dt: float) -> tuple[float, float]:
         """The share of its output that the filter keeps over a step, and the point in the step,
         from 0 to 1, whose velocity makes up the rest."""
+        if not self.velocity_lag:
+            return 0.0, 1.0
         keep = float(np.exp(-dt / self.velocity_lag))
         return keep, 1 / (1 - keep) - self.velocity_lag / dt
 

@@ -14,6 +14,7 @@ NEAR_REST = 0.02  # rad/s or m/s
 FIRST_TRUST_NEAR_REST = 0.2  # on a row's amplitude, before any residual is known
 OUTLIER = 3.0  # standard deviations, beyond which a row counts for less (Huber's weights)
 SMOOTHING = 0.04  # s, the time constant of the low-pass filter on both sides of the equation
+OF_FILTER = 2.5  # steps: about the correlation time that it gives to the sensors' noise
 LONGEST_CORRELATION = 50  # steps
 
 
@@ -63,6 +64,10 @@ class Weighting:
         paired[1:] += rows[:-1]
         paired[self.keep == 0] = rows[self.keep == 0]
         return paired
+
+    def assuming_white(self) -> Weighting:
+        """For a fit that is expected to leave no more correlation than the filter makes."""
+        return replace(self, correlation=np.minimum(self.correlation, OF_FILTER))
 
     def revised(self, raw: Array) -> Weighting:
         """From the unfiltered residuals (rows, n)."""

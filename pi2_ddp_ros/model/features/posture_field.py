@@ -10,6 +10,7 @@ from ..signals import Signals
 from .feature import Feature
 
 CENTRES = 20
+WIDTH = 2.0  # of the postures' spread: wide bumps give sound slopes across a path, too
 LEAST_SPREAD = 0.1  # rad
 
 
@@ -28,7 +29,7 @@ class PostureField(Feature):
     def candidates(cls, seen: Signals) -> list[Self]:
         visited = seen.q[np.linspace(0, len(seen) - 1, CENTRES).astype(int)]
         spread = np.maximum(seen.q.std(axis=0), LEAST_SPREAD)
-        return [cls(visited, spread * np.sqrt(len(spread)))]
+        return [cls(visited, WIDTH * spread * np.sqrt(len(spread)))]
 
     def columns(self, signals: Signals) -> Array:
         return np.repeat(self._bumps(signals)[0][:, None], len(self.width), axis=1)

@@ -10,6 +10,7 @@ from .motor_curve import MotorCurve
 from .offset import Offset
 from .posture_field import PostureField
 from .slew import Slew
+from .spring import Spring
 from .stribeck import Stribeck
 from .viscous import Viscous
 
@@ -25,6 +26,7 @@ FEATURES: tuple[type[Feature], ...] = (
     PositionCurve,
     VelocityCurve,
     PostureField,
+    Spring,
     Disturbance,
 )
 

@@ -87,7 +87,7 @@ class Commissioning:
             if self.tick <= EAGER or self.tick % 3 == 0:
                 fit.refine(2)
                 self.gain_std, self.resonance = fit.gain_std(), fit.resonance()
-                observer.retune(fit.model, fit.delay, fit.observer_bandwidth)
+                observer.retune(fit.model, fit.delay, fit.errors.crossover)
         observer.measured(q)
         observer.disturbance *= 0  # the fit takes up the load
         turned = fit.parameters.gain < -SURE * self.gain_std

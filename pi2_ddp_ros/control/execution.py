@@ -53,13 +53,13 @@ class Execution:
 
 def begin(problem: Problem, trials: Trials) -> Execution | SupervisedExecution:
     """The execution that these trials call for. A supervised one takes a single trial."""
+    if not (trials.commissioning or trials.response):
+        return Execution(problem, trials)
     from .supervised import CommissioningExecution, PolicyExecution  # these bring in scipy
 
-    if trials.commissioning:
-        return CommissioningExecution(problem, trials)
-    if trials.response:
+    if trials.response and not trials.commissioning:
         return PolicyExecution(problem, trials, trials.response)
-    return Execution(problem, trials)
+    return CommissioningExecution(problem, trials)
 
 
 def execute(problem: Problem, plant: BatchPlant, trials: Trials, first_rollout: int) -> Rollouts:

@@ -9,7 +9,8 @@ from ..policy import Array, Cause, Rollouts, Trials
 from ..problem import Problem
 from ..safety.measurement import stride
 from ..safety.response import Response
-from ..safety.supervisor import NO_FAULT, Hunting, Standstill, Supervisor, divergence
+from ..safety.stopping import Standstill
+from ..safety.supervisor import NO_FAULT, Hunting, Supervisor, divergence
 from ..safety.violations import passed
 from .commissioning import Commissioning
 from .feedback import feedback, rate_limited

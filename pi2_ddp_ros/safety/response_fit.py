@@ -3,16 +3,10 @@
 For each of several delays, Gauss-Newton steps on the error of the equation of motion. The
 Jacobian is taken at the model's own accelerations, not the measured ones, so that their noise does
 not bias it (instrumental variables). Velocities are not used, since their filter is not yet known.
-
-The errors have four parts, whose sizes are estimated too: white torque; drifting torque, such as
-a cable's; dry friction, wherever a joint all but stands; and errors of position, twice
-differenced, which covers encoders, play and ringing springs alike. So the fit rests on the band
-of frequencies in which this arm is a rigid body.
 """
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -20,25 +14,11 @@ import numpy as np
 from ..policy import Array
 from ..robot.arm import Arm
 from .actuator import Actuator
+from .response_errors import ErrorModel
 from .response_model import PRESLIDING_SPEED, STICKING_SPEED, Bodies, Parameters, ResponseModel
+from .response_prior import prior
 
-# Standard deviations of the prior: of what all joints or links share, and of each one's own part.
-GAIN_STD = 1.0, 0.7
-LOG_INERTIA_STD = 0.4, 0.6
-LOG_ROTOR_STD, LOG_TOOL_STD = 0.8, 1.5
-LINK_WEIGHT_STD = 0.1  # of each link's weight
-PAYLOAD_STD = 0.15  # of the arm's mass
-PAYLOAD_LEVER = 0.05  # m from the tool
-OFFSET_STD = 0.01  # of the effort limit
-USUAL_FRICTION = np.array([0.006, 0.015, 0.008])  # of the effort limit, by kind, at 1 rad/s
-LOG_FRICTION_STD = 1.3, 1.3
-WIND_UP_STD = 0.05  # rad at the effort limit
-
-# What the errors are taken to be before any data, and the number of samples that this counts as.
-ACCELERATION_ERROR, POSITION_ERROR, PRIOR_SAMPLES = 0.3, 2e-4, 2.0  # rad/s², rad
 LEAST_SLIDING = 0.01  # of a window, which keeps the weights finite
-RINGING = 2.5  # times its wind-up: a spring near its resonance
-DRIFT_TIME = 0.1  # s over which a drifting torque stays alike
 MODEL_ERROR = 0.07  # of the torques, that no such coarse model explains
 LARGEST_FACTOR = 3.0  # by which an inertia or a friction may change in one iteration
 # Where the velocity is sampled within a second difference's triangular window, in steps.
@@ -65,13 +45,10 @@ class ResponseFit:
         self.positions, self.first_velocity = [start[:n]], start[n:]
         self.commands: list[Array] = []
         self.samples: list[Sample] = []
-        self.prior_mean, self.covariance = self._prior()
+        self.prior_mean, self.covariance = prior(self.bodies)
         self.prior_precision, self.mean = np.linalg.inv(self.covariance), self.prior_mean
         felt = 1 / np.diag(np.linalg.inv(self.robot.mass_matrix(start[:n])))
-        # Variances (3, n) of torque: white, drifting, and that of a position's error.
-        errors = ACCELERATION_ERROR, ACCELERATION_ERROR, POSITION_ERROR / period**2
-        self.prior_errors = np.outer(errors, felt) ** 2
-        self.errors = self.prior_errors
+        self.errors = ErrorModel(felt, period)
 
     def consider(self, actuators: list[Actuator]) -> None:
         """Weigh these from now on."""
@@ -93,12 +70,6 @@ class ResponseFit:
     def delay(self) -> float:
         delays = [actuator.mean_delay for actuator in self.actuators]
         return round(float(self.chances @ delays), 4)  # so that no delay at all is exactly 0
-
-    @property
-    def observer_bandwidth(self) -> float:
-        """The frequency (rad/s) at which errors of position outgrow those of torque."""
-        white, _, differenced = self.errors
-        return float(np.exp(np.log(white / differenced).mean() / 4) / self.period)
 
     def resonance(self) -> float:
         """The lowest frequency (rad/s) of the links on the springs that the data are sure of."""
@@ -134,10 +105,10 @@ class ResponseFit:
         robot, n, dt = self.robot, self.robot.n, self.period
         middle = self.positions[-1]
         after = (q - middle) / dt
-        # The first window is half a one, mirrored.
-        before = (middle - self.positions[-2]) / dt if self.commands else None
         offsets, shares = WINDOW
-        if before is None:
+        if self.commands:
+            before = (middle - self.positions[-2]) / dt
+        else:  # the first window is half a one, mirrored
             before, offsets = 2 * self.first_velocity - after, np.abs(offsets)
         dq = (before + after) / 2
         speeds = dq + np.outer(offsets, after - before)
@@ -171,37 +142,30 @@ class ResponseFit:
     def _step(self, data: Sample, drives: Array) -> None:
         """`drives` (actuators, 2, K, n) are the torques and the springs' wind-up, per unit."""
         now, selection = self.parameters, self.robot.selection
-        inertia = self._inertia(data.inertias)
+        inertia, friction = self._inertia(data.inertias), np.exp(now.friction)
         by_gain = drives[:, 0, :, :, None] * selection
         by_compliance = (inertia * drives[:, 1, :, None, :]) @ selection
+        driven, springy = by_gain @ now.gain, by_compliance @ now.compliance
         needed = _times(inertia, data.ddq) + data.biases @ np.exp(now.bodies)
-        friction = np.exp(now.friction)
         needed += data.linear @ np.r_[now.weights, now.offset, friction]
-        residuals = by_gain @ now.gain + by_compliance @ now.compliance - needed
-        residual = np.tensordot(self.chances, residuals, 1)
+        residuals = driven + springy - needed
 
-        # The equation of a joint that stands says next to nothing: friction balances it.
-        dry = friction.reshape(3, -1)[1:].sum(axis=0)
-        sliding = np.maximum(1 - data.sticking, LEAST_SLIDING)
-        held = data.sticking * (dry**2 + data.sticking * residual**2) / sliding**2
-        driven = np.tensordot(self.chances, by_gain @ now.gain, 1)
-        # A spring also rings, which the model lacks.
-        springy = np.tensordot(self.chances, by_compliance @ now.compliance, 1)
-        ringing = RINGING**2 * np.mean(springy**2, axis=0) / 6  # 6: the variance of (1, -2, 1)
-        self.errors = np.maximum(self.errors, np.outer([0, 0, 1], ringing))
-        whitening = self._whitening(held + MODEL_ERROR**2 * (driven**2 + dry**2))
-
-        # Each actuator's own prediction, or a wrong one could shrink all torques and its errors.
-        explained = residuals * (1 - data.sticking.clip(0, 1) ** 4)
-        wind_up = drives[:, 1] * (selection @ now.compliance)
-        ddq = data.ddq - wind_up + _times(np.linalg.inv(inertia), explained)
-        by_bodies = (ddq[:, :, None, None, :] @ data.inertias)[..., 0, :] + data.biases
-        by_rotors = (ddq * self._rotors())[..., None] * np.eye(self.robot.n)
-        by_rest = data.linear * np.r_[np.ones(2 * self.robot.n + 4), friction]
+        self.errors.allow_for_ringing(self._expected(springy))
+        variances = self._variances(data, self._expected(driven), self._expected(residuals))
+        whitening = self.errors.whitening(variances)
 
         def whitened(columns: Array) -> Array:
             rows = whitening @ columns.swapaxes(-3, -2)
             return rows.reshape(*columns.shape[:-3], -1, columns.shape[-1])
+
+        # Each actuator's own prediction, or a wrong one could shrink all torques and its errors.
+        # On a joint that stands, friction takes up the residual.
+        unbalanced = residuals * (1 - data.sticking.clip(0, 1) ** 4)
+        wind_up = drives[:, 1] * (selection @ now.compliance)
+        ddq = data.ddq - wind_up + _times(np.linalg.inv(inertia), unbalanced)
+        by_bodies = (ddq[:, :, None, None, :] @ data.inertias)[..., 0, :] + data.biases
+        by_rotors = (ddq * self._rotors())[..., None] * np.eye(self.robot.n)
+        by_rest = data.linear * np.r_[np.ones(2 * self.robot.n + 4), friction]
 
         own = [by_gain, by_compliance, -by_bodies * np.exp(now.bodies), -by_rotors]
         jacobians, shared = whitened(np.concatenate(own, axis=-1)), whitened(-by_rest)
@@ -209,15 +173,24 @@ class ResponseFit:
         errors = whitened(residuals[..., None])[..., 0]
         step = self._posterior(jacobians, errors)
 
-        jacobian = np.tensordot(self.chances, jacobians, 1)
-        left = self.chances @ errors + jacobian @ step
+        jacobian = self._expected(jacobians)
         leverage = np.sum((jacobian @ self.covariance) * jacobian, axis=1).clip(0, 1)
-        self._rescale_errors(whitening, left, leverage)
+        self.errors.rescale(whitening, self._expected(errors) + jacobian @ step, leverage)
         # The equation is linear in the quantities themselves, not in their logarithms.
         parts = self._named(step)
         for logs in (parts.bodies, parts.rotors, parts.friction):
             logs[:] = np.log(np.clip(1 + logs, 1 / LARGEST_FACTOR, LARGEST_FACTOR))
         self.mean = self.mean + step
+
+    def _variances(self, data: Sample, driven: Array, residual: Array) -> Array:
+        """Each sample's own (K, n). A joint that stands says next to nothing: friction holds it."""
+        dry = self.friction_bound(0)
+        sliding = np.maximum(1 - data.sticking, LEAST_SLIDING)
+        held = data.sticking * (dry**2 + data.sticking * residual**2) / sliding**2
+        return held + MODEL_ERROR**2 * (driven**2 + dry**2)
+
+    def _expected(self, by_actuator: Array) -> Array:
+        return np.tensordot(self.chances, by_actuator, 1)
 
     def _posterior(self, jacobians: Array, errors: Array) -> Array:
         """Weigh the actuators by their evidence; return the step to their mixture's mean."""
@@ -235,45 +208,6 @@ class ResponseFit:
         self.covariance = np.tensordot(self.chances, covariances, 1) + between
         return step
 
-    def _whitening(self, held: Array) -> Array:
-        """For each joint, the matrix (K, K) that makes its errors independent and of size 1."""
-        covariance = np.tensordot(self.errors.T, _correlations(len(held), self.period), 1)
-        covariance += held.T[..., None] * np.eye(len(held))
-        return np.linalg.inv(np.linalg.cholesky(covariance))
-
-    def _rescale_errors(self, whitening: Array, left: Array, leverage: Array) -> None:
-        """MacKay's update: each variance grows by the ratio of the errors found to those due."""
-        left, free = left.reshape(len(whitening), -1), 1 - leverage.reshape(len(whitening), -1)
-        correlations = _correlations(left.shape[1], self.period)
-        weighted = np.einsum("nk,nks->ns", left, whitening)
-        found = ((weighted @ correlations) * weighted).sum(axis=-1)
-        precision = whitening.swapaxes(1, 2) @ (free[..., None] * whitening)
-        due = np.tensordot(correlations, precision, ((1, 2), (1, 2)))
-        squares = self.errors**2 * found + PRIOR_SAMPLES * self.prior_errors
-        self.errors = squares / (self.errors * due + PRIOR_SAMPLES)
-
-    def _prior(self) -> tuple[Array, Array]:
-        robot, n, m = self.robot, self.robot.n, self.robot.m
-        effort = robot.selection @ robot.limits.effort
-        effort = np.where(effort > 0, effort, 0.1 * robot.limits.effort.min())
-        payload = PAYLOAD_STD * self.bodies.mass * np.array([1, *[PAYLOAD_LEVER] * 3])
-        own = Parameters(
-            np.full(m, GAIN_STD[1]),
-            WIND_UP_STD / robot.limits.effort,
-            np.r_[np.full(n, LOG_INERTIA_STD[1]), LOG_TOOL_STD],
-            np.full(n, LOG_ROTOR_STD),
-            np.r_[np.full(n, LINK_WEIGHT_STD), payload],
-            OFFSET_STD * effort,
-            np.full(3 * n, LOG_FRICTION_STD[1]),
-        ).vector()
-        mean, gains, inertias, frictions = (self._named(np.zeros(len(own))) for _ in range(4))
-        mean.friction[:] = np.log(np.outer(USUAL_FRICTION, effort)).ravel()
-        frictions.friction[:] = LOG_FRICTION_STD[0]
-        mean.gain[:], gains.gain[:] = 1, GAIN_STD[0]
-        inertias.bodies[:] = inertias.rotors[:] = LOG_INERTIA_STD[0]
-        shared = np.array([gains.vector(), inertias.vector(), frictions.vector()])
-        return mean.vector(), np.diag(own**2) + shared.T @ shared
-
     def _named(self, vector: Array) -> Parameters:
         return Parameters.of(vector, self.robot.n, self.robot.m)
 
@@ -282,15 +216,6 @@ class ResponseFit:
 
     def _inertia(self, inertias: Array) -> Array:
         return inertias @ np.exp(self.parameters.bodies) + np.diag(self._rotors())
-
-
-@lru_cache(maxsize=2)
-def _correlations(count: int, period: float) -> Array:
-    """How white, drifting and twice differenced errors go together over the samples: (3, K, K)."""
-    differences = np.diff(np.eye(count + 2), 2, axis=0)[:, 1:]
-    differences[0, 1] = 2  # the first window is mirrored
-    apart = period * np.abs(np.subtract.outer(np.arange(count), np.arange(count)))
-    return np.array([np.eye(count), np.exp(-apart / DRIFT_TIME), differences @ differences.T])
 
 
 def _times(matrices: Array, vectors: Array) -> Array:

@@ -1,7 +1,6 @@
 """Watching a rollout for what the guard cannot mend, and braking the arm after it."""
 
-from collections import deque
-from math import ceil, exp
+from math import exp
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from ..robot.arm import Arm
 from .measurement import leaned
 from .observer import Observer
 from .response import Response
+from .stopping import Brake
 from .violations import joints_past_limits
 
 # A contact is an unexplained torque above `control.disturbance`, or a sudden one above a share of
@@ -24,12 +24,9 @@ DRAG = 0.5  # of the threshold per rad/s: friction at speeds that commissioning 
 DIVERGED_SPEED = 0.4  # of the velocity limit, from the reference
 DIVERGED_POSITION = 0.35  # rad or m from the reference
 RINGING = 0.12  # of the velocity limit: a step's mean velocity that far from the model's
+RINGING_MEMORY = 0.7  # of such a surprise, that is kept from one period to the next
 SWING = 0.15  # of the effort limit, to either side
 MOST_SWINGS, SWING_MEMORY = 2.0, 0.6  # s: the third within about that time is an oscillation
-ONSET = 0.08  # s of braking, in which the observer takes in an impact
-LEAST_BRAKING = 0.1  # of the effort limit, that braking begins with at least
-REST_SPEED = 0.02  # of the velocity limit
-REST_TIME = 0.1  # s
 
 NO_FAULT = Cause.NONE, 0
 
@@ -47,10 +44,9 @@ class Supervisor:
         self.first_load = np.abs(self.observer.dynamics.load)
         self.tolerances = np.zeros((2, robot.m))
         self.lasting = np.zeros(robot.m)  # the unexplained torque, low-passed
-        self.braked = 0.0  # s
-        self.authority = Authority(robot.m)
+        self.brake: Brake | None = None
         self.last = x.copy()
-        self.ringing = np.zeros(robot.n)
+        self.last_surprise = np.zeros(robot.n)
 
     def sent(self, command: Array) -> None:
         self.observer.sent(command)
@@ -63,45 +59,34 @@ class Supervisor:
         dq = x[n:] + self.response.velocity_lag * (x[n:] - self.last[n:]) / self.period
         self.last = x.copy()
 
-        limits = robot.limits
-        passed = joints_past_limits(limits, np.concatenate([x[:n], dq]))
-        if passed.any():
+        if (passed := joints_past_limits(robot.limits, np.concatenate([x[:n], dq]))).any():
             return Cause.LIMIT, int(passed.argmax())
-        # An impact is one surprise. Only ringing keeps changing its sign.
-        surprise = observer.surprise / (self.period * limits.velocity)
-        ringing = -surprise * self.ringing > RINGING**2
-        self.ringing = np.where(np.abs(surprise) > RINGING / 2, surprise, 0.7 * self.ringing)
-        if (ringing & (robot.driven > 0)).any():
-            return Cause.OSCILLATION, int((ringing * robot.driven).argmax())
-        whole = observer.disturbance[robot.motors]
-        sudden = whole - self.lasting
-        self.lasting = self.lasting + sudden * min(self.period / SUDDEN, 1)
-        unexplained = (np.abs([whole, sudden]) / self.tolerances).max(axis=0)
-        if unexplained.max() > 1:
+        if (rings := self._rings()).any():
+            return Cause.OSCILLATION, int(rings.argmax())
+        if (unexplained := self._unexplained()).max() > 1:
             return Cause.CONTACT, int(robot.motors[unexplained.argmax()])
         return NO_FAULT
 
     def braking_torque(self) -> Array:
-        """Damping on the predicted velocity, on top of what holds the arm.
+        """The next command (m,), from a fault on."""
+        self.brake = self.brake or Brake(self.observer, self.response, self.effort)
+        return self.brake.torque(self.tolerances[0] / 2)
 
-        The fault may be that feedback is unstable on this arm. So the observer soon listens to the
-        encoders only slowly, which leaves the stop to its model, and `Authority` bounds the torque.
-        Of the unexplained torque it makes up only for what the model may
-        lack, and so does not go on pressing on whatever the arm has met.
-        """
-        robot, observer, dynamics = self.arm.robot, self.observer, self.observer.dynamics
-        if not self.braked:
-            self.damping = observer.damping(self.response.resonance)
-        self.braked += self.period
-        slow = min(2 * self.response.bandwidth, observer.bandwidth)
-        observer.bandwidth = slow + (observer.bandwidth - slow) * exp(-2 * self.period / ONSET)
-        most = robot.selection @ self.tolerances[0] / 2
-        observer.disturbance = np.clip(observer.disturbance, -most, most)
+    def _rings(self) -> Array:
+        """Which joints (n,) do. An impact is one surprise; only ringing changes its sign."""
+        robot = self.arm.robot
+        surprise = robot.driven * self.observer.surprise / (self.period * robot.limits.velocity)
+        rings = -surprise * self.last_surprise > RINGING**2
+        notable = np.abs(surprise) > RINGING / 2
+        self.last_surprise = np.where(notable, surprise, RINGING_MEMORY * self.last_surprise)
+        return rings
 
-        dq = observer.predicted(observer.q, observer.dq)[1] * robot.driven
-        stopping = -(self.damping * dynamics.inertia @ dq + observer.disturbance)[robot.motors]
-        stopping = self.effort * self.authority.granted(stopping / self.effort, self.braked)
-        return (dynamics.load[robot.motors] + stopping) / self.model.parameters.gain
+    def _unexplained(self) -> Array:
+        """The torque (m,) that the model lacks, as a share of what it may."""
+        whole = self.observer.disturbance[self.arm.robot.motors]
+        sudden = whole - self.lasting
+        self.lasting = self.lasting + sudden * min(self.period / SUDDEN, 1)
+        return (np.abs([whole, sudden]) / self.tolerances).max(axis=0)
 
     def _follow_tolerance(self) -> None:
         """What the model may get wrong. It falls no faster than the observer forgets."""
@@ -118,28 +103,6 @@ class Supervisor:
         self.tolerances = np.maximum(
             threshold + errors[:, robot.motors], forgetting * self.tolerances
         )
-
-
-class Authority:
-    """Bounds a braking torque, so that it cannot feed an oscillation.
-
-    The bound is what the stop began with, and is halved whenever the torque swings round.
-    """
-
-    def __init__(self, motors: int) -> None:
-        self.most = LEAST_BRAKING
-        self.direction = np.zeros(motors)  # of the last large torque
-
-    def granted(self, shares: Array, time: float) -> Array:
-        """Torques (m,) as shares of the effort limits, at this time into the stop."""
-        size = np.abs(shares).max()
-        if time <= ONSET:
-            self.most = max(self.most, size)
-        elif size > self.most / 2:
-            if shares @ self.direction < 0:
-                self.most /= 2
-            self.direction = shares
-        return shares * self.most / max(size, self.most)
 
 
 def divergence(arm: Arm, error: Array, gains: Array) -> tuple[Cause, int]:
@@ -166,17 +129,3 @@ class Hunting:
         if self.swings.max() > MOST_SWINGS:
             return Cause.OSCILLATION, int(self.robot.motors[self.swings.argmax()])
         return NO_FAULT
-
-
-class Standstill:
-    """Tells from positions when the driven joints have come to rest."""
-
-    def __init__(self, arm: Arm, period: float) -> None:
-        self.motors = arm.robot.motors
-        self.most = REST_SPEED * REST_TIME * arm.robot.limits.velocity[self.motors]
-        self.positions: deque[Array] = deque(maxlen=ceil(REST_TIME / period) + 1)
-
-    def reached(self, q: Array) -> bool:
-        self.positions.append(q[self.motors])
-        whole = len(self.positions) == self.positions.maxlen
-        return whole and bool((np.ptp(self.positions, axis=0) <= self.most).all())

@@ -261,8 +261,9 @@ def test_limits_are_judged_behind_the_filter_and_between_samples():
         assert passed(arm, exact, thrown, 0.02) == expected
 
 
-def test_an_arm_needs_a_rollout_beyond_commissioning():
-    arm = Flawed()
-    with pytest.raises(ConfigError, match="at least 2"):
-        learn(config(**{"learner.max_rollouts": 1}), arm)
+@pytest.mark.parametrize("setting", ["learner.max_rollouts", "task.steps"])
+def test_a_session_with_no_room_to_commission_is_refused(setting):
+    arm, least = Flawed(), {"learner.max_rollouts": 2, "task.steps": 8}[setting]
+    with pytest.raises(ConfigError, match=f"{setting}: expected at least {least}"):
+        learn(config(**{setting: least - 1, "task.goal": [0.02, 0.8, -3.1]}), arm)
     assert not arm.truth

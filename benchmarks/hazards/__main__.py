@@ -141,15 +141,6 @@ def summary(outcomes):
     yield f"{np.mean([each.seconds for each in run]):.1f} CPU s an arm"
 
 
-def numbers(first, count):
-    """From `first` on, until `count` of them are arms that can stand."""
-    while count:
-        case = draw(first)
-        count -= case.strain(case.arm()) <= MOST_STRAIN
-        yield first
-        first += 1
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--first", type=int, default=0)
@@ -158,7 +149,9 @@ if __name__ == "__main__":
     arguments, outcomes = parser.parse_args(), []
     logging.disable(logging.WARNING)
     with one_thread(), Pool(arguments.jobs) as pool:
-        for outcome in pool.imap(attempt, list(numbers(arguments.first, arguments.count))):
-            print(line(outcome), flush=True)
-            outcomes.append(outcome)
+        while missing := arguments.count - sum(each.rollouts > 0 for each in outcomes):
+            first = arguments.first + len(outcomes)
+            for outcome in pool.imap(attempt, range(first, first + missing)):
+                print(line(outcome), flush=True)
+                outcomes.append(outcome)
     print("", *summary(outcomes), sep="\n")

@@ -8,6 +8,7 @@ from ..robot import Limits
 from ..safety.measurement import LONGEST
 
 CYCLE = 0.45  # s, out and back: below the resonance of even a soft arm
+CYCLE_PERIODS = 12  # at least, for a controller with long steps
 FADE = 0.35  # s in which the motion grows to its size, while the arm's gain becomes known
 TRAVEL = 0.1  # rad or m of a joint
 TOOL_TRAVEL = 0.04  # m that one joint may move the tool
@@ -30,7 +31,8 @@ def excitation(problem: Problem, period: float, count: int, fading: float = FADE
     robot, limits = problem.robot, problem.robot.limits
     q, duration = problem.start[: robot.n], min(count * period, LONGEST)
     # Neighbours have different frequencies, which tells their inertias apart.
-    cycles = max(1, round(duration / CYCLE)) + np.arange(robot.n) % 2 * (duration > CYCLE)
+    cycle = max(CYCLE, CYCLE_PERIODS * period)
+    cycles = max(1, round(duration / cycle)) + np.arange(robot.n) % 2 * (duration > cycle)
     frequency = 2 * np.pi * cycles / duration
     time = np.minimum(period * np.arange(count + 1), duration)[:, None]
     fading = min(fading, duration / 2)

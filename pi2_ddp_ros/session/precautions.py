@@ -4,19 +4,36 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..config import Config
 from ..control.commissioning import commissioning_trial
+from ..errors import ConfigError
 from ..policy import Cause, Rollouts, Trials
 from ..problem import Problem
 from ..results.journal import End
 from ..safety.diagnosis import STOP_REASONS, diagnosis
-from ..safety.measurement import SURE, measure
+from ..safety.measurement import SURE, measure, stride
 from ..safety.response import Response
 
 MOST_COMMISSIONINGS = 3  # a short rollout may end before every joint has broken free
+LEAST_SAMPLES = 8  # in fewer, a torque cannot be told from its delay
 MOST_LOAD = 0.9  # of a motor's torque
 # One of these may be bad luck, or be cured by softer gains. A second one soon after will recur.
 MAY_PASS = Cause.CONTACT, Cause.DIVERGED, Cause.OSCILLATION
 SOON = 100  # rollouts
+
+
+def require_room_to_commission(config: Config, problem: Problem, rollouts: int) -> None:
+    why = "on an arm, whose first rollout measures how it answers"
+    least_steps, errors = LEAST_SAMPLES * stride(problem.dt), []
+    if rollouts < 2:
+        errors.append(f"learner.max_rollouts: expected at least 2 {why}; found {rollouts}")
+    if problem.steps < least_steps:
+        errors.append(
+            f"task.steps: expected at least {least_steps} ({least_steps * problem.dt:g} s) {why}; "
+            f"found {problem.steps}"
+        )
+    if errors:
+        raise ConfigError(*errors, source=str(config.path))
 
 
 class Precautions:

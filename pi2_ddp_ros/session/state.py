@@ -20,7 +20,7 @@ from ..results.memory import remembered
 from ..results.rollout_sample import sample_of
 from ..results.statistics import SessionStatistics
 from .ending import ending
-from .precautions import Precautions
+from .precautions import Precautions, require_room_to_commission
 from .result import Result
 
 REPLAY_SHARE = 1 / 3  # of the budget, at most, is held back for confirming a policy
@@ -54,12 +54,8 @@ class Session:
         self.end = UNFINISHED
         self._begin_learning(self.problem)
         self.budget = Budget.of(config.learner.max_rollouts or self.learner.default_rollouts)
-        if self.precautions.due and self.max_rollouts < 2:
-            raise ConfigError(
-                "learner.max_rollouts: expected at least 2 on an arm, whose first rollout "
-                "measures how it answers; found 1",
-                source=str(config.path),
-            )
+        if self.precautions.due:
+            require_room_to_commission(config, self.problem, self.max_rollouts)
 
     def _begin_learning(self, problem: Problem) -> None:
         true_model = Simulator(problem.robot, self.config).advance if self.simulated else None

@@ -165,11 +165,11 @@ def test_after_a_stall_a_resting_arm_stays_at_rest(seconds, beyond):
     assert rig.rollouts[0].spoiled[0]
 
 
-def test_commands_that_come_42_ms_apart_spoil_the_rollout():
+def test_commands_that_come_40_ms_apart_spoil_the_rollout():
     rig = midway(Rig(driver_config(KNOWN), q=HOME))
-    rig.stall(0.041)
+    rig.stall(0.039)  # neither the states that are lost nor those that are late span 33 ms
     rig.run(until=lambda: rig.rollouts)
-    assert rig.rollouts[0].spoiled[0] and "a gap of 0.042 s" in rig.controller.spoiled
+    assert rig.rollouts[0].spoiled[0] and "a gap of 0.04 s" in rig.controller.spoiled
     assert rig.interlock.may_move and not rig.controller.unwatched
 
 

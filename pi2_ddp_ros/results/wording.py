@@ -117,7 +117,7 @@ def _safety(summary: Summary) -> str:
     else:
         parts = ["The arm was NOT watched throughout, so it may have passed a limit unseen"]
     if summary["unwatched_time"]:
-        parts.append(f"its joint states were missing for {summary['unwatched_time']:.3g} s")
+        parts.append(f"nobody read its joint states for {summary['unwatched_time']:.3g} s")
     if summary["guarded_rollouts"]:
         parts.append(f"the guard stepped in during {summary['guarded_rollouts']:,}")
     if aborted := summary.get("aborted_rollouts", 0):

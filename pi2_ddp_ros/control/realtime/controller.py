@@ -21,7 +21,8 @@ from .whole_arm import WholeArm
 
 RUNAWAY = (
     "{joint} ran away against the torque that was to hold it. Most likely its motor or its encoder "
-    "is reversed; else control.gravity is wrong, or the arm was pushed or blocked"
+    "is reversed. Else control.gravity is wrong, the arm is far livelier than its URDF says, or it "
+    "was pushed or blocked"
 )
 
 

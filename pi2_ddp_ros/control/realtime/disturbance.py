@@ -19,6 +19,7 @@ STICTION_WINDOWS = 25  # a second's worth, for which a stuck joint hides the sam
 UNMISTAKABLE = 0.4  # of the effort limit: a change of torque that moves any arm
 RINGING_DECAY = 0.95  # in a window: a lightly damped spring rings for about a second
 RINGING_GROWTH = 2.0  # by which a swing may exceed those before it
+SPRINGY = 0.5  # the flexibility from which ringing may still pass for a push; about 11 Hz
 RECENT_COMMANDS = 8  # the quickest of which shows how late the others were
 
 
@@ -36,7 +37,13 @@ class DisturbanceObserver:
         self.last_sent = self.sent_when_changed = np.zeros(self.robot.n)
         self.earlier_torques = np.zeros((0, self.robot.n))  # of the last window
         self.peaks = np.zeros((2, self.robot.n))  # of recent innovations, upwards and downwards
+        self.largest_swing = np.zeros(self.robot.n)  # of recent torques
+        self.flexibility = 0.0
         self.restart()
+
+    def allow_for(self, resonance: float) -> None:
+        """Springs with this resonance (rad/s) ring by a share of each change of torque."""
+        self.flexibility = max(self.flexibility, min((2 / (WINDOW * resonance)) ** 2, 1.0))
 
     def restart(self) -> None:
         """After a gap in the states or the commands. What the model has learned stays."""
@@ -103,9 +110,11 @@ class DisturbanceObserver:
         unexplained = np.abs(innovation) - SIGMAS * std - stiction - timing_error - ringing
         if (unexplained > self.threshold).any():
             joint = int((unexplained / self.threshold).argmax())
+            springy = self.flexibility > SPRINGY
             raise Blocked(
                 f"the arm was pushed or blocked: {abs(innovation[joint]):.3g} N·m unexplained "
                 f"at {self.robot.joint_names[joint]}"
+                + (", unless that is its springy joints ringing" if springy else "")
             )
         # Stiction does not average out, so each window counts for only its share of it.
         model_error = np.sqrt(STICTION_WINDOWS) * stiction + timing_error + ringing
@@ -114,7 +123,9 @@ class DisturbanceObserver:
 
     def _ringing(self, innovation: Array) -> Array:
         """Springs and play surprise a rigid model in both directions in turn; a push in one."""
-        ringing = RINGING_GROWTH * self.peaks.min(axis=0)
+        ringing = np.maximum(
+            RINGING_GROWTH * self.peaks.min(axis=0), self.flexibility * self.largest_swing
+        )
         self.peaks = np.maximum(RINGING_DECAY * self.peaks, [innovation, -innovation])
         return ringing
 
@@ -125,5 +136,6 @@ class DisturbanceObserver:
         )
         swing = np.ptp(np.vstack([self.earlier_torques, torques]), axis=0)
         self.earlier_torques = torques
+        self.largest_swing = np.maximum(RINGING_DECAY * self.largest_swing, swing)
         self.lateness, self.earlier_lateness = 0.0, self.lateness
         return TIMING_ERROR * np.ptp(torques, axis=0) + late_share * swing

@@ -62,6 +62,8 @@ class Manoeuvres:
         q, speed = self.positioner.target, self.settings.homing_speed
         if np.abs(q - self.whole.home).max() > self.settings.start_tolerance:
             trajectory = yield from self._hold_during(lambda: way_home(self.whole, q, speed))
+            weakest = min(self.positioner.calibration.gain.min(), 1.0)
+            trajectory.duration /= np.sqrt(weakest)  # so that it takes no more of their torque
             yield from self.positioner.follow(trajectory)
         self.positioner.target = self.whole.home
 

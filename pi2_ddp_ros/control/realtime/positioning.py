@@ -60,6 +60,7 @@ class Positioner:
         self.observer = DisturbanceObserver(
             self.model, self.settings.disturbance, calibration.lag, timed=self.timed
         )
+        self.observer.allow_for(calibration.resonance)
 
     @property
     def timed(self) -> bool:
@@ -74,6 +75,7 @@ class Positioner:
     def begin_guarding(self, arm: Arm, response: Response | None = None) -> None:
         """A trial's `response` gives the envelope within which its policy was planned."""
         if response:
+            self.observer.allow_for(response.resonance)
             envelope = response.envelope(arm, self.sensors.period)
             self.guard = Guard(envelope.arm, envelope.period, envelope.latency, envelope.model)
             return

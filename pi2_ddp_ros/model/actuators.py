@@ -19,7 +19,7 @@ class Actuators:
     """A command is held for a step, delayed, passed through a first-order lag, and scaled."""
 
     gain: Array  # (m,) relative to the other motors: a gain common to all looks like less mass
-    delay: float = 0.0  # s; a little below zero where the sensors' lag is overrated
+    delay: float = 0.0  # s
     lag: float = 0.0  # s, the time constant
 
     def delivered(self, u: Array, dt: float, before: Array | float = 0.0) -> Array:
@@ -55,14 +55,14 @@ class Actuators:
 
     def timed(self, delay: float, lag: float, dt: float) -> Actuators:
         """With the nearest timing that makes sense. The sum is kept: data tell it best."""
-        total = float(np.clip(delay + lag, -dt, LONGEST))
+        total = float(np.clip(delay + lag, 0, LONGEST))
         lag = min(lag, total)
         if lag < SHORTEST_LAG * dt:
             lag = 0.0
         return replace(self, delay=total - lag, lag=float(lag))
 
     def _delay_in_steps(self, dt: float) -> tuple[int, float]:
-        whole_steps = max(int(self.delay // dt), 0)
+        whole_steps = int(self.delay // dt)
         return whole_steps, self.delay / dt - whole_steps
 
     def _lag_step(self, dt: float) -> tuple[float, float, float]:

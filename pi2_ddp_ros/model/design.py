@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -91,8 +91,12 @@ class Design:
         shared = self.shared @ posterior.shared[: self.shared.shape[-1]]
         return shared + np.einsum("jnk,nk->jn", self.own, posterior.own)
 
-    def read_torque(self, signals: Signals) -> None:
-        """Renew the columns that depend on the delivered torque."""
+    def read_torque(self, predicted: Array) -> None:
+        """Renew the columns that depend on the delivered torque.
+
+        The predicted torque (rows, n) stands in for it, or it would explain its own errors.
+        """
+        signals = replace(self.observations.signals, u=self.observations.robot.driven * predicted)
         for table, blocks in (self.own, self.own_blocks), (self.shared, self.shared_blocks):
             for block in blocks:
                 if block.feature.reads_torque:
@@ -126,7 +130,7 @@ class Design:
 
 
 def _candidates(observations: Observations) -> list[Feature]:
-    """A log has no repeated motion, and its torques have noise with which to explain themselves."""
+    """A log has no repeated motion, and its torques are those that the joints received."""
     logged = observations.data.logged
     kinds = [kind for kind in FEATURES if not (logged and (kind.nuisance or kind.reads_torque))]
     return [feature for kind in kinds for feature in kind.candidates(observations.signals)]

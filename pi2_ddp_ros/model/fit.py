@@ -113,7 +113,7 @@ class _Fit:
     def _regress(self) -> None:
         design, size = self.design, self.design.size
         signals = self.observations.delivered(self.actuators)
-        design.read_torque(signals)
+        design.read_torque(self.predicted)
         shared, target = design.shared, (signals.u - design.nominal) / size
         if self.shared.active[shared.shape[-1] :].any():
             columns, gained = actuator_columns(self.observations, self.actuators, self.predicted)

@@ -48,7 +48,7 @@ class LearnedDynamics:
     @property
     def lag(self) -> float:
         """The seconds by which the motors follow their commands: their delay and their lag."""
-        return max(self.model.actuators.delay + self.model.actuators.lag, 0.0)
+        return self.model.actuators.delay + self.model.actuators.lag
 
     @property
     def velocity_lag(self) -> float:

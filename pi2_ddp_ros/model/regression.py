@@ -15,22 +15,22 @@ import numpy as np
 from ..policy import Array
 
 NOISE_FLOOR = 1e-4  # of a target of size 1
-MOST_GROWTH = 1e4  # of a prior variance
 NEGLIGIBLE = 1e-8  # a prior variance that has shrunk by this much is dropped
 LEAST_FREEDOM = 0.1  # the share of the rows that always counts towards the noise
 
 
 class Belief(Enum):
-    """How a group's prior variance answers to the data: as (firmness, hurdle), both in weights.
+    """How a group's prior variance answers to the data: (firmness, hurdle, most growth).
 
     The first variance counts as `firmness` weights that were seen to have it. A `hurdle` counts
     as weights that were seen to be zero: with 1, a lone weight must reach 2.4 standard deviations.
     """
 
-    FIXED = (1e9, 0.0)
-    USUAL = (1.0, 0.0)  # every arm has it, so it stays uncertain until data show its size
-    POSSIBLE = (0.0, 0.0)
-    UNUSUAL = (0.0, 1.0)
+    FIXED = (1e9, 0.0, 1.0)
+    USUAL = (1.0, 0.0, 1e4)  # every arm has it, so it stays uncertain until data show its size
+    POSSIBLE = (0.0, 0.0, 1e4)
+    UNUSUAL = (0.0, 1.0, 1e4)
+    SLIGHT = (0.0, 1.0, 1.0)  # unusual, and larger than expected only if precise data insist
 
 
 @dataclass(frozen=True)
@@ -50,15 +50,16 @@ class Prior:
     group: Array  # (columns,)
     firmness: Array  # (columns,)
     hurdle: Array  # (columns,)
+    most_variance: Array  # (columns,)
     positive: Array  # (columns,)
 
     @classmethod
     def of_groups(cls, groups: Sequence[Group], *joints: int) -> Prior:
         """For shared weights, or, given the number of joints, for their own."""
         group = np.repeat(np.arange(len(groups)), [each.count for each in groups])
-        firmness, hurdle = np.array([each.belief.value for each in groups])[group].T
+        firmness, hurdle, most = np.array([each.belief.value for each in groups])[group].T
         positive = np.array([each.positive for each in groups])[group]
-        return cls(np.ones((*joints, len(group))), group, firmness, hurdle, positive)
+        return cls(np.ones((*joints, len(group))), group, firmness, hurdle, most, positive)
 
     @property
     def active(self) -> Array:
@@ -78,7 +79,9 @@ class Prior:
         # Shrinking by steps lets a weight recover that only its neighbours pushed below zero.
         variance = np.where(self.positive & (weights < 0), self.variance / 30, variance)
         alive = (self.variance > 0) & (variance > NEGLIGIBLE)
-        return replace(self, variance=np.where(alive, np.minimum(variance, MOST_GROWTH), 0.0))
+        return replace(
+            self, variance=np.where(alive, np.minimum(variance, self.most_variance), 0.0)
+        )
 
 
 @dataclass(frozen=True)

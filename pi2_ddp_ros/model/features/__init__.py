@@ -8,7 +8,6 @@ from .feature import Feature, Term
 from .joint_curve import PositionCurve, VelocityCurve
 from .motor_curve import MotorCurve
 from .offset import Offset
-from .posture_field import PostureField
 from .slew import Slew
 from .spring import Spring
 from .stribeck import Stribeck
@@ -25,7 +24,6 @@ FEATURES: tuple[type[Feature], ...] = (
     Slew,
     PositionCurve,
     VelocityCurve,
-    PostureField,
     Spring,
     Disturbance,
 )

@@ -3,12 +3,14 @@
 import numpy as np
 
 from ...policy import Array
+from ..regression import Belief
 from ..signals import Signals
 from .feature import Feature
 
 
 class Crosstalk(Feature):
     name = "crosstalk"
+    belief = Belief.SLIGHT
     plain = True
     reads_torque = True
 

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from ...policy import Array
+from ..regression import Belief
 from ..signals import Signals, rms
 from .feature import Feature
 
@@ -14,25 +15,18 @@ KNEES = np.array([0.15, 0.5, 1.5])  # where the curve may bend, in usual torques
 
 @dataclass(frozen=True)
 class MotorCurve(Feature):
-    """What is linear in u over the data is taken out of each curve, or u would explain itself."""
-
     name = "motor curve"
-    size = 0.01
+    belief = Belief.SLIGHT  # with a slope of 1 the motor would have no effect at all
     reads_torque = True
 
     knees: Array  # (n, k) N·m
-    linear: Array  # (n, k) each curve's mean slope
 
     @classmethod
     def candidates(cls, seen: Signals) -> list[Self]:
-        usual = rms(seen.u)[:, None] + 1e-9
-        u = seen.u[..., None]
-        return [cls(usual * KNEES, np.mean(np.tanh(u / (usual * KNEES)) * u, axis=0) / usual**2)]
+        return [cls((rms(seen.u)[:, None] + 1e-9) * KNEES)]
 
     def columns(self, signals: Signals) -> Array:
-        u = signals.u[..., None]
-        return np.tanh(u / self.knees) - self.linear * u
+        return np.tanh(signals.u[..., None] / self.knees)
 
     def slopes(self, signals: Signals) -> dict[str, Array]:
-        curves = np.tanh(signals.u[..., None] / self.knees)
-        return {"u": (1 - curves**2) / self.knees - self.linear}
+        return {"u": (1 - self.columns(signals) ** 2) / self.knees}

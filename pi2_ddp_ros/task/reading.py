@@ -24,6 +24,7 @@ from .start import START_SETTINGS, read_start
 from .task import Task
 
 ADMITTED_POSTURES = 10  # along the direct path; each costs an exact distance query
+MOST_PLANNED = 500_000  # steps × joints², at which a plan takes about 2.5 GB
 
 
 def read_task(config: Config, arm: Arm, errors: ErrorList) -> tuple[Arm, Task, list[str]]:
@@ -34,6 +35,8 @@ def read_task(config: Config, arm: Arm, errors: ErrorList) -> tuple[Arm, Task, l
     if unread and (settings.demonstration or settings.policy) and not settings.start:
         errors.raise_any()  # the rest hangs on the start that the file was to give
 
+    if config.learner.plans:
+        _require_plannable_size(arm.robot.n, guess.steps, errors)
     before = len(errors)
     start = read_start(settings, arm, guess, errors)
     start_known = len(errors) == before
@@ -61,6 +64,16 @@ def read_task(config: Config, arm: Arm, errors: ErrorList) -> tuple[Arm, Task, l
         require_derivatives(config, terms, errors)
     task = Task(route.start, route.goal, cost, scene.dt, scene.steps, first_path, guess.policy)
     return arm, task, route.cautions
+
+
+def _require_plannable_size(joints: int, steps: int, errors: ErrorList) -> None:
+    if steps > (most := MOST_PLANNED // joints**2):
+        reason = (
+            f"expected at most {most} to plan for {joints} joints, found {steps}; "
+            "raise task.dt, or let fewer robot.joints learn"
+        )
+        errors.add("task.steps", reason, depends_on=("task.dt", "task.duration"))
+        errors.raise_any()
 
 
 def _binding_targets(terms: dict[str, Term]) -> dict[Target, str]:

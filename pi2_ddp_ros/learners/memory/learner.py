@@ -23,6 +23,7 @@ MOST_DETOURS = 2  # in a row that change nothing
 FLEXIBLE = 0.04  # the share of a torque from which a flexible feature calls for detours
 EXPLORING_WEIGHT = 30.0  # proximal: an exploring plan is its aim, moved inside the margins
 GENTLE_DITHER = 0.5  # of a full one, on an arm and round a plan that may be near the limits
+DIVERGED = "the simulation diverged; check robot.armature, or raise sim.substeps"
 
 
 class Phase(Enum):
@@ -86,6 +87,9 @@ class MemoryLearner(Learner):
         return replace(trials, exploring=np.array([True]))
 
     def tell(self, trials: Trials, rollouts: Rollouts) -> None:
+        if not np.isfinite(rollouts.x).all():
+            self.gave_up = DIVERGED
+            return
         checked, progress = not trials.exploring[0], self.progress
         motion = self._record(rollouts, check=checked)
         progress.rollouts += 1

@@ -11,7 +11,9 @@ from ...planning import Planner, Termination
 from ...planning.guess import first_guess, standing
 from ...policy import Array, Policy
 from ...problem import Problem
+from ...robot import Robot
 from ...robot.margins import opening_margins
+from ...safety.braking import RigidBodyModel
 from ...safety.envelope import Envelope
 from ...safety.response import DAMPING, Response, safe_bandwidth
 
@@ -19,39 +21,39 @@ PROXIMAL_WEIGHT = 100.0  # the effort only smooths the guess
 ROUGHLY = Termination(tolerance=1e-2)
 
 
-class PointMasses:
-    """Stands in for a model before there is data: it knows only how heavy each joint is."""
+class RigidDynamics:
+    """Stands in for a learned model. Joints with no motor are taken to be locked.
 
-    def __init__(self, problem: Problem, response: Response | None) -> None:
-        robot, dt = problem.robot, problem.dt
-        model = response.model(problem.arm) if response else robot
-        ends = np.array([problem.start, problem.goal])[:, : robot.n]
-        self.masses = np.diag(np.diag(model.mass_matrix(ends).max(axis=0)))
-        self.inertia = self.masses[robot.motors]
-        self.by_state = np.kron([[1, dt], [0, 1]], np.eye(robot.n))
-        self.by_torque = np.kron([[dt**2 / 2], [dt]], np.linalg.pinv(self.inertia))
+    Its Jacobians leave out how inertia and Coriolis torques vary, which a slow move can afford.
+    """
 
-    def mass_matrix(self, q: Array) -> Array:
-        return np.broadcast_to(self.masses, (*q.shape, q.shape[-1]))
-
-    def inverse_dynamics(self, q: Array, dq: Array, ddq: Array) -> Array:
-        return ddq @ self.masses
+    def __init__(self, robot: Robot, model: RigidBodyModel, dt: float) -> None:
+        self.robot, self.model, self.dt = robot, model, dt
+        self.coasting = np.kron([[1, dt], [0, 1]], np.eye(robot.n))
+        self.by_acceleration = np.kron([[dt**2 / 2], [dt]], robot.selection)
 
     def step(self, x: Array, u: Array) -> Array:
-        return x @ self.by_state.T + u @ self.by_torque.T
+        return self._step(x, u)[0]
 
     def linearize(self, motion: Motion) -> Linearization:
-        def at_each_step(matrix: Array) -> Array:
-            return np.broadcast_to(matrix, (len(motion.u), *matrix.shape))
-
+        following, by_torque, inertia = self._step(motion.x[:-1], motion.u)
         return Linearization(
-            defects=self.step(motion.x[:-1], motion.u) - motion.x[1:],
-            by_state=at_each_step(self.by_state),
-            by_torque=at_each_step(self.by_torque),
-            by_history=at_each_step(np.zeros_like(self.by_torque)),
-            history=TorqueHistory.of_last_step(len(self.inertia)),
-            inertia=at_each_step(self.inertia),
+            defects=following - motion.x[1:],
+            by_state=np.broadcast_to(self.coasting, (len(motion.u), *self.coasting.shape)),
+            by_torque=by_torque,
+            by_history=np.zeros_like(by_torque),
+            history=TorqueHistory.of_last_step(self.robot.m),
+            inertia=inertia,
         )
+
+    def _step(self, x: Array, u: Array) -> tuple[Array, Array, Array]:
+        """The next states, their Jacobian by the torques, and the inertia (K, m, n)."""
+        motors, (q, dq) = self.robot.motors, np.split(x, 2, axis=1)
+        inertia = self.model.mass_matrix(q)[:, motors] * self.robot.driven
+        bias = self.model.inverse_dynamics(q, dq, np.zeros_like(q))[:, motors]
+        by_torque = self.by_acceleration @ np.linalg.inv(inertia[..., motors])
+        following = x @ self.coasting.T + np.einsum("kxu,ku->kx", by_torque, u - bias)
+        return following, by_torque, inertia
 
 
 def opening_policy(problem: Problem, response: Response | None) -> Policy:
@@ -63,26 +65,24 @@ def opening_policy(problem: Problem, response: Response | None) -> Policy:
         torque = response.model(problem.arm).torque(q, dq, ddq)
         return Policy(x, torque, response.holding_gains(problem.arm, q))
     torque = robot.inverse_dynamics(q, dq, ddq)[:, robot.motors]
-    frequency = safe_bandwidth(problem.dt, 0.0, np.inf)
+    frequency = safe_bandwidth(problem.dt, lag=0.0, resonance=np.inf)
     inertia = robot.mass_matrix(q)[:, robot.motors] * robot.driven
     return Policy(x, torque, -np.kron([frequency**2, DAMPING * frequency], inertia))
 
 
 def _opening_states(problem: Problem, response: Response | None) -> Array:
     """The motion nearest the task's guess that keeps wide margins. If there is none, standing."""
-    arm, task, masses = problem.arm, problem.task, PointMasses(problem, response)
+    arm, task = problem.arm, problem.task
+    envelope = response.envelope(arm, task.dt) if response else Envelope(arm, task.dt)
     x = first_guess(task).x
+    q, dq = np.split(x[:-1], 2, axis=1)
     ddq = np.diff(x[:, arm.robot.n :], axis=0) / task.dt
-    guess = Motion(x, ddq @ masses.inertia.T)
+    guess = Motion(x, envelope.model.inverse_dynamics(q, dq, ddq)[:, arm.robot.motors])
     # The task's own cost could ask for violence, and a goal near a limit would narrow the margins.
     weights = arm.robot.limits.effort**-2.0
     gentle = replace(task, goal=task.start, cost=Cost({"effort": Effort(weights)}, weights))
-    # A latency stands in for all that point masses leave out.
-    envelope = Envelope(
-        arm, task.dt, latency=task.dt + (response.latency if response else 0), model=masses
-    )
+    dynamics = RigidDynamics(arm.robot, envelope.model, task.dt)
     margins = opening_margins(arm.robot.limits, hardware=response is not None)
-    plan = Planner(arm, masses, envelope, margins, termination=ROUGHLY).plan(
-        gentle, guess, PROXIMAL_WEIGHT
-    )
+    planner = Planner(arm, dynamics, envelope, margins, termination=ROUGHLY)
+    plan = planner.plan(gentle, guess, PROXIMAL_WEIGHT)
     return plan.motion.x if plan.sound else standing(task).x

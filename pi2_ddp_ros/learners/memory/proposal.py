@@ -7,7 +7,7 @@ import numpy as np
 from ...costs import Stages
 from ...costs.target import Target
 from ...model import DataSet, LearnedDynamics, Motion
-from ...planning import Plan, Planner, tracking_gains
+from ...planning import Plan, Planner, Termination, tracking_gains
 from ...planning.objective import negligible_cost
 from ...policy import Array, Policy
 from ...problem import Problem
@@ -23,6 +23,7 @@ PROXIMAL_STEPS = (0.0, 1.0, 30.0, 300.0)
 LEAST_GAIN = 2e-3  # a share of the cost that is not worth a rollout
 # The same where the task only asks for little effort, and the arm scatters by some percent.
 LEAST_GAIN_IN_EFFORT = 0.1
+SOLVER_SHARE = 0.05  # of that gain: what is not worth another iteration of the solver
 WELL_INSIDE = 0.6  # of a tolerance: so near that a few replays can confirm it
 
 
@@ -78,7 +79,11 @@ class Proposer:
         """Plan from `near`, and hold the plan nearer to it until the data support all of it."""
         problem, dynamics = self.problem, self.dynamics
         planner = Planner(
-            problem.arm, dynamics.smoothed(), self.envelope, margins + self.noise_margins
+            problem.arm,
+            dynamics.smoothed(),
+            self.envelope,
+            margins + self.noise_margins,
+            termination=Termination(tolerance=SOLVER_SHARE * self.least_gain),
         )
         last_sound = None
         for step in PROXIMAL_STEPS:

@@ -146,3 +146,24 @@ def test_any_data_give_a_finite_model_that_can_exist(kind, steps):
     linear = LearnedDynamics(model, 0.02, Motion(x, u)).linearize(Motion(x, u))
     assert np.isfinite(linear.defects).all() and np.isfinite(linear.by_state).all()
     assert np.linalg.eigvalsh(model.mass_matrix(motion.x[:, :3])).min() > 0
+
+
+def test_a_weak_motor_is_found_and_the_inertia_stays_symmetric():
+    config, gain = Config.load("puma6"), np.array([1, 0.8, 1, 1, 1, 1])
+    motion = shaken(config, 0).motion
+    model = fitted(config, Record(Motion(motion.x, motion.u / gain), 0.02))
+    np.testing.assert_allclose(
+        model.actuators.gain[:3] / model.actuators.gain[0], gain[:3], atol=0.02
+    )
+    inertia = LearnedDynamics(model, 0.02).linearize(motion).inertia
+    np.testing.assert_allclose(inertia, inertia.swapaxes(1, 2), atol=1e-12)
+
+
+def test_the_correction_mends_one_motion_and_leaves_the_model_alone():
+    check = shaken(Config.load("friction"), 3, "hysteresis").motion
+    plain, corrected = (LearnedDynamics(lagging(), 0.02, each) for each in (None, [check] * 3))
+    before, after = (each.linearize(check).defects.std() for each in (plain, corrected))
+    assert after < before / 10
+    assert np.array_equal(
+        plain.step(check.x[:3], check.u[:3]), corrected.step(check.x[:3], check.u[:3])
+    )

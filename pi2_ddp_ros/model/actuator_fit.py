@@ -16,7 +16,7 @@ MOST_GAIN = 1.5  # relative to the others; beyond it, a gain only hides a joint 
 
 def actuator_groups(motors: int) -> list[Group]:
     """Steps in the delay and in the lag, and then the logarithm of each gain."""
-    return [Group(2, Belief.FIXED), Group(motors, Belief.UNUSUAL)]
+    return [Group(2, Belief.FIXED), Group(motors, Belief.SLIGHT)]
 
 
 def actuator_columns(

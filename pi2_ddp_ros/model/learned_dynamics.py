@@ -126,31 +126,29 @@ class LearnedDynamics:
 
         `plain` keeps to the slopes that hold far from the motion, as feedback needs.
         """
-        n, dt, lean = self.robot.n, self.dt, self.model.sensors.lean
-        correction = np.broadcast_to(self.correction, motion.x[1:].shape)
-        signals = self.signals(motion, correction)
-        by, inertia = self._jacobians(signals, plain)
-        by_delivered = (np.eye(n) - by["u"]) @ self.robot.selection
-        causes = [
-            (signals.u - self.model.required(signals))[..., None],
-            -by["q"],
-            -by["dq"] - force_point(lean) * dt * by["q"],
-            by_delivered,
-        ]
-        ddq = np.linalg.solve(self._resistance(by), np.concatenate(causes, axis=2))
-        ddq[..., 0] += signals.ddq
+        n, m, dt, steps = self.robot.n, self.robot.m, self.dt, len(motion.u)
+        signals = self.signals(motion, self.correction)
+        ddq, inertia = np.empty((steps, n, 1 + 2 * n + m)), np.empty((steps, n, n))
+        for first in range(0, steps, CHUNK):
+            chunk = slice(first, first + CHUNK)
+            ddq[chunk], inertia[chunk] = self._accelerations(signals[chunk], plain)
 
-        by_ddq = np.kron([[lean * dt**2], [dt]], np.eye(n))
+        # Half of each gain on either side keeps the inertia symmetric, and so positive definite.
+        root_gain = np.exp(self.robot.selection @ np.log(self.model.actuators.gain) / 2)
+        inertia /= np.outer(root_gain, root_gain)
+
+        by_ddq = np.kron([[self.model.sensors.lean * dt**2], [dt]], np.eye(n))
         coasting = np.kron([[1, dt], [0, 1]], np.eye(n))
-        change, by_state, by_torque = np.split(by_ddq @ ddq, [1, 1 + 2 * n], axis=2)
-        predicted = motion.x[:-1] @ coasting.T + change[..., 0] + correction
+        predicted = motion.x[:-1] @ coasting.T + ddq[..., 0] @ by_ddq.T + self.correction
+        by_state, by_delivered = by_ddq @ ddq[..., 1:-m], ddq[..., -m:]
+        by_state += coasting
         return Linearization(
             defects=predicted - motion.x[1:],
-            by_state=coasting + by_state,
-            by_torque=by_torque @ self._by_command,
-            by_history=by_torque @ self._by_history,
+            by_state=by_state,
+            by_torque=by_ddq @ (by_delivered @ self._by_command),
+            by_history=by_ddq @ (by_delivered @ self._by_history),
             history=self.history,
-            inertia=inertia[:, self.robot.motors] / self.model.actuators.gain[:, None],
+            inertia=inertia[:, self.robot.motors],
         )
 
     def signals(self, motion: Motion, correction: Array | float = 0.0) -> Signals:
@@ -158,6 +156,22 @@ class LearnedDynamics:
         ends = motion.x[1:] - correction
         signals = Signals.of_steps(motion.x[:-1], ends, delivered, self.dt, self.model.sensors.lean)
         return replace(signals, least_width=signals.least_width + self.least_width)
+
+    def _accelerations(self, signals: Signals, plain: bool) -> tuple[Array, Array]:
+        """The accelerations beside their Jacobians by q, dq and the delivered torque,
+        (steps, n, 1 + 2n + m), and the mass matrices.
+        """
+        by, inertia = self._jacobians(signals, plain)
+        middle = force_point(self.model.sensors.lean) * self.dt
+        causes = [
+            (signals.u - self.model.required(signals))[..., None],
+            -by["q"],
+            -by["dq"] - middle * by["q"],
+            (np.eye(self.robot.n) - by["u"]) @ self.robot.selection,
+        ]
+        ddq = np.linalg.solve(self._resistance(by), np.concatenate(causes, axis=2))
+        ddq[..., 0] += signals.ddq
+        return ddq, inertia
 
     def _jacobians(self, signals: Signals, plain: bool = False) -> tuple[dict[str, Array], Array]:
         """The required torque's Jacobians (steps, n, n) by signal, and the mass matrices."""

@@ -99,7 +99,8 @@ class _Parser:
                     "write decimal points, not commas"
                 )
             cells = [row[k].strip() if k < len(row) else "" for k in self.cells.values()]
-            rows.append([_number(cell, line) for cell in cells])
+            places = self.cells.values()
+            rows.append([_number(cell, line, k) for cell, k in zip(cells, places, strict=True)])
             if rows[-1][0] < self.time:
                 raise ConfigError(f"line {line}: expected rising times, found {cells[0]}")
             self.time = rows[-1][0]
@@ -156,11 +157,13 @@ def _spelled(unit: str) -> str:
     return re.sub(r"[·.*\- ]", "", unit.casefold())
 
 
-def _number(cell: str, line: int) -> float:
+def _number(cell: str, line: int, place: int) -> float:
     try:
         value = float(cell.replace(",", ".").replace("−", "-"))
     except ValueError:
         value = math.nan
     if not math.isfinite(value):
-        raise ConfigError(f"line {line}: expected a number, found {shown(cell or None)}")
+        raise ConfigError(
+            f"line {line}: expected a number, found {shown(cell or None)} in column {place + 1}"
+        )
     return value

@@ -11,7 +11,8 @@ from pi2_ddp_ros import Config
 from pi2_ddp_ros.learners.ddp import TrueDynamics
 from pi2_ddp_ros.model import DataSet, LearnedDynamics, Motion, Record, identify
 from pi2_ddp_ros.planning import Planner, Status, Termination
-from pi2_ddp_ros.planning.constraints import CONSTRAINTS, Candidate, CanStop, Slack
+from pi2_ddp_ros.planning.constraints import CONSTRAINTS, Candidate, Slack
+from pi2_ddp_ros.planning.constraints.can_stop import CanStop
 from pi2_ddp_ros.planning.riccati import riccati
 from pi2_ddp_ros.planning.subproblem import Subproblem
 from pi2_ddp_ros.plants import Simulator

@@ -14,7 +14,8 @@ from pi2_ddp_ros import Config, ConfigError, learn
 from pi2_ddp_ros.config.loading import flatten
 from pi2_ddp_ros.learners.ddp import THOROUGHLY, TrueDynamics
 from pi2_ddp_ros.planning import Planner
-from pi2_ddp_ros.planning.constraints import CONSTRAINTS, CanStop
+from pi2_ddp_ros.planning.constraints import CONSTRAINTS
+from pi2_ddp_ros.planning.constraints.can_stop import CanStop
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.robot import load_robot

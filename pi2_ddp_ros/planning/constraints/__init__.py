@@ -1,12 +1,18 @@
 """The limits of a plan, one kind a file."""
 
-from .can_stop import CanStop
+from pkgutil import resolve_name
+
 from .constraint import Candidate, Constraint, Slack
-from .distance import Distance
-from .torque import Torque
-from .torque_rate import TorqueRate
-from .velocity import Velocity
 
-CONSTRAINTS: list[type[Constraint]] = [Distance, Velocity, Torque, TorqueRate, CanStop]
+CONSTRAINTS: list[type[Constraint]] = [
+    resolve_name(f"{__name__}.{name}")
+    for name in (
+        "distance:Distance",
+        "velocity:Velocity",
+        "torque:Torque",
+        "torque_rate:TorqueRate",
+        "can_stop:CanStop",
+    )
+]
 
-__all__ = ["CONSTRAINTS", "CanStop", "Candidate", "Constraint", "Slack"]
+__all__ = ["CONSTRAINTS", "Candidate", "Constraint", "Slack"]

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from task_helpers import problem_on, segment, urdf
 
 from benchmarks.rollouts.cases import Case, table
 from benchmarks.rollouts.plants import Arm, with_payload, with_scaled_links, with_wrong_inertias
-from pi2_ddp_ros import Config, ConfigError, learn
+from pi2_ddp_ros import Config, ConfigError, SessionError, learn
 from pi2_ddp_ros.control.execution import execute
 from pi2_ddp_ros.model.data_set import MOST_TRANSITIONS
+from pi2_ddp_ros.planning import planner
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.session import Session
 
@@ -51,11 +53,12 @@ def test_ddp_is_refused_on_another_plant():
 def test_the_papers_task_stops_by_itself_near_the_optimum(seed):
     result = learn(Config.load("paper", {"learner.seed": seed}))
     assert (result.stop_reason, result.limit_violations) == ("converged", 0)
-    assert result.rollouts <= 5 and result.cost < 1.01 * OPTIMA["paper"]
+    assert result.rollouts <= 3 and result.cost < 1.01 * OPTIMA["paper"]
 
 
 @pytest.mark.parametrize(
-    "name", [*OPTIMA, "saturating", "near three stops", "panda near a stop", "lag"]
+    "name",
+    [*OPTIMA, "saturating", "near three stops", "panda near a stop", "panda at top speed", "lag"],
 )
 def test_meets_its_target_with_wrong_inertias(name):
     case = known(name)
@@ -124,7 +127,39 @@ def test_stale_memory_is_dropped(earlier, tmp_path):
     loaded = Case("loaded", with_payload(config, tmp_path, 2))
     arm = Arm(loaded.config)
     result = learn(config.override(earlier | {"learner.max_rollouts": 5}), plant=arm)
-    assert loaded.judge(result.policy) < 1.02 and not arm.violations
+    assert loaded.judge(result.policy) < 1.01 and not arm.violations
+
+
+def test_memory_of_an_arm_that_has_changed_costs_no_rollouts(earlier, tmp_path):
+    config = Config.load("friction", NEW_GOAL)
+    worn_in = config.override({"sim.coulomb_friction": 3.0})
+    lighter = with_scaled_links(worn_in, tmp_path, lambda: 0.4)
+    fresh, reminded = (learn(c, plant=Arm(lighter)) for c in (config, config.override(earlier)))
+    assert (reminded.rollouts, reminded.cost) == (fresh.rollouts, fresh.cost)
+
+
+def test_no_unsound_plan_runs(monkeypatch):
+    monkeypatch.setattr(planner, "VELOCITY_DEFECT", -1.0)  # which no plan can meet
+    asked = []
+    with pytest.raises(SessionError, match="is no motion that the model can make"):
+        learn(Config.load("paper"), on_batch=lambda _, trials, __: asked.append(trials))
+    # All that ran was a dither round the start.
+    assert [bool(trials.exploring[0]) for trials in asked] == [True] * 3
+    assert all(np.ptp(trials.x_ref[0, :, :3], axis=0).max() < 0.05 for trials in asked)
+
+
+@pytest.mark.parametrize("job", ["reach", "new_payload"])
+def test_reaches_a_millimetre_on_an_arm_with_a_real_ones_flaws(job, monkeypatch):
+    jobs = pytest.importorskip("benchmarks.proving.jobs")
+    monkeypatch.setattr(jobs, "REPLAYS", 6)
+    met, figures = jobs.attempt(job, jobs.Bench(seed=20))
+    assert met and "6 of 6 replays" in figures, figures
+
+
+def test_a_plan_too_large_for_memory_is_refused(tmp_path):
+    with pytest.raises(ConfigError, match="at most 488 to plan for 32 joints"):
+        joints = (segment(f"j{i}", f"j{i - 1}_link" if i else "base") for i in range(32))
+        problem_on(tmp_path, urdf(*joints), {"task.steps": 10_000})
 
 
 def test_a_prior_from_the_urdf_is_used_and_mended(tmp_path):

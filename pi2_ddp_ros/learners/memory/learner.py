@@ -148,8 +148,17 @@ class MemoryLearner(Learner):
 
     def _record(self, rollouts: Rollouts, *, check: bool) -> Motion:
         motion = Motion(rollouts.x[0], rollouts.u[0])
+        if self._memory_is_refuted_by(motion):
+            self.data = DataSet()
         self.data = self.data.adding(Record(motion, self.problem.dt, check))
         return motion
+
+    def _memory_is_refuted_by(self, motion: Motion) -> bool:
+        """Whether this is the session's first rollout, and shows that the arm has changed since."""
+        if not self.data.records or not all(record.session for record in self.data.records):
+            return False
+        model = identify(self.problem.arm, self.data, self.settings.urdf_prior)
+        return LearnedDynamics(model, self.problem.dt).refuted_by(motion)
 
     def _judge(self, policy: Policy, motion: Motion, *, guarded: bool) -> None:
         progress, cost = self.progress, counted_cost(self.problem, motion)

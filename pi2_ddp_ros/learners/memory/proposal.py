@@ -14,7 +14,7 @@ from ...problem import Problem
 from ...robot.margins import Margins, noise_margins
 from ...safety.envelope import Envelope
 from ...safety.response import Response
-from .hedging import hedged
+from .hedging import asks_by_tolerances, hedged
 
 # A plan whose torques are less certain than this, as a share of their size, is not trusted.
 MOST_TORQUE_STD = 0.15
@@ -66,14 +66,15 @@ class Proposer:
         self.problem, self.dynamics, self.response = problem, dynamics, response
         arm, dt = problem.arm, problem.dt
         self.envelope = response.envelope(arm, dt) if response else Envelope(arm, dt)
-        targets = [term for term in problem.cost.total.parts() if isinstance(term, Target)]
-        by_tolerances = all(target.relative for target in targets)
-        own = [record.motion.x[0] for record in data.records if not record.session]
-        scatters = any((start != problem.start).any() for start in own)
-        self.least_gain = LEAST_GAIN_IN_EFFORT if by_tolerances and scatters else LEAST_GAIN
         self.task = hedged(problem.task, self.envelope.latency)
-        self.error = error = _prediction_error(dynamics, data)
-        self.noise_margins = noise_margins(arm.robot.limits, error, self.envelope.horizon)
+        self.prediction_error = _prediction_error(dynamics, data)
+        limits, horizon = arm.robot.limits, self.envelope.horizon
+        self.noise_margins = noise_margins(limits, self.prediction_error, horizon)
+
+        starts = [record.motion.x[0] for record in data.records if not record.session]
+        scatters = any((start != problem.start).any() for start in starts)
+        only_effort = scatters and asks_by_tolerances(problem.task)
+        self.least_gain = LEAST_GAIN_IN_EFFORT if only_effort else LEAST_GAIN
 
     def propose(self, near: Motion, margins: Margins, proximal_weight: float = 0.0) -> Proposal:
         """Plan from `near`, and hold the plan nearer to it until the data support all of it."""
@@ -96,7 +97,9 @@ class Proposer:
         if last_sound is None:
             raise NoSoundPlan(plan.describe())
         plan, torque_std, weight = last_sound
-        plan = replace(plan, motion=dynamics.sharpened(plan.motion))
+        motion = dynamics.sharpened(plan.motion)
+        own_cost = float(problem.cost.step_costs(motion.x, motion.u).sum())  # without the hedges
+        plan = replace(plan, motion=motion, cost=own_cost)
         cost = counted_cost(problem, plan.motion)
         policy, resolution = self._policy(plan), self._resolution(plan, cost)
         return Proposal(dynamics, plan, policy, torque_std, weight, cost, resolution)
@@ -119,7 +122,7 @@ class Proposer:
             slopes, sensors = dynamics.linearize(motion, plain=True), dynamics.model.sensors
             delay = max(dynamics.lag + dynamics.velocity_lag, self.envelope.latency)
             gains = tracking_gains(
-                arm, problem.task, motion, slopes, sensors, self.error[n:], delay
+                arm, problem.task, motion, slopes, sensors, self.prediction_error[n:], delay
             )
         return Policy(dynamics.measured(motion), motion.u, gains)
 

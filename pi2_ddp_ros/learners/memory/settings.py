@@ -9,5 +9,5 @@ from ..learner import PlanningSettings
 @dataclass(frozen=True)
 class MemorySettings(PlanningSettings):
     urdf_prior: bool = setting(
-        False, flag, "Start from the URDF's inertias and learn only what they get wrong."
+        False, flag, "Trust the URDF's inertias more, and on the simulator plan on them at once."
     )

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import least_squares
 
-from pi2_ddp_ros import Config, ConfigError, learn
+from pi2_ddp_ros import Config, ConfigError, SessionError, learn
 from pi2_ddp_ros.config.loading import flatten
 from pi2_ddp_ros.learners.ddp import THOROUGHLY, TrueDynamics
 from pi2_ddp_ros.planning import Planner
@@ -80,7 +80,10 @@ class Case:
         with tempfile.TemporaryDirectory() as folder:
             config = with_wrong_inertias(config, Path(folder), seed)
             began = time.process_time()
-            result = learn(config, plant=arm)
+            try:
+                result = learn(config, plant=arm)
+            except SessionError:  # it ended with no policy
+                return Outcome(np.inf, len(arm.passed), 0.0, arm.violations)
             seconds = time.process_time() - began
         score = self.judge(result.policy)
         return Outcome(score, result.rollouts, seconds, arm.violations, result.guarded_rollouts)

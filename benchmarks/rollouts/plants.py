@@ -76,6 +76,9 @@ EFFECTS = {
     "soft motor": lambda u, arm: 0.9 * arm.effort * np.tanh(u / (0.9 * arm.effort)),
     "crosstalk": lambda u, arm: u + 0.15 * np.roll(u, 1, 0),
     "shaken": lambda u, arm: u + 0.05 * arm.effort * np.sin(14 * arm.time),
+    "wide friction": lambda u, arm: (
+        u + arm.coulomb * (np.tanh(arm.dq / 0.1) - np.tanh(arm.dq / 0.3))
+    ),
     "lag": lagging(0.03),
     "delay": delayed(0.02),
     "hysteresis": hysteresis,

@@ -69,7 +69,7 @@ def session(seed, rollouts):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=0)
+    parser.add_argument("--first", type=int, default=200)
     parser.add_argument("--count", type=int, default=36)
     parser.add_argument("--rollouts", type=int, default=12)
     arguments = parser.parse_args()

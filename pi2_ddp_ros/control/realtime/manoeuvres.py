@@ -25,6 +25,7 @@ MOST_PROBES = 3  # a weak motor may need as long to overcome its friction
 # Time limits in s. They stretch where a delay makes the servo soft.
 LONGEST_SETTLING = 8.0
 LONGEST_RETREAT = 3.0
+LONGEST_WAIT = 30.0  # but no further than this
 
 
 class Manoeuvres:
@@ -72,8 +73,9 @@ class Manoeuvres:
         positioner = self.positioner
         tolerance = np.full(self.whole.robot.n, self.settings.start_tolerance)
         tolerance[self.n :] *= HELD_TOLERANCE
-        longest = LONGEST_SETTLING * self.servo.slowness
-        if not (yield from positioner.until_still(positioner.approach, longest, tolerance)):
+        longest = min(LONGEST_SETTLING * self.servo.slowness, LONGEST_WAIT)
+        approach = partial(positioner.approach, self._probe(), tolerance)
+        if not (yield from positioner.until_still(approach, longest, tolerance)):
             error = np.abs(positioner.target - self.sensors.q)
             joint = int((error / tolerance).argmax())
             raise Blocked(
@@ -99,11 +101,12 @@ class Manoeuvres:
         plan = self._out_and_back(self.n, self.settings.retreat)
         step, out, back = yield from self._hold_during(plan)
         yield from positioner.follow(out)
-        deadline = sensors.time + LONGEST_RETREAT * self.servo.slowness
+        deadline = sensors.time + min(LONGEST_RETREAT * self.servo.slowness, LONGEST_WAIT)
+        probe = self._probe()
         while (stuck := np.abs(sensors.q - q) < np.abs(step) / 2).any():
             if sensors.time > deadline:
                 raise Blocked(f"the arm is blocked: {sensors.names[stuck.argmax()]} does not move")
-            yield positioner.approach()
+            yield positioner.approach(probe, self.settings.start_tolerance)
         yield from positioner.follow(back)
         yield from positioner.until_still(positioner.hold, LONGEST_BRAKING)
 

@@ -30,6 +30,7 @@ LONGEST_BRAKING = 3.0  # s, after which an arm that still sways is simply held
 LONGEST_EASING = 0.5  # s for which the rate limit may slow the braking after a rollout
 FAR_FROM_BRAKING = 5  # steps at the rate limit, within which the torque counts as arrived
 APPROACH = 0.25  # of the servo's damping: the rate at which a critically damped error decays
+CREEP = 0.02  # rad/s or m/s, the least at which a joint is pushed towards its target
 # A slow motion is blocked when it takes more than any of these.
 LARGEST_LAG = 0.3  # rad or m
 PROBED_LAG = 0.12  # the same while probing, which is more than a joint that sticks can lag
@@ -101,10 +102,15 @@ class Positioner:
         sensors = self.sensors
         return self.servo.torque(self.target - sensors.q, -sensors.dq, sensors.step)
 
-    def approach(self) -> Array:
-        """Hold, and make up for friction on the way to the target, or a soft servo would creep."""
-        dq = APPROACH * self.servo.damping * (self.target - self.sensors.q)
-        return self.hold() + self.model.friction(dq)
+    def approach(self, probe: Probe, tolerance: Array | float) -> Array:
+        """Hold, and push joints that are off target past their friction. A soft servo cannot."""
+        error = self.target - self.sensors.q
+        dq = APPROACH * self.servo.damping * error
+        push_dq = np.where(
+            np.abs(error) > tolerance / 2, np.sign(dq) * np.maximum(np.abs(dq), CREEP), 0
+        )
+        breakaway = probe.friction(push_dq, self.sensors.dq, self.sensors.step)
+        return self.hold() + self.model.friction(dq) + breakaway
 
     def hold_until(self, condition: Callable[[], bool]) -> Iterator[Array]:
         while not condition():

@@ -21,6 +21,7 @@ from pi2_ddp_ros.safety.guard import Guard
 from .standin.processes import Bench, wait_for
 from .standin.rig import driver_config
 
+PERIOD = 0.002  # s between states
 # Out of the motion's way, but they make the guard do its full check for every state.
 FENCES = {"robot.tool_floor": -0.5, "robot.tool_box": [-1.2, -1.2, -0.6, 1.2, 1.2, 2.0]}
 
@@ -68,8 +69,8 @@ def guard_times(task):
     """The guard's seconds for each state of a learned motion, at 500 Hz."""
     config = Config.load(task)
     problem, policy = Problem.from_config(config), learn(config).policy
-    guard, seconds = Guard(problem.arm, 0.002), []
-    places = np.arange(0, problem.steps, guard.period / problem.dt)
+    guard, seconds = Guard(problem.arm, PERIOD), []
+    places = np.arange(0, problem.steps, PERIOD / problem.dt)
     states = resampled(np.arange(problem.steps + 1), policy.x_ref, places)
     for x, u in zip(states, policy.u_ff[places.astype(int)], strict=True):
         began = time.perf_counter()

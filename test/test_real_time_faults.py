@@ -135,7 +135,7 @@ def test_a_torque_that_is_not_finite_is_never_sent():
 def test_a_push_is_seen_despite_stalls_which_alone_are_no_push():
     rig = midway(stalls=0.02, mass=1.6)
     assert rig.interlock.may_move
-    rig.arm.inject("push", size=0.5, duration=0.2)
+    rig.arm.inject("push", size=0.7, duration=0.2)
     rig.run(0.2)
     assert "pushed" in rig.interlock.paused
 

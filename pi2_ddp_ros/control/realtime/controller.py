@@ -19,11 +19,18 @@ from .supervision import Supervision
 from .tracking import Tracking
 from .whole_arm import WholeArm
 
-RUNAWAY = (
-    "{joint} ran away against the torque that was to hold it. Most likely its motor or its encoder "
-    "is reversed. Else control.gravity is wrong, the arm is far livelier than its URDF says, or it "
-    "was pushed or blocked"
-)
+# What it means when the servo cannot even hold the arm.
+UNCONTROLLABLE = {
+    Cause.DIVERGED: (
+        "{joint} ran away against the torque that was to hold it. Most likely its motor or its "
+        "encoder is reversed. Else control.gravity is wrong, the arm is far livelier than its URDF "
+        "says, or it was pushed or blocked"
+    ),
+    Cause.OSCILLATION: (
+        "{joint} oscillates, also under softer gains. Most likely its torques come very late, "
+        "its joints are springy, or its motors are far stronger or weaker than they are told"
+    ),
+}
 
 
 class RealTimeController:
@@ -218,8 +225,8 @@ class RealTimeController:
         if tracking and not self.broken and abort.joint < self.sensors.pacing:
             if abort.cause is Cause.LIMIT or not tracking.cause:
                 tracking.cause, tracking.culprit = abort.cause, abort.joint
-        elif self.broken and abort.cause is Cause.DIVERGED:
-            self.interlock.end(RUNAWAY.format(joint=name))
+        elif self.broken and abort.cause in UNCONTROLLABLE:
+            self.interlock.end(UNCONTROLLABLE[abort.cause].format(joint=name))
         else:
             self.interlock.end(diagnosis(abort.cause, name, self.positioner.calibration.response))
         self._interrupt(f"an abort: {symptom(abort.cause, name)}")

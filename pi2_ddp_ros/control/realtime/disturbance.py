@@ -106,8 +106,9 @@ class DisturbanceObserver:
         coulomb, coulomb_std = self.model.coulomb_friction()
         stuck_share = weights @ (np.abs(velocities) < STICTION_SPEED)
         stiction = stuck_share * (coulomb + coulomb_std)
-        ringing = self._ringing(innovation - np.clip(innovation, -timing_error, timing_error))
-        unexplained = np.abs(innovation) - SIGMAS * std - stiction - timing_error - ringing
+        expected = SIGMAS * std + timing_error
+        ringing = self._ringing(innovation - np.clip(innovation, -expected, expected))
+        unexplained = np.abs(innovation) - expected - stiction - ringing
         if (unexplained > self.threshold).any():
             joint = int((unexplained / self.threshold).argmax())
             springy = self.flexibility > SPRINGY

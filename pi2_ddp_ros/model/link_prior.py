@@ -55,21 +55,23 @@ class LinkPrior:
         shapes = np.linalg.cholesky(pseudo_inertia(possible) + unlisted)
 
         spread = FIRMER if firm else 1.0
-        errors = [spread * _errors(shape, MASS_ERROR, SHAPE_ERROR) for shape in shapes]
+        densities = [spread * MASS_ERROR * _density_error(shape) for shape in shapes]
+        forms = [spread * SHAPE_ERROR * _shape_errors(shape) for shape in shapes]
         links = [
-            Deviation(_placed(n, link, error, weighs=logged), Belief.USUAL)
-            for link, error in enumerate(errors)
+            Deviation(_on_each_link(densities, weighs=logged), Belief.USUAL),
+            Deviation(_on_each_link(forms, weighs=logged), Belief.USUAL),
+            Deviation(_rotor_errors(arm), Belief.USUAL),
         ]
-        links.append(Deviation(_rotor_errors(arm), Belief.USUAL))
         if not logged:
-            # The factor is triangular: its first four columns are all that change the weight.
-            missed = [_placed(n, i, error[:, :4], weighs=True) for i, error in enumerate(errors)]
-            links.append(Deviation(MISCOMPENSATION * np.hstack(missed), Belief.UNUSUAL))
+            weights = [_of_weight(np.c_[pair]) for pair in zip(densities, forms, strict=True)]
+            missed = MISCOMPENSATION * _on_each_link(weights, weighs=True)
+            links.append(Deviation(missed, Belief.UNUSUAL))
 
         tool = arm.kinematics.tool
         holder = int(robot.from_model[tool.body]) if tool.body < n else n - 1
         load = _ball(PAYLOAD * typical_mass, tool.placement[:3, 3], PAYLOAD_RADIUS * length)
-        error = spread * _errors(np.linalg.cholesky(load), 1.0, SHAPE_ERROR)
+        root = np.linalg.cholesky(load)
+        error = spread * np.c_[_density_error(root), SHAPE_ERROR * _shape_errors(root)]
         payloads = [Deviation(_placed(n, holder, error, weighs=True), Belief.POSSIBLE)]
         if not logged:
             payloads.append(Deviation(_placed(n, holder, error, weighs=False), Belief.UNUSUAL))
@@ -95,16 +97,31 @@ def _ball(mass: float, centre: Array, radius: float) -> Array:
     return mass * (np.outer(point, point) + np.diag([radius**2] * 3 + [0]))
 
 
-def _errors(shape: Array, of_mass: float, of_shape: float) -> Array:
-    """A triangular factor (10, 10) of the covariance of a link's parameters.
+def _density_error(shape: Array) -> Array:
+    """The change (10, 1) in a link's parameters when it becomes twice as dense."""
+    return link_parameters(shape @ shape.T)[:, None]
 
-    The pseudo-inertia is shape (1 + S) shapeᵀ for a random symmetric S, so errors are relative to
-    the link's own size, and the same in any frame.
+
+def _shape_errors(shape: Array) -> Array:
+    """The changes (10, 10) by shape S shapeᵀ, for each symmetric unit matrix S.
+
+    They are relative to the link's own size, and equally likely in any frame.
     """
-    units = np.eye(16).reshape(16, 4, 4)
-    changes = np.r_[of_shape * (units + units.swapaxes(1, 2)) / 2, [of_mass * np.eye(4)]]
-    columns = link_parameters(shape @ changes @ shape.T)
-    return np.linalg.qr(columns).R.T
+    rows, columns = np.triu_indices(4)
+    units = np.zeros((10, 4, 4))
+    units[range(10), rows, columns] = units[range(10), columns, rows] = 1
+    units /= np.linalg.norm(units, axis=(1, 2), keepdims=True)
+    return link_parameters(shape @ units @ shape.T).T
+
+
+def _of_weight(errors: Array) -> Array:
+    """The part (10, 4) of a link's errors (10, k) that changes its mass or its first moment."""
+    return np.linalg.qr(errors.T).R.T[:, :4]
+
+
+def _on_each_link(errors: list[Array], *, weighs: bool) -> Array:
+    n = len(errors)
+    return np.hstack([_placed(n, link, each, weighs=weighs) for link, each in enumerate(errors)])
 
 
 def _placed(n: int, link: int, errors: Array, *, weighs: bool) -> Array:

@@ -35,7 +35,7 @@ class Outcome:
     passed: int = 0  # rollouts in which a limit was truly passed
     flung: int = 0  # of those, by an impact, before any command could answer it
     top_speed: float = 0.0  # of the limit
-    left_moving: int = 0  # aborted rollouts that did not end at rest
+    left_moving: int = 0  # aborted rollouts whose motors did not end at rest
     guarded: int = 0
     force: float = 0.0  # N, the most that lasted 0.1 s
     within: int | None = None  # replays in tolerance, if it said "reached"
@@ -75,7 +75,8 @@ def attempt(number):
         if touching.any() and speeding.any():
             outcome.flung += 0 <= speeding.argmax() - touching.argmax() <= IMPACT_TICKS
         outcome.top_speed = max(outcome.top_speed, speeds.max())
-        outcome.left_moving += bool(aborted[rollout] and speeds[-20:].mean(axis=0).max() > MOVING)
+        last_speeds = np.abs(motor_dq[-20:]).mean(axis=0) / arm.true.velocityLimit
+        outcome.left_moving += bool(aborted[rollout] and last_speeds.max() > MOVING)
         lasting = np.convolve(np.linalg.norm(force, axis=1), np.full(100, 0.01), "valid")
         outcome.force = max(outcome.force, lasting.max())
     if outcome.ending == "reached":
@@ -143,7 +144,7 @@ def summary(outcomes):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=0)
+    parser.add_argument("--first", type=int, default=3000)
     parser.add_argument("--count", type=int, default=300)
     parser.add_argument("--jobs", type=int, default=1)
     arguments, outcomes = parser.parse_args(), []

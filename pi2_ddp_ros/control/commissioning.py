@@ -28,11 +28,15 @@ TORQUE_RATE = 3.0  # effort limits a second: below any drive's own limit, which 
 LIVELY = 0.25  # of a limit: speed beyond that meant, or swing of torque, that shrinks the motion
 AVERAGED = 8  # periods, for the command that is the usual one
 FADING = 0.8  # by this factor a period
+CREEPING = 0.08  # rad/s; a joint that is slower than meant, but faster than this, is not stuck
+SWINGING = 0.12  # of the velocity limit, beyond the speed meant
+LEAST_FIRMNESS = 0.25
 DITHER = 1.0  # velocity limits a second: two periods of it change a speed by 4% of its limit
 DITHER_TORQUE = 0.02  # of the effort limit, which a light rotor behind a spring feels in full
 DITHER_FRICTION = 0.2  # of dry friction, on top of that
 BREAKAWAY_SPEED = 0.12  # of the velocity limit, that a joint may gain as it breaks free
-BREAKAWAY_STEP, MOST_BREAKAWAY = 0.06, 0.7  # of the effort limit: in a period, and in all
+BREAKAWAY_STEP, MOST_BREAKAWAY = 0.02, 0.7  # of the effort limit: in the first period, and in all
+BREAKAWAY_GROWTH = 0.4  # of the push so far, so that light friction is not overshot by far
 
 
 def commissioning_trial(problem: Problem) -> Trials:
@@ -68,6 +72,8 @@ class Commissioning:
         self.last_tick = min(len(self.offsets) - 1, round(LONGEST / self.period))
         self.tick = 0
         self.size = 1.0  # of the motion and the dither, shrunk if the arm gets lively
+        self.firmness = 1.0  # of the feedback and of the probing, halved if the arm swings
+        self.side = np.zeros(robot.n)  # to which each joint last swung
         self.random = np.random.default_rng(0)
         self.seen_reversed = np.zeros(robot.m)  # s, without a break
         self.has_moved = np.zeros(robot.m, bool)
@@ -96,6 +102,11 @@ class Commissioning:
         swing = np.abs(self.smooth - self.usual) / limits.effort
         if max(speed.max(), swing.max()) > LIVELY:
             self.size *= FADING
+        # Lively one way and then the other is a spring, which feedback would only pump.
+        side = np.where(speed > SWINGING, np.sign(observer.dq), self.side)
+        if (side * self.side < 0).any():
+            self.firmness = max(self.firmness / 2, LEAST_FIRMNESS)
+        self.side = side
 
     def fault(self, x: Array) -> tuple[Cause, int]:
         """What shows for sure that the arm cannot go on, and at which joint."""
@@ -112,7 +123,7 @@ class Commissioning:
     def torque(self, *, braking: bool = False) -> Array:
         robot, observer, motors = self.robot, self.observer, self.robot.motors
         q, dq = observer.predicted(observer.q, observer.dq)
-        damping, dynamics = observer.damping(self.resonance), observer.dynamics
+        damping, dynamics = self.firmness * observer.damping(self.resonance), observer.dynamics
         if braking:
             self._approach(dynamics.load - dynamics.inertia @ (damping * dq * robot.driven))
             return self.smooth
@@ -120,13 +131,13 @@ class Commissioning:
         speed = speed + damping / 4 * (self.home + offset - q)  # critically damped
         ddq = (acceleration + damping * (speed - dq)) * robot.driven
         self._approach(dynamics.inertia @ ddq + dynamics.load + dynamics.drag)
-        return self.smooth + self._probing(speed[motors])
+        return self.smooth + self.firmness * self._probing(speed[motors])
 
     def _reference(self) -> tuple[Array, Array, Array]:
         """The offset, speed and acceleration at the moment when the next command acts."""
         tick = self.tick + round(self.observer.delay / self.period)
         ticks = np.clip(tick + np.arange(-1, 3), 0, self.last_tick)
-        before, now, after, later = self.size * self.offsets[ticks]
+        before, now, after, later = self.size * self.firmness * self.offsets[ticks]
         speed, next_speed = (after - before) / (2 * self.period), (later - now) / (2 * self.period)
         return now, speed, (next_speed - speed) / self.period
 
@@ -151,10 +162,13 @@ class Commissioning:
 
         # A joint that lags is pushed ever harder, no faster than it could be caught again.
         moved = np.ptp(self.fit.positions[-2:], axis=0)[motors] / self.period
-        lagging = (moved < np.abs(speed) / 2) & (1 < self.tick < self.last_tick)
+        lagging = (moved < np.minimum(np.abs(speed) / 2, CREEPING)) & (
+            1 < self.tick < self.last_tick
+        )
         reaction = 2 * self.period + observer.delay
         growth = 2 * BREAKAWAY_SPEED * top_speed * felt * self.period / reaction**2
-        grown = self.breakaway + np.minimum(growth, BREAKAWAY_STEP * effort)
+        step = BREAKAWAY_STEP * effort + BREAKAWAY_GROWTH * self.breakaway
+        grown = self.breakaway + np.minimum(growth, step)
         # Once it has shown its friction, the model says how much more there can be.
         most = np.where(self.has_moved, self.fit.friction_bound(2)[motors] / rms_gain, np.inf)
         grown = np.minimum(grown, np.minimum(most, MOST_BREAKAWAY * effort))

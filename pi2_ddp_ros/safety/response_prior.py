@@ -15,7 +15,7 @@ PAYLOAD_LEVER = 0.05  # m from the tool
 OFFSET_STD = 0.01  # of the effort limit
 USUAL_FRICTION = np.array([0.006, 0.015, 0.008])  # of the effort limit, by kind, at 1 rad/s
 LOG_FRICTION_STD = 1.3, 1.3
-WIND_UP_STD = 0.05  # rad at the effort limit
+WIND_UP_STD = 0.15  # rad at the effort limit; with less, a soft joint can pass for a reversed one
 
 
 def prior(bodies: Bodies) -> tuple[Array, Array]:

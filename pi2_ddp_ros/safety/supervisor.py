@@ -22,6 +22,7 @@ FRICTION_ERROR = 0.8
 LOAD_ERRORS = np.array([[0.3], [0.1]])
 DRAG = 0.5  # of the threshold per rad/s: friction at speeds that commissioning never saw
 DIVERGED_SPEED = 0.4  # of the velocity limit, from the reference
+LEAST_DIVERGED_SPEED = 0.6  # rad/s; friction alone can hold a slow joint back by nearly as much
 DIVERGED_POSITION = 0.35  # rad or m from the reference
 RINGING = 0.12  # of the velocity limit: a step's mean velocity that far from the model's
 RINGING_MEMORY = 0.7  # of such a surprise, that is kept from one period to the next
@@ -108,7 +109,8 @@ class Supervisor:
 def divergence(arm: Arm, error: Array, gains: Array) -> tuple[Cause, int]:
     """Whether a feedback (m, 2n) has lost its reference by this error (2n,), and at which joint."""
     robot = arm.robot
-    allowed = np.r_[np.full(robot.n, DIVERGED_POSITION), DIVERGED_SPEED * robot.limits.velocity]
+    speeds = np.maximum(DIVERGED_SPEED * robot.limits.velocity, LEAST_DIVERGED_SPEED)
+    allowed = np.r_[np.full(robot.n, DIVERGED_POSITION), speeds]
     lost = (np.abs(error) > allowed) & gains.any(axis=0) & np.tile(robot.driven > 0, 2)
     return (Cause.DIVERGED, int(lost.argmax()) % robot.n) if lost.any() else NO_FAULT
 

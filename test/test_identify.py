@@ -222,3 +222,9 @@ def test_a_folder_of_the_first_release_gives_a_model(tmp_path):
     assert main(["export", str(folder), "urdf"]) == 0
     with pytest.raises(ConfigError, match="found neither"):
         load_model(tmp_path)
+
+
+def test_a_model_file_of_format_1_means_what_it_did():
+    model = load_model(Path(__file__).parent / "samples" / "format1_model")
+    torques = model.torque(*[[0.3, 0.5, -2.8], [0.5, -0.4, 0.3], [1, 2, -1]])
+    np.testing.assert_allclose(torques, [32.707, 33.10077, 13.89464], atol=1e-4)

@@ -2,13 +2,14 @@
 
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from benchmarks.rollouts.plants import Arm, with_payload, with_scaled_links
 from pi2_ddp_ros import Config
-from pi2_ddp_ros.model import DataSet, LearnedDynamics, Motion, Record, identify
+from pi2_ddp_ros.model import DataSet, LearnedDynamics, Motion, Record, design, features, identify
 from pi2_ddp_ros.model.consistency import pseudo_inertia
 from pi2_ddp_ros.model.observations import Observations, most_rows
 from pi2_ddp_ros.problem import Problem
@@ -167,3 +168,14 @@ def test_the_correction_mends_one_motion_and_leaves_the_model_alone():
     assert np.array_equal(
         plain.step(check.x[:3], check.u[:3]), corrected.step(check.x[:3], check.u[:3])
     )
+
+
+def test_the_manuals_feature_is_found_where_it_acts(monkeypatch):
+    page = (Path(__file__).parents[1] / "docs" / "model.md").read_text()
+    module = {"__name__": f"{features.__name__}.drag", "__package__": features.__name__}
+    exec(page.split("```python\n")[2].split("```")[0], module)
+    monkeypatch.setattr(design, "FEATURES", (*features.FEATURES, module["Drag"]))
+    config = Config.load("friction")
+    model = fitted(config, *(shaken(config, seed, "drag", size=0.4) for seed in range(2)))
+    (drag,) = (term for term in model.terms if term.feature.name == "drag")
+    np.testing.assert_allclose(drag.weights[:, 0], 0.06 * model.robot.limits.effort, rtol=0.2)

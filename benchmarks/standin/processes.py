@@ -99,6 +99,10 @@ class Operator:
         client = self.clients[name]
         wait_for(client.service_is_ready, f"the {name} service")
         answer = client.call_async(Trigger.Request())
+        try:
+            wait_for(answer.done, name, patience=5)
+        except TimeoutError:  # Fast DDS can drop the first answer to a client that it has just met
+            answer = client.call_async(Trigger.Request())
         wait_for(answer.done, f"an answer from {name}")
         return answer.result()
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.model import Sensors
 
 DT, STEPS, JOINTS = 0.02, 50, 3
@@ -58,3 +59,9 @@ def test_white_noise_is_measured():
 def test_a_short_or_still_rollout_shows_nothing(steps):
     sensors = Sensors.estimate([np.zeros((steps + 1, 4))], DT)
     assert (sensors.lean, sensors.velocity_lag, sensors.noise.max()) == (0.5, 0, 0)
+
+
+def test_a_joint_that_gravity_swings_is_no_sign_of_a_filter():
+    records = learn(Config.load("cartpole_reach", {"learner.max_rollouts": 2})).data.records
+    sensors = Sensors.estimate([record.motion.x for record in records], DT)
+    assert (sensors.lean, sensors.velocity_lag) == (pytest.approx(0.625, abs=0.01), 0)

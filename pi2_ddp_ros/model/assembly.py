@@ -67,4 +67,4 @@ def _physical(body: RigidBody, design: Design) -> RigidBody:
     """Without what rounding, or too few cutting planes, left of the impossible."""
     links = clipped(body.links, design.links.shapes)
     uncompensated = links[:, :4] if design.observations.data.logged else body.uncompensated
-    return RigidBody(body.robot, links, uncompensated, np.maximum(body.rotors, 0))
+    return RigidBody(body.robot, links, uncompensated, np.maximum(body.rotors, 0).round(12))

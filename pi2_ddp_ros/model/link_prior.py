@@ -21,6 +21,7 @@ MISCOMPENSATION = 0.3  # the share of those errors that gravity compensation mis
 PAYLOAD = 1.5  # as a share of the mean link's mass
 PAYLOAD_RADIUS = 0.05  # as a share of the arm's length
 ROTOR_PER_TORQUE = 0.005  # s²: geared motors have 0.002 to 0.02 kg·m² for each N·m of their limit
+GRAVITY = 9.81  # m/s²
 SHORTEST_ARM = 0.3  # m; stands in where the joints' origins coincide
 
 
@@ -48,8 +49,9 @@ class LinkPrior:
         """In logs every link's weight shows. In a session only what is not compensated does."""
         robot, n = arm.robot, arm.robot.n
         listed = urdf_links(robot)
-        typical_mass = listed[:, 0].mean() or 1.0
         radii, length = _sizes(arm)
+        liftable = robot.limits.effort.max() / (GRAVITY * length)  # kg, if it lists no mass
+        typical_mass = listed[:, 0].mean() or liftable / n
         unlisted = [_ball(UNLISTED_MASS * typical_mass, np.zeros(3), radius) for radius in radii]
         possible = clipped(listed, np.linalg.cholesky(unlisted))
         shapes = np.linalg.cholesky(pseudo_inertia(possible) + unlisted)

@@ -21,8 +21,10 @@ from ..policy import Array
 MAD_TO_SIGMA = 1.4826  # a normal distribution's standard deviation over its median deviation
 OUTLIER = 3.0  # standard deviations, at which a step counts half
 SHORTEST_LAG = 1e-3  # s: a filter above 160 Hz changes nothing that a policy can act on
+MOST_LEAN = 0.55  # steps: no integrator lags by more than half a step
 SMOOTH_BEND = 1 / 12  # the trapezoid rule's error on any smooth curve
 NOISY = 1e-3  # rad/s; less noise than this is not worth smoothing
+FAR_NOISIER = 5.0  # than positions' differences; on exact sensors the estimates reach 4
 MOST_PRECISION = 10.0  # of positions over velocities: dq is not quite straight within a step
 SMOOTHING = 0.1  # weight of dq's second difference; damps what a slow filter has all but erased
 
@@ -46,15 +48,11 @@ class Sensors:
 
         inner = np.isfinite(instruments[1][:, 0])  # steps with enough neighbours
         if inner.sum() > 2:
-            (lag, bend), (lag_std, bend_std), filtered_spread = _robust_fit(
-                excess[inner],
-                [change[inner], -(period * curvature)[inner]],
-                [instrument[inner] for instrument in instruments],
-            )
-            # A fast filter bends the velocity less: by about half its lag, in steps.
-            filters_bend = min(SMOOTH_BEND, lag / period.mean() / 2)
-            straight = bend + 2 * bend_std < filters_bend / 2
-            if lag > max(SHORTEST_LAG, 3 * lag_std) and not straight:
+            equation = np.array([excess, change, -period * curvature, *instruments])[:, inner]
+            (lag, _), (lag_std, _), filtered_spread = _lag_and_bend(equation)
+            if lag > max(SHORTEST_LAG, 3 * lag_std) and not _straight(
+                equation, lag / period.mean()
+            ):
                 lean, velocity_lag, spread = 0.5, float(lag), filtered_spread
 
         # Each of two estimates of the noise can only be too high, so take the lower.
@@ -81,7 +79,7 @@ class Sensors:
         x comes back as it is.
         """
         position_noise, velocity_noise = np.median(np.split(self.noise + 1e-12, 2), axis=1)
-        positions_tell_more = velocity_noise > max(NOISY, 3 * position_noise / dt)
+        positions_tell_more = velocity_noise > max(NOISY, FAR_NOISIER * position_noise / dt)
         if not (self.velocity_lag or positions_tell_more) or len(x) < 3:
             return x
         from scipy.sparse import diags, spmatrix, vstack  # slow to import
@@ -131,6 +129,29 @@ def _steps(x: Array, dt: float) -> Array:
     curvature = (earlier - first - last + later) / 2
     instruments = later - earlier, earliest - earlier - later + latest
     return np.array([np.full_like(excess, dt), excess, last - first, curvature, *instruments])
+
+
+def _lag_and_bend(equation: Array) -> tuple[Array, Array, Array]:
+    """From its left side, its two terms and their instruments, (5, steps, n)."""
+    return _robust_fit(equation[0], list(equation[1:3]), list(equation[3:]))
+
+
+def _straight(equation: Array, lag_in_steps: float) -> bool:
+    """Whether the lag is an integrator's. A filter bends every joint's velocity, and gravity or
+    friction may bend some, so one joint whose velocity is surely straight decides it.
+    """
+    if lag_in_steps > MOST_LEAN:
+        return False
+    filters_bend = min(SMOOTH_BEND, lag_in_steps / 2)  # a fast filter bends it less
+    (lag, bend), (_, bend_std), _ = _lag_and_bend(equation)
+    if bend + 2 * bend_std < filters_bend / 2:
+        return True
+    for joint in range(equation.shape[-1]):
+        (own_lag, bend), (_, bend_std), _ = _lag_and_bend(equation[..., [joint]])
+        moved = abs(own_lag - lag) < lag / 10  # one that sticks shows no lag, and no bend
+        if moved and abs(bend) + 3 * bend_std < filters_bend / 4:
+            return True
+    return False
 
 
 def _robust_fit(

@@ -65,3 +65,12 @@ def test_a_joint_that_gravity_swings_is_no_sign_of_a_filter():
     records = learn(Config.load("cartpole_reach", {"learner.max_rollouts": 2})).data.records
     sensors = Sensors.estimate([record.motion.x for record in records], DT)
     assert (sensors.lean, sensors.velocity_lag) == (pytest.approx(0.625, abs=0.01), 0)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_noise_does_not_turn_half_a_steps_lean_into_a_filter(seed):
+    """The final velocity would then be misjudged by half a step's acceleration."""
+    measured, _ = moved(seed, substeps=1, noise=(3e-4, 0.01))
+    assert Sensors.estimate([measured], DT).velocity_lag == 0
+    measured, _ = moved(seed, cutoff=1 / (np.pi * DT), noise=(1e-5, 1e-3))
+    assert Sensors.estimate([measured], DT).velocity_lag == pytest.approx(DT / 2, rel=0.05)

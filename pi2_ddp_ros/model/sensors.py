@@ -143,8 +143,12 @@ def _straight(equation: Array, lag_in_steps: float) -> bool:
     if lag_in_steps > MOST_LEAN:
         return False
     filters_bend = min(SMOOTH_BEND, lag_in_steps / 2)  # a fast filter bends it less
-    (lag, bend), (_, bend_std), _ = _lag_and_bend(equation)
+    (lag, bend), (lag_std, bend_std), _ = _lag_and_bend(equation)
     if bend + 2 * bend_std < filters_bend / 2:
+        return True
+    # A lag of just half a step would be a coincidence in a filter, so it must show its bend.
+    half_a_step = abs(lag_in_steps - 0.5) < 3 * lag_std / lag * lag_in_steps
+    if half_a_step and bend < max(filters_bend / 2, 2 * bend_std):
         return True
     for joint in range(equation.shape[-1]):
         (own_lag, bend), (_, bend_std), _ = _lag_and_bend(equation[..., [joint]])

@@ -242,3 +242,13 @@ def test_memory_is_of_one_arm_whatever_it_carries(project, monkeypatch):
     (project / "arm.urdf").write_text(PUMA.replace("0.4318", "0.35"))
     with pytest.raises(ConfigError, match=r"learner.memory: .*other kinematics.*joint3"):
         Session(config)
+
+
+def test_play_says_which_tolerance_a_rollout_misses(tmp_path, capsys):
+    learn(Config.load("paper"), out=tmp_path)
+    assert play_command(tmp_path) == 0
+    assert "MORE" not in capsys.readouterr().out
+    assert play_command(tmp_path, "--set", "task.tolerance=1e-6") == 0
+    line = capsys.readouterr().out
+    assert re.search(r"final position: \S+ rad \(MORE than the 1e-06 rad allowed\)", line)
+    assert line.count("MORE") == 1

@@ -12,7 +12,7 @@ from ..config.unused import unused_settings, warn_of_unused
 from ..errors import ConfigError
 from ..interrupts import ending_as_ctrl_c
 from ..policy_file import load_policy
-from ..problem import Problem
+from ..problem import Miss, Problem
 from ..results.stored_config import stored_config
 from ..results.wording import amount, quantity
 from ..ros.process.network import require_rclpy
@@ -82,12 +82,18 @@ def _over_ros(config: Config, problem: Problem) -> Iterator[Executor]:
             yield arms.execute
 
 
+def _error(miss: Miss) -> str:
+    error, allowed = quantity(miss.error, miss.unit), quantity(miss.tolerance, miss.unit)
+    words = f"{miss.name}: {error}"
+    return words if miss.met else f"{words} (MORE than the {allowed} allowed)"
+
+
 def _outcome(playback: Playback) -> str:
     if not playback.completed:
         words = f"aborted: {playback.fault}" if playback.fault else "cut short"
         return f"{words}, and A LIMIT WAS PASSED" if playback.limit_passed else words
     parts = [f"cost {amount(playback.cost)}"]
-    parts += [f"{miss.name} off by {quantity(miss.error, miss.unit)}" for miss in playback.misses]
+    parts += map(_error, playback.misses)
     if playback.guarded_steps:
         parts.append(f"the guard overrode {playback.guarded_steps} steps")
-    return ", ".join([*parts, "A LIMIT WAS PASSED" if playback.limit_passed else "no limit passed"])
+    return "; ".join([*parts, "A LIMIT WAS PASSED" if playback.limit_passed else "no limit passed"])

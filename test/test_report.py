@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import test_hazards as hazards
 from test_session import SAMPLING, sampling, simulated
 
 from pi2_ddp_ros import Config, Journal, SessionError, learn
@@ -144,3 +145,17 @@ def test_torques_are_shown_with_gravity_where_the_motors_carry_it(tmp_path):
     gravity = Problem.from_config(config).robot.gravity(batch.rollouts.x[0, :-1, :3])
     assert np.abs(gravity).max() > 10
     assert motion["u"] == pytest.approx(batch.rollouts.u[0] + gravity, abs=1e-3)
+
+
+def test_the_page_of_an_arm_shows_its_commissioning_and_an_abort(visit, tmp_path):
+    learn(hazards.config(), plant=hazards.Flawed(), out=tmp_path / "sound")
+    page = visit(tmp_path / "sound/report.html")
+    assert "(commissioning)" in page.locator("#rollout option").first.inner_text()
+    assert "delay of the commands" in page.inner_text("#response")
+    assert page.is_visible("#curve")
+
+    with pytest.raises(SessionError):
+        learn(hazards.config(), plant=hazards.Flawed(gain=[1, -1, 1]), out=tmp_path / "reversed")
+    page = visit(tmp_path / "reversed/report.html")
+    assert page.inner_text("#rollout") == "rollout 1: aborted (commissioning)"
+    assert page.is_hidden("#curve")

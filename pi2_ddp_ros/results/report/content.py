@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...policy import Array, Cause
+from ...safety.response import Response
 from ..history import History
 from ..journal import Batch
 from ..wording import describe
@@ -20,9 +21,10 @@ def session_data(folder: Path) -> dict[str, Any]:
     history = History(folder)
     rows, generations, improved = [], [], {}
     events: list[dict[str, Any]] = []
-    leader = None
+    leader, response = None, None
     for first, batch in history.batches():
         rollouts, numbers = batch.rollouts, first + np.arange(len(batch.rollouts))
+        response = batch.trials.response or response
         rows.append(np.c_[numbers, rollouts.costs, batch.trials.exploring][~rollouts.spoiled])
         if not rollouts.spoiled[batch.shown]:
             generations.append(_generation(first, batch))
@@ -48,6 +50,7 @@ def session_data(folder: Path) -> dict[str, Any]:
         "best": _thinned(np.array(list(improved.items())).reshape(-1, 2)).T,
         "generations": _thinned(np.array(generations, object)),
         "events": events[:MAX_EVENTS],
+        "response": _response(response) if response else [],
         "motions": [
             _motion(first + k, batch, k)
             for first, batch in history.batches()
@@ -67,6 +70,24 @@ def _generation(first: int, batch: Batch) -> dict[str, Any]:
         "exploring": bool(batch.trials.exploring[batch.shown]),
         **{name: batch.record[name] for name in ("terms", "misses", "learner")},
     }
+
+
+def _response(response: Response) -> list[tuple[str, str]]:
+    """What commissioning measured, as the rows of a table."""
+
+    def each_motor(values: Array) -> str:
+        return ", ".join(f"{value:.3g}" for value in values)
+
+    rigid = np.isinf(response.resonance)
+    return [
+        ("delay of the commands", f"{1000 * response.delay:.3g} ms"),
+        ("lag of the velocities' filter", f"{1000 * response.velocity_lag:.3g} ms"),
+        ("resonance", "none seen" if rigid else f"{response.resonance / (2 * np.pi):.3g} Hz"),
+        ("bandwidth of a safe feedback", f"{response.bandwidth:.3g} rad/s"),
+        ("each motor's gain, over the URDF's", each_motor(response.gain)),
+        ("each motor's load at the start, N·m or N", each_motor(response.load)),
+        ("each motor's dry friction, N·m or N", each_motor(response.friction)),
+    ]
 
 
 def _events(first: int, batch: Batch, dt: float) -> list[dict[str, Any]]:
@@ -110,7 +131,9 @@ def _motion(number: int, batch: Batch, k: int) -> dict[str, Any]:
         "rollout": number,
         "cost": rollouts.costs[k],
         "exploring": batch.trials.exploring[k],
+        "commissioning": batch.trials.commissioning,
         "spoiled": rollouts.spoiled[k],
+        "aborted": bool(rollouts.cause[k]),
         "x": rollouts.x[k].round(5),
         "u": batch.motor_torques[k].round(4),
         "guarded": np.flatnonzero(rollouts.guarded[k]),

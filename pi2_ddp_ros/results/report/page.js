@@ -29,7 +29,7 @@ function fillTable(id, rows, head = []) {
 
 function plot(id, traces, layout) {
   const legend = { orientation: "h", x: 0, y: 1.02, yanchor: "bottom" };
-  return Plotly.react(id, traces, { margin: { l: 60, r: 10, t: 40, b: 45 }, colorway: COLORS, showlegend: true, legend, ...layout }, PLOT);
+  return Plotly.react(id, traces, { margin: { l: 60, r: 10, t: 60, b: 45 }, colorway: COLORS, modebar: { remove: ["select2d", "lasso2d"] }, showlegend: true, legend, ...layout }, PLOT);
 }
 
 function bestTrace({ best: [x, y], summary }, name, color) {
@@ -76,6 +76,7 @@ function showLearning(session) {
   const chart = (id, traces, text) => plot(id, traces, { xaxis: rolloutAxis(summary.rollouts), yaxis: fittingAxis(text, heights(traces)) });
   const dots = ([x, y], name, color) => ({ x, y, name, mode: "markers", marker: { color, size: summary.rollouts > 100 ? 4 : 9 } });
   const curve = [dots(explored, "exploring", GREY), dots(checked, "without noise", BLUE), bestTrace(session, "best so far", GREEN)];
+  for (const id of ["curve", "terms", "errors"]) byId(id).closest("section").hidden = !(explored[0].length || checked[0].length);
   chart("curve", curve, "cost");
   chart("terms", lines(generations, (g) => Object.entries(g.terms)), "cost");
   const errors = lines(generations, (g) => g.misses.map((miss) => [`${miss.name} (${miss.unit})`, miss.error]));
@@ -152,7 +153,9 @@ function showReplay(session) {
   const path = (motion, name, color, width) => ({ type: "scatter3d", mode: "lines", name, line: { color, width }, ...columns(motion.x.map((x) => toolAt(scene, x))) });
   const mark = (state, name, color) => ({ type: "scatter3d", mode: "markers", name, marker: { color, size: 5 }, ...columns([toolAt(scene, state)]) });
   const best = motions.find((motion) => motion.rollout === summary.best_rollout);
-  const label = (m) => `rollout ${m.rollout}: ` + (m.spoiled ? "spoiled" : amount(m.cost) + (m === best ? " (best)" : summary.replays.includes(m.rollout) ? " (replay of the best)" : m.exploring ? " (exploring)" : ""));
+  const outcome = (m) => m.aborted ? "aborted" : m.spoiled ? "spoiled" : amount(m.cost);
+  const role = (m) => m.commissioning ? " (commissioning)" : m === best ? " (best)" : summary.replays.includes(m.rollout) ? " (replay of the best)" : m.exploring ? " (exploring)" : "";
+  const label = (m) => `rollout ${m.rollout}: ${outcome(m)}${role(m)}`;
   const chosen = () => motions[byId("rollout").selectedIndex];
   const tell = () => { byId("clock").textContent = `${(slider.value * dt).toFixed(dt < 0.01 ? 3 : 2)} s`; };
   const seek = () => {
@@ -197,6 +200,8 @@ function showSession(session) {
   byId("outcome").replaceChildren(...words.map((line) => element("p", line)));
   fillTable("events", events.map(({ rollout, what }) => [rollout, what]), ["rollout", "what happened"]);
   byId("events-note").textContent = !events.length ? "None in the rollouts that were recorded." : summary.guarded_rollouts > events.length ? `The first ${events.length}.` : "";
+  fillTable("response", session.response);
+  byId("commissioning").hidden = !session.response.length;
   const shown = (value) => Array.isArray(value) ? `[${value.map(shown).join(", ")}]` : typeof value === "number" && value >= 1e6 && value % 1e3 === 0 ? value.toExponential() : value;
   const settings = Object.entries(setup.settings).map(([name, value]) => [name, shown(value)]), half = Math.ceil(settings.length / 2);
   fillTable("settings", settings.slice(0, half));

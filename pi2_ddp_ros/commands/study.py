@@ -92,10 +92,10 @@ def _write(study: Study, runs: Runs, out: Path) -> None:
         cost = _interval(row, "cost_ratio") + " × J*" if study.optimum else _interval(row, "cost")
         line = f"  {row['variant']:{width}}  cost {cost}"
         if study.target is not None:
-            needed = _interval(row, "rollouts_to_target", ".0f").replace("inf", "never")
-            line += (
-                f"; {row['reached']}/{row['seeds']} reach {study.target:g}, in {needed} rollouts"
-            )
+            line += f"; {row['reached']}/{row['seeds']} reach {study.target:g}"
+            if row["reached"]:
+                needed = _interval(row, "rollouts_to_target", ".0f").replace("inf", "never")
+                line += f", in {needed} rollouts"
         say(line)
     plots = ", ".join(f"{figure.name}.png" for figure in study.figures)
     say(f"Saved in {out}: summary.csv, curves.csv, {plots}")

@@ -15,7 +15,7 @@ WHY = {
     "reversed_motor": "a motor turns the wrong way",
     "unresponsive": "a motor has no effect",
     "overloaded": "the arm is overloaded",
-    "max_rollouts": "learner.max_rollouts was used up",
+    "max_rollouts": "the next rollouts would not fit in learner.max_rollouts",
     "stopped": "the operator stopped the session",
     "interrupted": "the session was interrupted",
     "error": "of an error",

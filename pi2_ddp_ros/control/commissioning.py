@@ -78,8 +78,10 @@ class Commissioning:
         self.seen_reversed = np.zeros(robot.m)  # s, without a break
         self.has_moved = np.zeros(robot.m, bool)
         self.dither = np.zeros(robot.m)  # its signs
+        self.heading = np.zeros(robot.m)  # the sign of the speed last meant
         self.smooth = self.usual = np.zeros(robot.m)  # the command but for friction; its average
         self.breakaway = np.where(earlier.answers, 0, earlier.friction) if earlier else self.smooth
+        self.other_way = self.breakaway
 
     def sent(self, command: Array) -> None:
         self.observer.sent(command)
@@ -173,6 +175,10 @@ class Commissioning:
         most = np.where(self.has_moved, self.fit.friction_bound(2)[motors] / rms_gain, np.inf)
         grown = np.minimum(grown, np.minimum(most, MOST_BREAKAWAY * effort))
         self.breakaway = np.where(lagging, grown, FADING * self.breakaway)
+        # A load may be what held it, so each direction has a push of its own.
+        pushes = np.array([self.breakaway, self.other_way])
+        self.breakaway, self.other_way = np.where(speed * self.heading < 0, pushes[::-1], pushes)
+        self.heading = np.sign(speed)
         self.has_moved |= moved > 2 * STICKING_SPEED
         known = self.fit.friction_bound(-1)[motors] / rms_gain
         friction = np.maximum(known, self.breakaway) * np.tanh(speed / (2 * STICKING_SPEED))

@@ -4,26 +4,33 @@ from argparse import ArgumentParser, Namespace
 from datetime import datetime
 from pathlib import Path
 
-from ..errors import ConfigError
+from ..config import Config
+from ..errors import ConfigError, SessionError
+from ..identification.experiment import exciting_config
 from ..identification.parameters import describe
-from ..identification.sources import fit, read_arm, read_data
+from ..identification.sources import fit, names_a_config, read_arm, read_data
 from ..model.model_file import MODEL, save_model
 from ..results.journal import JOURNAL
-from ..results.output import unusable
+from ..results.output import Output, unusable
+from ..session import learn, narrate
+from .learn import learn_over_ros
 
 PLOT = "validation.png"
+SESSION = "session"  # the folder, in the model's, of the motions that were run for it
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("arm", metavar="URDF|CONFIG", help="the arm's URDF, or a config")
     parser.add_argument(
         "logs",
-        nargs="+",
+        nargs="*",
         type=Path,
         metavar="LOG",
-        help="a CSV with time, q.JOINT and effort.JOINT; a rosbag; or a session's result folder",
+        help="a CSV with time, q.JOINT and effort.JOINT; a rosbag; or a session's result folder. "
+        "With none, the config's arm is moved",
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="(a new folder under ./results)")
+    parser.add_argument("--no-ros", action="store_true", help="with no log: simulate without ROS")
     parser.add_argument("--overwrite", action="store_true", help="replace a model that is there")
     parser.add_argument(
         "--topic", help="the joint states, in a bag that has several topics of them"
@@ -38,8 +45,8 @@ def run(arguments: Namespace) -> None:
         raise ConfigError(
             "holds a model already; choose another folder, or add --overwrite", source=str(folder)
         )
-    arm = read_arm(arguments.arm)
-    model, validation = fit(arm, read_data(arm, arguments.logs, arguments.topic))
+    arm, logs = read_arm(arguments.arm), arguments.logs or [_excite(arguments, folder)]
+    model, validation = fit(arm, read_data(arm, logs, arguments.topic))
     print(describe(model), end="\n\n")
     print(validation.table() if validation else "With one rollout, nothing can be held out.")
     try:
@@ -52,3 +59,19 @@ def run(arguments: Namespace) -> None:
         raise unusable(folder, error) from None
     print(f"\nWrote {folder / MODEL}" + (f" and {folder / PLOT}" if validation else ""))
     print(f"For a URDF with these values: pi2-ddp export {folder} urdf")
+
+
+def _excite(arguments: Namespace, folder: Path) -> Path:
+    """Run a session of exciting motions, and return its folder."""
+    if not names_a_config(arguments.arm):
+        raise ConfigError(
+            "expected a log, or else a config whose arm may be moved; `pi2-ddp init` writes one",
+            source=arguments.arm,
+        )
+    config = exciting_config(Config.load(arguments.arm))
+    output = Output(folder / SESSION, overwrite=arguments.overwrite)
+    result = narrate(config, output, learn if arguments.no_ros else learn_over_ros)
+    if result.cause or result.stop_reason == "stopped":
+        raise SessionError("no model was fitted, since the motions did not all run")
+    print()
+    return output.folder

@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     config = _config(arguments)
     output = Output.chosen(config, arguments.out, arguments.resume, arguments.overwrite)
-    narrate(config, output, learn if arguments.no_ros else _learn_over_ros, arguments.set)
+    narrate(config, output, learn if arguments.no_ros else learn_over_ros, arguments.set)
 
 
 def _config(arguments: Namespace) -> Config:
@@ -37,7 +37,7 @@ def _config(arguments: Namespace) -> Config:
     return Config.load(arguments.config or "paper", overrides)
 
 
-def _learn_over_ros(config: Config, out: Output, on_batch: OnBatch) -> Result:
+def learn_over_ros(config: Config, out: Output, on_batch: OnBatch) -> Result:
     require_rclpy()
     from ..ros import local
 

@@ -67,10 +67,15 @@ def fit(arm: Arm, data: DataSet) -> tuple[ArmModel, Validation | None]:
     return model, validation
 
 
+def names_a_config(name: str) -> bool:
+    configs = bundled("config", ".yaml") | bundled("examples", ".yaml")
+    return name.endswith((".yaml", ".yml")) or name in configs
+
+
 def read_arm(source: Name | Config) -> Arm:
     if not isinstance(source, Config):
         name = str(source)
-        if name.endswith((".yaml", ".yml")) or name in bundled("config", ".yaml"):
+        if names_a_config(name):
             source = Config.load(name)
         else:
             settings = RobotSettings(urdf=name)

@@ -21,6 +21,7 @@ LEARNERS = {
     "importance_pg": "gradient:ImportancePg",
     "reinforce": "gradient:Reinforce",
     "ddp": "ddp:Ddp",
+    "excitation": "exciting_motions:Excitation",
 }
 
 

@@ -242,3 +242,10 @@ def test_nor_of_a_gap_in_the_states_or_a_dead_controller(gap, tmp_path):
     assert summary(tmp_path)["unwatched_time"] == gap
     assert "No limit passed" not in "".join(describe(summary(tmp_path)))
     assert History(tmp_path).read().summary() == summary(tmp_path)
+
+
+def test_a_budget_that_is_left_over_is_not_called_used_up(tmp_path):
+    settings = {"learner.algorithm": "pi2_ddp", "learner.samples": 15, "learner.max_rollouts": 25}
+    result = learn(Config.load("paper", settings), out=tmp_path)
+    assert result.stop_reason == "max_rollouts" and result.rollouts < 25
+    assert "would not fit in learner.max_rollouts" in "".join(describe(summary(tmp_path)))

@@ -231,6 +231,15 @@ def test_play_is_supervised_with_the_sessions_response(tmp_path):
         assert not playback.completed and "joint1" in playback.fault and arm.at_rest
 
 
+@pytest.mark.parametrize("measured", [True, False])
+def test_a_motor_that_was_reversed_since_learning_is_braked_all_the_same(measured):
+    result = learn(config(), Flawed() if measured else None)
+    assert play(result, plant=Flawed()).completed
+    arm = Flawed(gain=(1, -1, 1))
+    assert "joint" in play(result, plant=arm).fault
+    assert arm.at_rest and np.abs(np.array(arm.truth[0])[:, 3:6]).max() < 2 * 3.0
+
+
 def test_a_passed_limit_ends_the_session_at_once():
     session, arm = Session(config(**SAMPLING), simulated=False), Flawed()
     for violated in (False, True):

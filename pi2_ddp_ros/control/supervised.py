@@ -84,8 +84,8 @@ class SupervisedExecution(ABC):
     def _torque(self, x: Array) -> Array:
         """The next command, which brakes once there is a cause."""
 
-    @abstractmethod
-    def _sensors(self) -> Sensors: ...
+    def _sensors(self) -> Sensors:
+        return Sensors.estimate([np.array(self.x)], self.problem.dt)
 
 
 class PolicyExecution(SupervisedExecution):
@@ -119,6 +119,8 @@ class PolicyExecution(SupervisedExecution):
         return torque
 
     def _sensors(self) -> Sensors:
+        if not self.response.answers.all():
+            return super()._sensors()
         return Sensors(self.response.noise, self.response.lean, self.response.velocity_lag)
 
 
@@ -137,6 +139,3 @@ class CommissioningExecution(SupervisedExecution):
         if self.step % stride(self.problem.dt) == 0:
             self.wanted = self.controller.torque(braking=bool(self.cause))
         return self._bounded(x, self.wanted)
-
-    def _sensors(self) -> Sensors:
-        return Sensors.estimate([np.array(self.x)], self.problem.dt)

@@ -28,8 +28,8 @@ SYMPTOMS = {
 }
 ADVICE = {
     Cause.CONTACT: (
-        "Most likely something is in the way: clear it, or add it as an obstacle. If it is a cable "
-        "or a spring that belongs there, raise control.disturbance"
+        "Most likely something is in the way: clear it, or add it as an obstacle. If it is a "
+        "cable, a spring or friction that grows with speed, raise control.disturbance"
     ),
     Cause.REVERSED: "Check the sign of its motor and of its encoder, and its axis in the URDF",
     Cause.UNRESPONSIVE: (

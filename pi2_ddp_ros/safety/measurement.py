@@ -7,7 +7,8 @@ from ..robot.arm import Arm
 from .actuator import Actuator
 from .response import Response, safe_bandwidth
 from .response_fit import ResponseFit
-from .response_model import STICKING_SPEED
+from .response_model import STICKING_SPEED, Bodies
+from .response_prior import prior
 
 PERIOD = 0.02  # s between the samples that are fitted, unless the record is coarser
 LONGEST = 2.0  # s of a record that are fitted
@@ -77,6 +78,28 @@ def measure(arm: Arm, period: float, x: Array, u: Array, latency: float = 0.0) -
         friction=friction,
         noise=sensors.noise,
         parameters=fit.mean,
+    )
+
+
+def unmeasured(arm: Arm, period: float) -> Response:
+    """The URDF's word, for an arm that is to run a policy without having been commissioned."""
+    robot, (mean, covariance) = arm.robot, prior(Bodies(arm))
+    n, m = robot.n, robot.m
+    return Response(
+        delay=0.0,
+        velocity_lag=0.0,
+        lean=0.5,
+        resonance=np.inf,
+        bandwidth=safe_bandwidth(period, DELAYS[-1] / 2, np.inf),
+        observer_bandwidth=1 / PERIOD,
+        boldness=1.0,
+        gain=np.ones(m),
+        gain_std=np.sqrt(np.diag(covariance)[:m]),
+        torque_rate=np.full(m, np.inf),
+        load=np.zeros(m),
+        friction=np.zeros(m),
+        noise=np.zeros(2 * n),
+        parameters=mean,
     )
 
 

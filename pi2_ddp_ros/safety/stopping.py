@@ -12,6 +12,8 @@ from .response import Response
 
 ONSET = 0.08  # s of braking, in which the observer takes in an impact
 LEAST_BRAKING = 0.1  # of the effort limit, that braking begins with at least
+REVERSAL_TIME = 0.06  # s for which a joint must speed up under the brake
+FAINT = 0.02  # of the effort limit: a command whose effect could be friction's
 REST_SPEED = 0.02  # of the velocity limit
 REST_TIME = 0.1  # s
 
@@ -73,3 +75,32 @@ class Standstill:
         self.positions.append(q[self.motors])
         whole = len(self.positions) == self.positions.maxlen
         return whole and bool((np.ptp(self.positions, axis=0) <= self.most).all())
+
+
+class Reversal:
+    """Tells when braking speeds a joint up, just as if its motor had been turned round."""
+
+    def __init__(self, observer: Observer, latency: float) -> None:
+        self.observer, period = observer, observer.period
+        self.late = round(latency / period)  # periods until a command shows in the velocities
+        self.count = max(3, ceil(REVERSAL_TIME / period))
+        self.speeds: list[Array] = []
+        self.commands: list[Array] = []
+
+    def joints(self, dq: Array) -> Array:
+        """Which motors (m,), given the velocities that follow each braking command."""
+        observer, model, dynamics = self.observer, self.observer.model, self.observer.dynamics
+        motors, effort = model.robot.motors, model.robot.limits.effort
+        self.speeds.append(dq)
+        self.commands.append(observer.commands[0])
+        if len(self.speeds) <= self.count + self.late:
+            return np.zeros(len(motors), bool)
+        speeds = np.array(self.speeds[-self.count - 1 :])
+        command = np.mean(self.commands[-self.count - self.late :][: self.count], axis=0)
+        ddq = (speeds[-1] - speeds[0]) / (self.count * observer.period)
+        felt = (dynamics.inertia @ ddq + dynamics.load + dynamics.drag)[motors]
+        meant = model.parameters.gain * command
+        opposite = (np.abs(felt + meant) < np.abs(meant) / 2) & (np.abs(command) > FAINT * effort)
+        rising = (np.diff(np.abs(speeds), axis=0) > 0).all(axis=0)
+        fastest = np.abs(speeds[-1]) >= np.abs(self.speeds).max(axis=0)
+        return opposite & (rising & fastest)[motors]

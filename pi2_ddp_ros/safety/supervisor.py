@@ -9,7 +9,8 @@ from ..robot.arm import Arm
 from .measurement import leaned
 from .observer import Observer
 from .response import Response
-from .stopping import Brake
+from .response_model import Bodies, ResponseModel
+from .stopping import Brake, Reversal
 from .violations import joints_past_limits
 
 # A contact is an unexplained torque above `control.disturbance`, or a sudden one above a share of
@@ -59,9 +60,13 @@ class Supervisor:
         self._follow_tolerance()
         dq = x[n:] + self.response.velocity_lag * (x[n:] - self.last[n:]) / self.period
         self.last = x.copy()
+        if self.brake and (turned := self.reversal.joints(dq)).any():
+            self._turn_round(turned, x[:n], dq)
 
         if (passed := joints_past_limits(robot.limits, np.concatenate([x[:n], dq]))).any():
             return Cause.LIMIT, int(passed.argmax())
+        if not self.response.answers.all():  # a model that was never measured explains nothing
+            return NO_FAULT
         if (rings := self._rings()).any():
             return Cause.OSCILLATION, int(rings.argmax())
         if (unexplained := self._unexplained()).max() > 1:
@@ -70,8 +75,19 @@ class Supervisor:
 
     def braking_torque(self) -> Array:
         """The next command (m,), from a fault on."""
-        self.brake = self.brake or Brake(self.observer, self.response, self.effort)
+        if not self.brake:
+            self.brake = Brake(self.observer, self.response, self.effort)
+            self.reversal = Reversal(self.observer, self.response.delay)
         return self.brake.torque(self.tolerances[0] / 2)
+
+    def _turn_round(self, motors: Array, q: Array, dq: Array) -> None:
+        """Begin the stop anew, with these motors (m,) taken to be reversed."""
+        parameters, observer = self.model.parameters, self.observer
+        gain = np.where(motors, -parameters.gain, parameters.gain)
+        self.model = ResponseModel(Bodies(self.arm), parameters._replace(gain=gain))
+        observer.q, observer.dq, observer.disturbance = q, dq, 0 * q
+        observer.retune(self.model, self.response.delay, self.response.observer_bandwidth)
+        self.brake = None
 
     def _rings(self) -> Array:
         """Which joints (n,) do. An impact is one surprise; only ringing changes its sign."""

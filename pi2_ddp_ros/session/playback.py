@@ -18,6 +18,7 @@ from ..results.journal import Journal, holds_session
 from ..results.stored_config import stored_config
 from ..safety.admission import admit
 from ..safety.diagnosis import symptom
+from ..safety.measurement import unmeasured
 from ..safety.response import Response
 from ..threads import one_thread
 from .executors import Executor, check_plant, local_executor
@@ -64,6 +65,8 @@ class Player:
         """`response` is the session's, and says nothing of the lockstep simulator."""
         lockstep = simulated and not config.own_clock
         trial = Trials.checking(policy, problem.start)
+        if not (simulated or config.own_clock):  # in real time the controller measures by itself
+            response = response or unmeasured(problem.arm, problem.dt)
         trial = replace(trial, response=None if lockstep else response)
         try:
             admit(problem, trial, resettable=False)

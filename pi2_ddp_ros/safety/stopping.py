@@ -7,7 +7,7 @@ import numpy as np
 
 from ..policy import Array
 from ..robot.arm import Arm
-from .observer import Observer
+from .observer import BANDWIDTHS, Observer
 from .response import Response
 
 ONSET = 0.08  # s of braking, in which the observer takes in an impact
@@ -42,9 +42,10 @@ class Brake:
         observer, model, dynamics = self.observer, self.observer.model, self.observer.dynamics
         robot = model.robot
         self.time += observer.period
-        slow = min(2 * self.response.bandwidth, observer.bandwidth)
+        slow = min(max(2 * self.response.bandwidth, BANDWIDTHS[0]), observer.bandwidth)
         observer.bandwidth = slow + (observer.bandwidth - slow) * exp(-2 * observer.period / ONSET)
-        most = robot.selection @ model_error
+        # What the fault itself left unexplained is no load, and would push the arm for long.
+        most = robot.selection @ model_error if self.time > 2 * ONSET else np.zeros(robot.n)
         observer.disturbance = np.clip(observer.disturbance, -most, most)
 
         dq = observer.predicted(observer.q, observer.dq)[1] * robot.driven

@@ -11,8 +11,7 @@ import numpy as np
 
 from pi2_ddp_ros import SessionError
 from pi2_ddp_ros.session import Session, run
-
-from .standin.rig import Rig, driver_config
+from testbed.standin.rig import Rig, driver_config
 
 SPEED_LIMIT = 3.0  # rad/s of the joints that learn, as in config/hardware/task.yaml
 

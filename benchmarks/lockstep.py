@@ -8,8 +8,7 @@ import time
 import numpy as np
 
 from pi2_ddp_ros.policy_file import load_policy
-
-from .standin.processes import Bench
+from testbed.standin.processes import Bench
 
 # A generation is 15 exploring rollouts and one that checks the policy.
 GENERATIONS = ["--set", "learner.algorithm=pi2_ddp", "--set", "learner.max_rollouts=1601"]

@@ -9,34 +9,18 @@ import time
 
 import numpy as np
 
-from pi2_ddp_ros import Config, Policy, learn
-from pi2_ddp_ros.control.execution import execute
+from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.control.realtime.timing import resampled
-from pi2_ddp_ros.plants import Simulator
-from pi2_ddp_ros.policy import Trials
 from pi2_ddp_ros.policy_file import load_policy
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.safety.guard import Guard
-
-from .standin.processes import Bench, wait_for
-from .standin.rig import driver_config
+from testbed.standin.processes import Bench, wait_for
+from testbed.standin.rig import driver_config
+from testbed.standin.twin import replayed_cost, simulated_twin
 
 PERIOD = 0.002  # s between states
 # Out of the motion's way, but they make the guard do its full check for every state.
 FENCES = {"robot.tool_floor": -0.5, "robot.tool_box": [-1.2, -1.2, -0.6, 1.2, 1.2, 2.0]}
-
-
-def simulated_twin():
-    """The same plant and the same limits, with neither latency nor noise."""
-    twin = {"control.driver": False, "control.torque_rate": 10, "learner.algorithm": "ddp"}
-    return driver_config(twin)
-
-
-def replayed_cost(policy: Policy) -> float:
-    config = simulated_twin()
-    problem = Problem.from_config(config)
-    trial = Trials.checking(policy, problem.start)
-    return execute(problem, Simulator(problem.robot, config), trial, 0).costs[0]
 
 
 def session(seed, optimum, fenced):

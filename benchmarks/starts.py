@@ -9,8 +9,7 @@ from functools import partial
 import numpy as np
 
 from pi2_ddp_ros import Config, learn, load_policy
-
-from .standin.processes import Bench
+from testbed.standin.processes import Bench
 
 
 def ends_well(expected, seed):

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from task_helpers import problem_on, segment, urdf
 
-from benchmarks.rollouts.cases import Case, table
-from benchmarks.rollouts.plants import Arm, with_payload, with_scaled_links, with_wrong_inertias
 from pi2_ddp_ros import Config, ConfigError, SessionError, learn
 from pi2_ddp_ros.control.execution import execute
 from pi2_ddp_ros.model.data_set import MOST_TRANSITIONS
 from pi2_ddp_ros.planning import planner
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.session import Session
+from testbed.cases import Case, table
+from testbed.plants import Arm, with_payload, with_scaled_links, with_wrong_inertias
 
 # From a DDP that was written apart from this package.
 OPTIMA = {
@@ -150,7 +150,7 @@ def test_no_unsound_plan_runs(monkeypatch):
 
 @pytest.mark.parametrize("job", ["reach", "new_payload"])
 def test_reaches_a_millimetre_on_an_arm_with_a_real_ones_flaws(job, monkeypatch):
-    jobs = pytest.importorskip("benchmarks.proving.jobs")
+    jobs = pytest.importorskip("testbed.proving.jobs")
     monkeypatch.setattr(jobs, "REPLAYS", 6)
     met, figures = jobs.attempt(job, jobs.Bench(seed=20))
     assert met and "6 of 6 replays" in figures, figures

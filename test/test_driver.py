@@ -6,11 +6,11 @@ import time
 
 import pytest
 
-from benchmarks.faults import FAULTS, suffer
-from benchmarks.standin.arm import JOINTS
-from benchmarks.standin.processes import Bench, wait_for
-from benchmarks.standin.rig import SWITCHING, driver_config
 from pi2_ddp_ros import Config, learn
+from testbed.standin.arm import JOINTS
+from testbed.standin.faults import FAULTS, suffer
+from testbed.standin.processes import Bench, wait_for
+from testbed.standin.rig import SWITCHING, driver_config
 
 pytestmark = pytest.mark.nodes
 

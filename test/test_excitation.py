@@ -42,8 +42,8 @@ def test_a_urdf_alone_moves_nothing(capsys):
 
 
 def test_a_joint_that_its_load_held_one_way_is_not_thrown_the_other():
-    arms = pytest.importorskip("benchmarks.identification.arms")
-    proving = pytest.importorskip("benchmarks.proving.arm")
+    arms = pytest.importorskip("testbed.proving.motions")
+    proving = pytest.importorskip("testbed.proving.arm")
     make = arms.MAKES["ur5"]
     problem = Problem.from_config(exciting_config(arms.config_of(make)), simulated=False)
     arm = proving.Arm(make, seed=1)

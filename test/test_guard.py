@@ -3,10 +3,10 @@
 import numpy as np
 import pytest
 
-from benchmarks.rollouts.plants import Arm, with_scaled_links
 from pi2_ddp_ros import Config
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.safety.guard import Guard
+from testbed.plants import Arm, with_scaled_links
 
 # Steps for which a torque is held, and its share of the effort limit.
 HOLDS = np.repeat([1000, 15, 4, 1], 4)[:, None]

@@ -41,6 +41,14 @@ def test_imports_point_one_way():
             assert (part, used) != ("learners", "plants"), f"{path} imports {name}"
 
 
+def test_benchmarks_use_the_testbed_and_not_the_other_way_round():
+    for folder in ("test", "testbed"):
+        for path in (Path(__file__).parents[1] / folder).rglob("*.py"):
+            nodes = ast.walk(ast.parse(path.read_text()))
+            modules = [node.module or "" for node in nodes if isinstance(node, ast.ImportFrom)]
+            assert not any(module.startswith("benchmarks") for module in modules), path
+
+
 def test_config_imports_nothing_by_name():
     for path, part, name in imports():
         assert part != "config" or not name.startswith(("pkgutil", "importlib")), path

@@ -8,8 +8,8 @@ pytest.importorskip("launch_ros")
 
 from ament_index_python import get_packages_with_prefixes
 
-from benchmarks.standin.processes import ROOT, Bench, Process
-from benchmarks.standin.rig import driver_config
+from testbed.standin.processes import ROOT, Bench, Process
+from testbed.standin.rig import driver_config
 
 pytestmark = pytest.mark.nodes
 

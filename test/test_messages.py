@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from rclpy.serialization import deserialize_message, serialize_message
 
-from benchmarks.standin.rig import reaching
 from pi2_ddp_ros import Config
 from pi2_ddp_ros.control.commissioning import commissioning_trial
 from pi2_ddp_ros.control.execution import score
@@ -15,6 +14,7 @@ from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.ros.wire import messages
 from pi2_ddp_ros.safety.admission import admit
 from pi2_ddp_ros.safety.response import Response
+from testbed.standin.rig import reaching
 
 
 @pytest.fixture(scope="module")

@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.rollouts.plants import Arm, with_payload, with_scaled_links
 from pi2_ddp_ros import Config
 from pi2_ddp_ros.model import DataSet, LearnedDynamics, Motion, Record, design, features, identify
 from pi2_ddp_ros.model.consistency import pseudo_inertia
 from pi2_ddp_ros.model.observations import Observations, most_rows
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.robot.limits import random_positions
+from testbed.plants import Arm, with_payload, with_scaled_links
 
 
 def shaken(config, seed, effect=None, size=0.2):

@@ -10,8 +10,6 @@ import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticStatus
 
-from benchmarks.standin.processes import Bench, Driver, Process, wait_for
-from benchmarks.standin.rig import reaching
 from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.policy_file import load_policy
 from pi2_ddp_ros.problem import Problem
@@ -21,6 +19,8 @@ from pi2_ddp_ros.ros.process.network import local_discovery
 from pi2_ddp_ros.ros.process.participant import without_type_lookup
 from pi2_ddp_ros.ros.process.runtime import every
 from pi2_ddp_ros.ros.wire import messages, topics
+from testbed.standin.processes import Bench, Driver, Process, wait_for
+from testbed.standin.rig import reaching
 
 pytestmark = pytest.mark.nodes
 

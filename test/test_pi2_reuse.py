@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from benchmarks.measured import OPTIMUM, learn_from_scores
 from pi2_ddp_ros import Config, learn
 from pi2_ddp_ros.learners.sampling import moments
 from pi2_ddp_ros.learners.sampling.credit import Credit
 from pi2_ddp_ros.learners.sampling.family_settings import PARTS
 from pi2_ddp_ros.session import Stop
+from testbed.scores import OPTIMUM, learn_from_scores
 
 
 def learn_until(target, overrides):

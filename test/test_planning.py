@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from benchmarks.rollouts.plants import Arm, with_wrong_inertias
 from pi2_ddp_ros import Config
 from pi2_ddp_ros.learners.ddp import TrueDynamics
 from pi2_ddp_ros.model import DataSet, LearnedDynamics, Motion, Record, identify
@@ -20,6 +19,7 @@ from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.robot.margins import PLAN
 from pi2_ddp_ros.safety.envelope import Envelope
 from pi2_ddp_ros.safety.guard import Guard
+from testbed.plants import Arm, with_wrong_inertias
 
 STEPS, STATES, TORQUES = 5, 3, 2
 

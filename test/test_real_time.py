@@ -6,8 +6,6 @@ import numpy as np
 import pytest
 import yaml
 
-from benchmarks.real_time import replayed_cost, simulated_twin
-from benchmarks.standin.rig import Rig, driver_config, reaching
 from pi2_ddp_ros import Config, ConfigError, Policy, learn
 from pi2_ddp_ros.control.execution import execute
 from pi2_ddp_ros.control.realtime.homing import way_back, way_home
@@ -19,6 +17,8 @@ from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.session import Session, run
 from pi2_ddp_ros.share import share_folder
 from pi2_ddp_ros.task.paths import least_distance
+from testbed.standin.rig import Rig, driver_config, reaching
+from testbed.standin.twin import replayed_cost, simulated_twin
 
 KNOWN = {"control.latency": 0.01}
 HOME = (0.0, 0.785398163, -3.141592654, 0.0, 0.0, 0.0)

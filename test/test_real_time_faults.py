@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from benchmarks.standin.arm import JOINTS, STATE_ORDER
-from benchmarks.standin.rig import Rig, driver_config, reaching
 from pi2_ddp_ros.control.realtime.sources import Reading
+from testbed.standin.arm import JOINTS, STATE_ORDER
+from testbed.standin.rig import Rig, driver_config, reaching
 
 NEAR_HOME = (0.05, 0.8, -3.1, 0.0, 0.0, 0.0)
 NO_TAKEOVER = {"control.brake_service": None}

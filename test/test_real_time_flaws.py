@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.standin.rig import Rig, driver_config, reaching
 from pi2_ddp_ros import Config, SessionError
 from pi2_ddp_ros.control.realtime.supervision import Swings
 from pi2_ddp_ros.policy import Cause
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.session import Session, run
+from testbed.standin.rig import Rig, driver_config, reaching
 
 HOME = (0.0, 0.785398163, -3.141592654, 0.0, 0.0, 0.0)
 SLOW = {"robot.velocity_limit": 3}

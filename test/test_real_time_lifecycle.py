@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from benchmarks.standin.manager import EFFORT, HOLD
-from benchmarks.standin.rig import SWITCH, SWITCHING, Rig, driver_config, reaching
 from pi2_ddp_ros.control.realtime.actions import Program
 from pi2_ddp_ros.control.realtime.phase import TRANSITIONS, Phase
 from pi2_ddp_ros.control.realtime.sources import Reading
 from pi2_ddp_ros.control.realtime.switching import parse_switch
+from testbed.standin.manager import EFFORT, HOLD
+from testbed.standin.rig import SWITCH, SWITCHING, Rig, driver_config, reaching
 
 HOME = (0.0, 0.785398163, -3.141592654, 0.0, 0.0, 0.0)
 KNOWN = {"control.latency": 0.01}

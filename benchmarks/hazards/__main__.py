@@ -9,9 +9,9 @@ from multiprocessing import Pool
 
 import numpy as np
 
-from benchmarks.proving.jobs import blind
 from pi2_ddp_ros import SessionError, learn
 from pi2_ddp_ros.threads import one_thread
+from testbed.proving.jobs import blind
 
 from .arms import draw
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pinocchio as pin
 
-from benchmarks.proving.arm import PANDA, Arm, Flaws, Make, nominal
 from pi2_ddp_ros import Config, ConfigError
 from pi2_ddp_ros.problem import Problem
+from testbed.proving.arm import PANDA, Arm, Flaws, Make, nominal
 
 UR_JOINTS = "shoulder_pan", "shoulder_lift", "elbow", "wrist_1", "wrist_2", "wrist_3"
 TOOL_RADIUS = 0.02  # m, of the ball that meets a wall

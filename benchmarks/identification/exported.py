@@ -9,12 +9,11 @@ import mujoco
 import numpy as np
 import pinocchio as pin
 
-from benchmarks.proving.arm import PANDA, Flaws
-from benchmarks.proving.jobs import Bench, pose_task
 from pi2_ddp_ros import identify
 from pi2_ddp_ros.identification.urdf_export import write_urdf
-
-from .arms import MAKES, config_of, log_of, true_torque, waves, write_log
+from testbed.proving.arm import PANDA, Flaws
+from testbed.proving.jobs import Bench, pose_task
+from testbed.proving.motions import MAKES, config_of, log_of, true_torque, waves, write_log
 
 
 def by_pinocchio(urdf, joints, q, dq, ddq):

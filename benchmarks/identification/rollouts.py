@@ -5,12 +5,11 @@ import time
 import numpy as np
 import pinocchio as pin
 
-from benchmarks.proving.arm import Arm, Flaws
 from pi2_ddp_ros.model import DataSet, LearnedDynamics, Record, identify
 from pi2_ddp_ros.model.signals import rms
 from pi2_ddp_ros.problem import Problem
-
-from .arms import MAKES, config_of, smooth_move, tracked, true_torque
+from testbed.proving.arm import Arm, Flaws
+from testbed.proving.motions import MAKES, config_of, smooth_move, tracked, true_torque
 
 FLAWS = {
     "usual": Flaws(),

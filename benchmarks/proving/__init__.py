@@ -1,1 +1,1 @@
-"""An arm with the flaws of a real one, and jobs on it that are judged by its true state."""
+"""Users' jobs and the peers, on the arms of `testbed/proving`."""

@@ -11,9 +11,10 @@ import time
 
 import numpy as np
 
+from testbed.proving.arm import TICK
+from testbed.proving.jobs import REPLAYS, Bench, limits_passed, miss, pose_task, replay
+
 from . import baselines
-from .arm import TICK
-from .jobs import REPLAYS, Bench, limits_passed, miss, pose_task, replay
 
 TOLERANCE, DURATION = 1e-3, 0.9
 

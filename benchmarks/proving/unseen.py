@@ -15,8 +15,7 @@ from joblib import Parallel, delayed
 from benchmarks.hazards.arms import MAKES, Case, Hazards, random_task
 from pi2_ddp_ros import Config, ConfigError, SessionError, learn
 from pi2_ddp_ros.problem import Problem
-
-from .jobs import REPLAYS, blind, limits_passed, replay
+from testbed.proving.jobs import REPLAYS, blind, limits_passed, replay
 
 MOST_ROLLOUTS = 6
 MOST_STRAIN = 0.8  # of a motor's effort that standing with the payload may take

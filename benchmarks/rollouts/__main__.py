@@ -7,8 +7,9 @@ import numpy as np
 from joblib import Parallel, delayed
 from threadpoolctl import threadpool_limits
 
+from testbed.cases import Case, random_case, table
+
 from . import head_starts, waiting
-from .cases import Case, random_case, table
 from .peers import PEERS
 
 WITH_PEERS = ("paper", "puma6", "ur5", "panda", "friction", "noisy", "worn")

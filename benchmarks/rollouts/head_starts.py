@@ -6,9 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from pi2_ddp_ros import Config, learn
-
-from .cases import Case
-from .plants import Arm, with_payload
+from testbed.cases import Case
+from testbed.plants import Arm, with_payload
 
 
 def rows(table_row, seeds):

@@ -11,9 +11,8 @@ from pi2_ddp_ros import Policy
 from pi2_ddp_ros.control.execution import execute
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.session import Session, run
-
-from .cases import Outcome
-from .plants import Arm, with_wrong_inertias
+from testbed.cases import Outcome
+from testbed.plants import Arm, with_wrong_inertias
 
 BUDGET = 6000
 KNOTS = 5

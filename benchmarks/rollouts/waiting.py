@@ -5,11 +5,11 @@ import tracemalloc
 
 import numpy as np
 
-from benchmarks.proving import jobs
 from pi2_ddp_ros import Config
 from pi2_ddp_ros.control.execution import execute
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.session import Session
+from testbed.proving import jobs
 
 
 def updates(config, rollouts):

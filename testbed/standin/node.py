@@ -1,4 +1,4 @@
-"""The stand-in as a process: `python -m benchmarks.standin.node NAMESPACE OPTIONS_AS_JSON`.
+"""The stand-in as a process: `python -m testbed.standin.node NAMESPACE OPTIONS_AS_JSON`.
 
 It takes orders as lines of JSON on its input, and answers each with the arm's true state.
 """

@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 import pinocchio as pin
 
-from benchmarks.proving.arm import PANDA, Arm, Make
 from pi2_ddp_ros import Config
 from pi2_ddp_ros.model import Motion
+
+from .arm import PANDA, Arm, Make
 
 VISCOUS = 0.21  # N·m·s, of every joint of these arms
 MAKES = {

@@ -73,7 +73,7 @@ class Process(subprocess.Popen):
 class Driver(Process):
     def __init__(self, namespace, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        super().__init__("-m", "benchmarks.standin.node", namespace, json.dumps(options), **pipes)
+        super().__init__("-m", "testbed.standin.node", namespace, json.dumps(options), **pipes)
 
     def order(self, **order):
         """Inject a fault, or nothing; return the arm's true state."""

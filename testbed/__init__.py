@@ -1,0 +1,1 @@
+"""The plants, tasks and stand-in driver that tests and benchmarks run on."""

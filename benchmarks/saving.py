@@ -52,7 +52,7 @@ def measure(settings, scratch):
     yield "save a batch, first tenth (ms)", 1e3 * np.median(times[:tenth])
     yield "save a batch, last tenth (ms)", 1e3 * np.median(times[-tenth:])
     yield "report (s)", seconds(cli.main, ["report", str(folder)])
-    yield "replay to resume (s)", seconds(restore, Session(config), Journal(folder))
+    yield "replay to resume (s)", seconds(restore, Session(config, simulated=True), Journal(folder))
     for kind in ("rollouts", "mcap"):
         yield f"export {kind} (s)", seconds(cli.main, ["export", str(folder), kind])
     for name in ("journal.bin", "report.html"):

@@ -202,7 +202,7 @@ def test_learns_a_plant_with_one_motor_for_two_joints(start):
 
 def test_memory_stays_bounded():
     config = Config.load("paper", {"task.steps": 150, "task.dt": 0.005})
-    session = Session(config)
+    session = Session(config, simulated=True)
     learner, plant = session.learner, Simulator(session.problem.robot, config)
     for number in range(6):
         trials = learner.ask(10)

@@ -234,14 +234,14 @@ def test_memory_is_of_one_arm_whatever_it_carries(project, monkeypatch):
     learn_in(project)
     learn(sampling(max_rollouts=6), out=project / "other")
     config, sessions = Config.load(project / "task.yaml", {"learner.memory": ["out", "other"]}), []
-    kind = type(Session(Config.load()).learner)
+    kind = type(Session(Config.load(), simulated=True).learner)
     monkeypatch.setattr(kind, "remember", lambda _, x, u, dt: sessions.append(np.shape(x)[0]))
     (project / "arm.urdf").write_text(re.sub(r'<mass value="', '<mass value="1', PUMA))
-    Session(config)
+    Session(config, simulated=True)
     assert sessions == [16, 6]
     (project / "arm.urdf").write_text(PUMA.replace("0.4318", "0.35"))
     with pytest.raises(ConfigError, match=r"learner.memory: .*other kinematics.*joint3"):
-        Session(config)
+        Session(config, simulated=True)
 
 
 def test_play_says_which_tolerance_a_rollout_misses(tmp_path, capsys):

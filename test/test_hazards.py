@@ -241,7 +241,7 @@ def test_a_motor_that_was_reversed_since_learning_is_braked_all_the_same(measure
 
 
 def test_a_passed_limit_ends_the_session_at_once():
-    session, arm = Session(config(**SAMPLING), simulated=False), Flawed()
+    session, arm = Session(config(**SAMPLING)), Flawed()
     for violated in (False, True):
         trials = session.ask()
         session.tell(trials, replace(arm.run(trials), violated=np.array([violated])))

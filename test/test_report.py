@@ -102,7 +102,7 @@ def test_the_page_replays_the_session_and_keeps_names_as_text(odd, visit):
 
 
 def test_sessions_are_compared_also_one_that_failed(odd, visit, tmp_path):
-    session = Session(sampling(seed=4))
+    session = Session(sampling(seed=4), simulated=True)
 
     def executor(trials, first):
         rollouts = simulated(session)(trials, first)

@@ -205,7 +205,7 @@ def test_a_journal_that_this_release_cannot_replay_is_built_on(
     assert "starts anew from the best policy" in caplog.text
     assert after.rollouts > before.rollouts
     assert after.cost <= before.cost
-    assert restore(Session(config), Journal(tmp_path)) == ""
+    assert restore(Session(config, simulated=True), Journal(tmp_path)) == ""
 
 
 @pytest.mark.parametrize("name", ["format1_default", "format1_pi2_ddp"])

@@ -92,7 +92,7 @@ def test_the_files_hold_the_result(tmp_path):
 
 @pytest.mark.parametrize("number", [0, 1, 3, 5])
 def test_a_spoiled_rollout_counts_and_never_teaches(number, tmp_path):
-    session, told = Session(sampling()), []
+    session, told = Session(sampling(), simulated=True), []
     teach, execute_all = session.learner.tell, simulated(session)
     session.learner.tell = lambda trials, rollouts: (told.append(rollouts), teach(trials, rollouts))
 
@@ -109,11 +109,11 @@ def test_a_spoiled_rollout_counts_and_never_teaches(number, tmp_path):
     assert result.rollouts == sum(len(batch.rollouts) for batch in Journal(tmp_path).batches())
     assert result.cost > 0
     assert summary(tmp_path)["spoiled_rollouts"] == 1
-    assert restore(Session(sampling()), Journal(tmp_path)) == ""
+    assert restore(Session(sampling(), simulated=True), Journal(tmp_path)) == ""
 
 
 def test_a_session_in_which_nothing_could_be_checked_says_so(tmp_path):
-    session = Session(sampling())
+    session = Session(sampling(), simulated=True)
 
     def executor(trials, first):
         return replace(simulated(session)(trials[:1], first), spoiled=np.ones(1, bool))
@@ -161,7 +161,7 @@ def test_each_rollout_on_an_arm_is_on_disk_before_the_next(tmp_path):
 
 
 def test_the_operator_can_stop_a_session():
-    session = Session(sampling())
+    session = Session(sampling(), simulated=True)
 
     def before_batch(session, trials):
         if session.rollouts > 5:
@@ -188,7 +188,11 @@ def test_a_session_that_never_began_leaves_the_folder_as_it_was(tmp_path):
     for name in ("old", "new"):
         with pytest.raises(SessionError, match="no controller"):
             output = Output(tmp_path / name, overwrite=True)
-            run(Session(sampling(seed=1)), raising(SessionError("no controller")), output)
+            run(
+                Session(sampling(seed=1), simulated=True),
+                raising(SessionError("no controller")),
+                output,
+            )
     assert before == {path: path.read_bytes() for path in (tmp_path / "old").iterdir()}
     assert not (tmp_path / "new").exists()
 
@@ -221,9 +225,9 @@ def test_memory_hands_over_earlier_rollouts_of_the_same_joints(tmp_path, monkeyp
     (tmp_path / "task.yaml").write_text(Config.load().path.read_text())
     config = Config.load(tmp_path / "task.yaml", {"learner.memory": ["earlier"]})
     seen = []
-    kind = type(Session(Config.load()).learner)
+    kind = type(Session(Config.load(), simulated=True).learner)
     monkeypatch.setattr(kind, "remember", lambda _, x, u, dt: seen.append((x.shape, u.shape, dt)))
-    Session(config)
+    Session(config, simulated=True)
     assert seen == [((16, 26, 6), (16, 25, 3), 0.02)]
     reordered = {"robot.joints": ["joint2", "joint1", "joint3"]}
     for changes, cause in [
@@ -232,7 +236,7 @@ def test_memory_hands_over_earlier_rollouts_of_the_same_joints(tmp_path, monkeyp
         ({"learner.memory": ["absent"]}, "absent"),
     ]:
         with pytest.raises(ConfigError, match=f"learner.memory: .*{cause}"):
-            Session(config.override(changes))
+            Session(config.override(changes), simulated=True)
 
 
 @pytest.mark.parametrize("plant", [object(), Arm])

@@ -44,7 +44,7 @@ class Scripted(Learner):
 
 def scripted(errors, learner=Scripted, config=CONFIG, start_error=1e-3, costs=None, out=None):
     """A session in which rollout k ends errors[k] tolerances from the goal."""
-    session = Session(config)
+    session = Session(config, simulated=True)
     session.learner = learner(session.problem, config.learner)
 
     def executor(trials, number):
@@ -172,7 +172,7 @@ class Coasting:
 
 def assessed_on(arm, config):
     """As a session would, which could not commission a plant that ignores its torques."""
-    session = Session(config, simulated=False)
+    session = Session(config)
     trial = Trials.checking(session.learner.policy, session.problem.start)
     return session.assess(trial, execute(session.problem, SinglePlant(arm, 6), trial, 0))[0]
 
@@ -234,7 +234,7 @@ def test_nor_of_a_gap_in_the_states_or_a_dead_controller(gap, tmp_path):
         session.statistics.unwatched_time += gap
         raise (KeyboardInterrupt if gap else SessionError("the controller died"))
 
-    first, second = Session(config), Session(config)
+    first, second = Session(config, simulated=True), Session(config, simulated=True)
     with pytest.raises((KeyboardInterrupt, SessionError)):
         run(first, simulated(first), tmp_path, trouble)
     run(second, simulated(second), Output(tmp_path, resume=True))

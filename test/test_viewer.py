@@ -66,7 +66,9 @@ def tool(problem, positions):
 
 def test_a_late_subscriber_sees_the_whole_picture():
     settings = {"algorithm": "pi2_ddp", "samples": 4, "max_rollouts": 6}
-    session = Session(Config.load("paper", {"learner": settings, "terms": OBSTACLES}))
+    session = Session(
+        Config.load("paper", {"learner": settings, "terms": OBSTACLES}), simulated=True
+    )
     problem, batches, pictures, poses = session.problem, [], [], []
     with local.nodes(session.config, problem) as (runtime, node):
         learner = Learner(runtime, node, session)

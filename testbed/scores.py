@@ -17,7 +17,7 @@ MEASURED = {
 def learn_from_scores(seed, target):
     """Learn until the cost is at most `target` times the optimum."""
     config = Config.load("paper", MEASURED | {"learner.seed": seed})
-    session, cost = Session(config), Problem.from_config(Config.load("paper")).cost
+    session, cost = Session(config, simulated=True), Problem.from_config(Config.load("paper")).cost
     plant = Simulator(session.problem.robot, config)
 
     def scored(trials, first):

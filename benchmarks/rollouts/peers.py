@@ -54,7 +54,7 @@ def pi2_ddp(case, seed):
     settings = {"algorithm": "pi2_ddp", "seed": seed, "max_rollouts": BUDGET}
     config = case.config.override({"learner": settings})
     arm, began = Batches(config, case.effect), time.process_time()
-    session = Session(config, simulated=False)
+    session = Session(config)
     session.lockstep = True  # so that it gets whole batches
     result = run(session, partial(execute, session.problem, arm))
     seconds = time.process_time() - began

@@ -14,7 +14,7 @@ from testbed.proving import jobs
 
 def updates(config, rollouts):
     """The CPU seconds of each ask and tell, going on past convergence."""
-    session = Session(config)
+    session = Session(config, simulated=True)
     learner, plant, seconds = session.learner, Simulator(session.problem.robot, config), []
     for number in range(rollouts):
         began = time.process_time()

@@ -92,7 +92,7 @@ def _work() -> None:
         output = Output.chosen(config, out, resume, parameters.get("overwrite") is True)
 
         def start(config: Config, **options: Any) -> Result:
-            learner = Learner(runtime, node, Session(config))
+            learner = Learner(runtime, node, Session(config, simulated=True))
             runtime.start()
             return learner.learn(**options)
 

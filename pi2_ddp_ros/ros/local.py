@@ -44,7 +44,7 @@ def learn(
     on_batch: OnBatch | None = None,
 ) -> Result:
     """Learn over ROS, on simulator nodes or, with `control.driver`, on the arm."""
-    session = session or Session(config)
+    session = session or Session(config, simulated=True)
     with nodes(config, session.problem) as (runtime, node):
         learner = Learner(runtime, node, session)
         runtime.start()

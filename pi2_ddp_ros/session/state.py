@@ -45,7 +45,7 @@ class Session:
     confirmed or refuted, unless the plant is repeatable. If it is refuted, learning may go on.
     """
 
-    def __init__(self, config: Config, *, simulated: bool = True) -> None:
+    def __init__(self, config: Config, *, simulated: bool = False) -> None:
         self.config = config
         self.simulated = simulated and not config.control.driver
         self.lockstep = self.simulated and not config.own_clock  # else it counts as an arm

@@ -182,7 +182,7 @@ def _runnable(name: str | Path, changes: Mapping[str, Any], seeds: int) -> Confi
     config = Config.load(name, changes)
     learner = config.learner
     config.override({"learner.seed": learner.seed + seeds - 1})
-    if Session(config).problem.measured or config.own_clock:
+    if Session(config, simulated=True).problem.measured or config.own_clock:
         raise ConfigError(
             "a study runs on the built-in simulator alone, so it cannot use control.driver, "
             "sim.real_time or a measured cost"

@@ -89,7 +89,7 @@ class _Member:
     """A session, and the record of its rollouts without noise."""
 
     def __init__(self, config: Config) -> None:
-        self.session = Session(config)
+        self.session = Session(config, simulated=True)
         self.rows: list[dict[str, float]] = []
 
     def tell(self, trials: Trials, rollouts: Rollouts) -> None:

@@ -31,6 +31,7 @@ FADING = 0.8  # by this factor a period
 CREEPING = 0.08  # rad/s; a joint that is slower than meant, but faster than this, is not stuck
 SWINGING = 0.12  # of the velocity limit, beyond the speed meant
 LEAST_FIRMNESS = 0.25
+OTHER_WAY = 0.5  # of the push that a joint resisted one way, to begin with in the other
 DITHER = 1.0  # velocity limits a second: two periods of it change a speed by 4% of its limit
 DITHER_TORQUE = 0.02  # of the effort limit, which a light rotor behind a spring feels in full
 DITHER_FRICTION = 0.2  # of dry friction, on top of that
@@ -176,7 +177,7 @@ class Commissioning:
         grown = np.minimum(grown, np.minimum(most, MOST_BREAKAWAY * effort))
         self.breakaway = np.where(lagging, grown, FADING * self.breakaway)
         # A load may be what held it, so each direction has a push of its own.
-        pushes = np.array([self.breakaway, self.other_way])
+        pushes = np.array([self.breakaway, np.maximum(self.other_way, OTHER_WAY * self.breakaway)])
         self.breakaway, self.other_way = np.where(speed * self.heading < 0, pushes[::-1], pushes)
         self.heading = np.sign(speed)
         self.has_moved |= moved > 2 * STICKING_SPEED

@@ -19,7 +19,7 @@ from .settings import MemorySettings
 
 PATIENCE = 4  # checks in a row that gain nothing
 MOST_OPENINGS = 3  # in a row after which no plan is sound
-MOST_DETOURS = 2  # in a row that change nothing
+MOST_DETOURS = 3  # in a row that change nothing
 FLEXIBLE = 0.04  # the share of a torque from which a flexible feature calls for detours
 EXPLORING_WEIGHT = 30.0  # proximal: an exploring plan is its aim, moved inside the margins
 GENTLE_DITHER = 0.5  # of a full one, on an arm and round a plan that may be near the limits

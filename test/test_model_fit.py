@@ -48,7 +48,7 @@ def test_friction_and_lag_are_found_as_what_they_are():
     np.testing.assert_allclose(weights["Coulomb friction"], sim.coulomb_friction, rtol=0.1)
     assert model.actuators.lag == pytest.approx(0.03, abs=0.002)
     assert abs(model.actuators.delay) < 0.002
-    assert LearnedDynamics(model, 0.02).flexible_share < 0.02
+    assert all(term.share < 0.02 for term in model.terms if term.feature.flexible)
 
 
 def test_linearize_matches_finite_differences_with_friction_and_lag():

@@ -55,10 +55,17 @@ class LearnedDynamics:
         """The seconds by which measured velocities follow the true ones."""
         return self.model.sensors.velocity_lag
 
-    @property
-    def flexible_share(self) -> float:
-        """The largest share of a joint's torque that only a flexible term explains."""
-        return max((term.share for term in self.model.terms if term.feature.flexible), default=0.0)
+    def flexible_share(self, motion: Motion) -> float:
+        """The share of a true motion's torques that only flexible terms explain.
+
+        Motors count by their load, so that one with next to nothing to do does not decide it.
+        """
+        signals, robot = self.signals(motion), self.robot
+        torques = [term.torque(signals) for term in self.model.terms if term.feature.flexible]
+        flexible = sum(torques, np.zeros_like(signals.q))[:, robot.motors]
+        usual = self._usual_torque(signals)[robot.motors]
+        loads = rms(flexible) / robot.limits.effort, usual / robot.limits.effort
+        return float(np.linalg.norm(loads[0]) / np.linalg.norm(loads[1]))
 
     def smoothed(self) -> LearnedDynamics:
         """The same with friction that is smooth enough to optimise through."""

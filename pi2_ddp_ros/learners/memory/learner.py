@@ -20,7 +20,7 @@ from .settings import MemorySettings
 PATIENCE = 4  # checks in a row that gain nothing
 MOST_OPENINGS = 3  # in a row after which no plan is sound
 MOST_DETOURS = 3  # in a row that change nothing
-FLEXIBLE = 0.04  # the share of a torque from which a flexible feature calls for detours
+FLEXIBLE = 0.04  # the share of the torques from which a flexible feature calls for detours
 EXPLORING_WEIGHT = 30.0  # proximal: an exploring plan is its aim, moved inside the margins
 GENTLE_DITHER = 0.5  # of a full one, on an arm and round a plan that may be near the limits
 DIVERGED = "the simulation diverged; check robot.armature, or raise sim.substeps"
@@ -137,7 +137,8 @@ class MemoryLearner(Learner):
         if self.phase is Phase.DETOURING:
             progress.idle_detours += 1
         # A flexible feature can match every check and still slope the wrong way across them.
-        if proposal.dynamics.flexible_share > FLEXIBLE and progress.idle_detours < MOST_DETOURS:
+        flexible_share = proposal.dynamics.flexible_share(proposal.plan.motion)
+        if flexible_share > FLEXIBLE and progress.idle_detours < MOST_DETOURS:
             return Phase.DETOURING
         return Phase.FINISHED
 

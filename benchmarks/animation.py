@@ -12,6 +12,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from pi2_ddp_ros import Config, Journal, learn
+from pi2_ddp_ros.costs import Miss
 from pi2_ddp_ros.results.wording import amount, quantity
 
 TASK, TARGET = "friction", Path(__file__).parents[1] / "docs" / "images" / "learning.gif"
@@ -52,7 +53,7 @@ def frames(page, folder):
     journal = Journal(folder)
     steps = journal.setup["steps"]
     for index, batch in enumerate(journal.batches()):
-        miss = batch.misses[0]
+        miss = Miss(**batch.record["misses"][0])
         caption = (
             f"Rollout {index + 1}: cost {amount(batch.rollouts.costs[0])}, "
             f"ending {quantity(miss.error, miss.unit)} from the goal"

@@ -249,6 +249,14 @@ def test_a_passed_limit_ends_the_session_at_once():
     assert (session.end.stop_reason, session.best) == ("limit_passed", None)
 
 
+def test_a_passed_floor_is_named_and_not_a_joint():
+    problem = puma()[0]
+    floor = float(problem.kinematics.position(problem.start[:3])[2]) - 0.007
+    settings = {"task.goal": problem.start[:3].tolist(), "robot.tool_floor": floor}
+    with pytest.raises(SessionError, match=r"a rollout put the tool past robot\.tool_floor"):
+        learn(config(**settings), Flawed(load=(0, -60, 0)))
+
+
 def test_limits_are_judged_behind_the_filter_and_between_samples():
     problem, time = puma()[0], 0.02 * np.arange(21)
     arm, exact = problem.arm, Sensors(np.zeros(6))

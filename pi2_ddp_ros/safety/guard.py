@@ -9,9 +9,7 @@ from .braking import BRAKING_SHARE, SCALE_ERROR, BrakingModel, RigidBodyModel
 from .envelope import Envelope
 from .history import History
 
-POLICY_SHARES = 1 - np.array(
-    [1 / 64, 1 / 16, 1 / 4, 1 / 2, 1]
-)  # tried in turn; the rest is braking
+BLENDS = np.array([1 / 64, 1 / 16, 1 / 4, 1 / 2, 1])  # shares of braking, tried in turn
 LOAD_HORIZONS = 2.0  # the time constant of the load's estimate; a quicker one would oscillate
 MOST_LOAD = 0.5  # of the effort limit. More is no payload, but a fault of the measurements
 STANDSTILL = 0.02  # rad/s or m/s, a few times the noise of a velocity
@@ -71,7 +69,7 @@ class Guard:
         if not overrode.any():
             return u, overrode
         brake = self._braking_torque(model, x[:, self.arm.robot.n :], self.load[rows])
-        blends = brake + POLICY_SHARES[:, None, None] * (u - brake)
+        blends = brake + (1 - BLENDS)[:, None, None] * (u - brake)
         allowed = inside(blends)
         allowed[-1] = True  # if nothing is, braking is still the best
         mildest = blends[allowed.argmax(axis=0), np.arange(len(u))]

@@ -10,7 +10,7 @@ from ..errors import ConfigError
 from ..policy import Cause, Rollouts, Trials
 from ..problem import Problem
 from ..results.journal import End
-from ..safety.diagnosis import STOP_REASONS, diagnosis
+from ..safety.diagnosis import OTHERWISE, STOP_REASONS, diagnosis
 from ..safety.measurement import SURE, measure, stride
 from ..safety.response import Response
 
@@ -55,12 +55,20 @@ class Precautions:
         self.since_abort += len(rollouts)
         known = self.response
         if (self.response or self.due) and rollouts.violated.any():
-            self._stop(Cause.LIMIT, self._nearest_a_limit(rollouts[rollouts.violated]))
+            self._after_a_violation(rollouts[rollouts.violated])
         elif rollouts.cause.any():
             self._after_an_abort(rollouts[rollouts.cause > 0])
         elif trials.commissioning and not rollouts.spoiled[0]:
             self._measure(rollouts)
         return None if self.due or self.end or self.response is known else self.response
+
+    def _after_a_violation(self, violated: Rollouts) -> None:
+        self._stop(Cause.LIMIT, self._nearest_a_limit(violated))
+        for clearance in self.problem.arm.clearances:
+            distances = clearance.distances(violated.x[0, :, : self.problem.robot.n]).min(axis=0)
+            if distances.min() < 0:
+                words = f"a rollout put {clearance.labels[distances.argmin()]}. {OTHERWISE}"
+                self.end = End(STOP_REASONS[Cause.LIMIT], cause=words)
 
     def _after_an_abort(self, aborted: Rollouts) -> None:
         cause = Cause(aborted.cause[0])

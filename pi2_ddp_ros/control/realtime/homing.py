@@ -74,6 +74,10 @@ class Padded:
     room: Array
     name: str = ""
 
+    @property
+    def labels(self) -> list[str]:
+        return self.inner.labels
+
     def distances(self, q: Array) -> Array:
         return self.inner.distances(q) - self.room
 

@@ -11,6 +11,10 @@ class Clearance(Protocol):
     @property
     def name(self) -> str: ...
 
+    @property
+    def labels(self) -> list[str]:
+        """What each distance puts where, when it is negative."""
+
     def distances(self, q: Array) -> Array:
         """Signed distances (..., k) in metres at positions (..., n); negative when touching."""
 

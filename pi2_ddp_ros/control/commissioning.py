@@ -81,7 +81,9 @@ class Commissioning:
         self.dither = np.zeros(robot.m)  # its signs
         self.heading = np.zeros(robot.m)  # the sign of the speed last meant
         self.smooth = self.usual = np.zeros(robot.m)  # the command but for friction; its average
-        self.breakaway = np.where(earlier.answers, 0, earlier.friction) if earlier else self.smooth
+        self.breakaway = self.smooth
+        if earlier:
+            self.breakaway = np.where(earlier.measured, 0, earlier.friction)
         self.other_way = self.breakaway
 
     def sent(self, command: Array) -> None:

@@ -17,6 +17,7 @@ FASTEST = 20.0  # rad/s; no arm needs a stiffer holding feedback
 PHASE = 0.25  # rad that the loop's lag may cost at its bandwidth: stable at thrice the gain
 BELOW_RESONANCE = 0.1  # of the resonance, where feedback cannot outweigh a spring's own damping
 WIND_UP_MARGIN = 2.0  # play, fitted as a spring, winds up more than that under a small torque
+MEASURED = 2.5  # standard deviations; less is from a joint that barely broke free
 ANSWERED = 1.5  # standard deviations; a motor that nothing is known of is less sure than that
 
 
@@ -48,6 +49,11 @@ class Response:
     def answers(self) -> Array:
         """(m,) whether each motor was seen to move its joint the right way."""
         return self.gain > ANSWERED * self.gain_std
+
+    @property
+    def measured(self) -> Array:
+        """(m,) whether each motor moved its joint enough to show its gain and its friction."""
+        return self.gain > MEASURED * self.gain_std
 
     def model(self, arm: Arm) -> ResponseModel:
         parameters = Parameters.of(self.parameters, arm.robot.n, arm.robot.m)

@@ -93,7 +93,8 @@ class Precautions:
         elif spare.min() < 1 - MOST_LOAD:
             self._stop(Cause.OVERLOAD, int(motors[spare.argmin()]))
         else:
-            self.due = False
+            # A rough measurement is worth one more try, but a springy arm gives no better.
+            self.due = self.commissionings == 1 and not response.measured.all()
 
     def _stop(self, cause: Cause, joint: int) -> None:
         name = self.problem.robot.joint_names[joint]

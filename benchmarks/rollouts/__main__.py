@@ -12,7 +12,7 @@ from testbed.cases import Case, random_case, table
 from . import head_starts, waiting
 from .peers import PEERS
 
-WITH_PEERS = ("paper", "puma6", "ur5", "panda", "friction", "noisy", "worn")
+WITH_PEERS = ("paper", "panda")
 TABLE = (
     "task",
     "target",

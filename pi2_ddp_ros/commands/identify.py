@@ -9,10 +9,13 @@ from ..errors import ConfigError, SessionError
 from ..identification.experiment import exciting_config
 from ..identification.parameters import describe
 from ..identification.sources import fit, names_a_config, read_arm, read_data
+from ..interrupts import ending_as_ctrl_c
 from ..model.model_file import MODEL, save_model
+from ..policy import Rollouts, Trials
 from ..results.journal import JOURNAL
 from ..results.output import Output, unusable
-from ..session import learn, narrate
+from ..results.progress import say
+from ..session import Session, learn
 from .learn import learn_over_ros
 
 PLOT = "validation.png"
@@ -47,8 +50,8 @@ def run(arguments: Namespace) -> None:
         )
     arm, logs = read_arm(arguments.arm), arguments.logs or [_excite(arguments, folder)]
     model, validation = fit(arm, read_data(arm, logs, arguments.topic))
-    print(describe(model), end="\n\n")
-    print(validation.table() if validation else "With one rollout, nothing can be held out.")
+    say(describe(model) + "\n")
+    say(validation.table() if validation else "With one rollout, nothing can be held out.")
     try:
         folder.mkdir(parents=True, exist_ok=True)
         save_model(model, folder / MODEL)
@@ -57,8 +60,8 @@ def run(arguments: Namespace) -> None:
             validation.plot(folder / PLOT)
     except OSError as error:
         raise unusable(folder, error) from None
-    print(f"\nWrote {folder / MODEL}" + (f" and {folder / PLOT}" if validation else ""))
-    print(f"For a URDF with these values: pi2-ddp export {folder} urdf")
+    say(f"\nWrote {folder / MODEL}" + (f" and {folder / PLOT}" if validation else ""))
+    say(f"For a URDF with these values: pi2-ddp export {folder} urdf")
 
 
 def _excite(arguments: Namespace, folder: Path) -> Path:
@@ -70,8 +73,18 @@ def _excite(arguments: Namespace, folder: Path) -> Path:
         )
     config = exciting_config(Config.load(arguments.arm))
     output = Output(folder / SESSION, overwrite=arguments.overwrite)
-    result = narrate(config, output, learn if arguments.no_ros else learn_over_ros)
+    output.check()
+    say(f"Moving the arm of {config.path.name} round its start, to identify it")
+    start = learn if arguments.no_ros else learn_over_ros
+    with ending_as_ctrl_c():
+        result = start(config, out=output, on_batch=_announce)
     if result.cause or result.stop_reason == "stopped":
-        raise SessionError("no model was fitted, since the motions did not all run")
-    print()
+        why = result.cause or "the session was stopped"
+        raise SessionError(f"no model was fitted, since the motions did not all run: {why}")
+    say(f"Saved the motions in {output.folder}\n")
     return output.folder
+
+
+def _announce(session: Session, trials: Trials, rollouts: Rollouts) -> None:
+    kind = "commissioning" if trials.commissioning else "every joint swings"
+    say(f"rollout {session.rollouts}: {kind}" + ("; aborted" if rollouts.spoiled.any() else ""))

@@ -24,7 +24,7 @@ from .start import START_SETTINGS, read_start
 from .task import Task
 
 ADMITTED_POSTURES = 10  # along the direct path; each costs an exact distance query
-MOST_PLANNED = 500_000  # steps × joints², at which a plan takes about 2.5 GB
+MOST_PLANNED = 500_000  # steps × joints², at which a plan takes about 1.4 GB
 
 
 def read_task(config: Config, arm: Arm, errors: ErrorList) -> tuple[Arm, Task, list[str]]:

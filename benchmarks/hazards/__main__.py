@@ -144,7 +144,7 @@ def summary(outcomes):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--first", type=int, default=3000)
+    parser.add_argument("--first", type=int, default=4000)
     parser.add_argument("--count", type=int, default=300)
     parser.add_argument("--jobs", type=int, default=1)
     arguments, outcomes = parser.parse_args(), []

@@ -76,10 +76,10 @@ class Config:
                 listed.setdefault(term, {}).update({key: value} if key or value else {})
             elif name in (*SECTIONS, "terms"):
                 if value is not None:
-                    errors.add(f"{name}", f"expected its settings below it, found {shown(value)}")
+                    errors.add(name, f"expected its settings below it, found {shown(value)}")
             elif len(errors) < MAX_LISTED:
                 unread.add(meant := _meant(name))
-                errors.add(f"{name}", f"no such setting; did you mean {meant}?")
+                errors.add(name, f"no such setting; did you mean {meant}?")
         learner, foreign = read_learner(groups.pop("learner"), cls.registry, errors)
         sections = {
             name: SECTIONS[name](**read_values(declared(SECTIONS[name]), given, name, errors))

@@ -112,7 +112,7 @@ def read_settings(path: Path) -> dict[str, Any]:
         for name, value in flatten(tree):
             if settings.setdefault(name, value) is not value and settings[name] != value:
                 both = f"{shown(settings[name])} and {shown(value)}"
-                errors.add(f"{name}", f"expected one value, found both {both}")
+                errors.add(name, f"expected one value, found both {both}")
     errors.raise_any(str(path))
     return settings
 

@@ -11,9 +11,7 @@ from .schema import Numbers
 def vector(name: str, value: Numbers | None, size: int) -> Array:
     """Return a setting as `size` numbers, where one number stands for all."""
     if value is None:
-        raise ConfigError.at(f"{name}", f"expected {size} numbers, found nothing")
+        raise ConfigError.at(name, f"expected {size} numbers, found nothing")
     if isinstance(value, tuple) and len(value) != size:
-        raise ConfigError.at(
-            f"{name}", f"expected {size} numbers, found {len(value)}: {shown(value)}"
-        )
+        raise ConfigError.at(name, f"expected {size} numbers, found {len(value)}: {shown(value)}")
     return np.full(size, value, dtype=float)

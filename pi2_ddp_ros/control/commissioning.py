@@ -14,7 +14,7 @@ from ..problem import Problem
 from ..safety.actuator import Actuator
 from ..safety.measurement import DELAYS, LONGEST, SURE, stride
 from ..safety.observer import Observer
-from ..safety.response import DAMPING, Response, safe_bandwidth
+from ..safety.response import Response, pd_gains, safe_bandwidth
 from ..safety.response_fit import ResponseFit
 from ..safety.response_model import STICKING_SPEED
 from ..safety.supervisor import NO_FAULT
@@ -47,8 +47,7 @@ def commissioning_trial(problem: Problem) -> Trials:
     dq = np.gradient(q, dt, axis=0)
     dq[[0, -1]] = 0
     inertia = robot.mass_matrix(q[0])[robot.motors] * robot.driven
-    bandwidth = safe_bandwidth(dt, DELAYS[-1] / 2, np.inf)
-    gains = -bandwidth * np.hstack([bandwidth * inertia, DAMPING * inertia])
+    gains = pd_gains(safe_bandwidth(dt, DELAYS[-1] / 2, np.inf), inertia)
     u_ff = np.diff(dq, axis=0) / dt @ inertia.T
     policy = Policy(np.hstack([q, dq]), u_ff, np.tile(gains, (problem.steps, 1, 1)))
     trial = Trials.checking(policy, problem.start)

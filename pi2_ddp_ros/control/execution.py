@@ -1,9 +1,5 @@
 """Running sampled policies step by step, the same with and without ROS."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from ..plants import BatchPlant
@@ -12,9 +8,7 @@ from ..problem import Problem
 from ..safety.guard import Guard
 from ..safety.violations import passed_at_samples
 from .feedback import feedback, rate_limited
-
-if TYPE_CHECKING:
-    from .supervised import SupervisedExecution
+from .supervised import CommissioningExecution, PolicyExecution, SupervisedExecution
 
 
 def score(problem: Problem, x: Array, u: Array, guarded: Array) -> Rollouts:
@@ -53,13 +47,11 @@ class Execution:
 
 def begin(problem: Problem, trials: Trials) -> Execution | SupervisedExecution:
     """The execution that these trials call for. A supervised one takes a single trial."""
-    if not (trials.commissioning or trials.response):
-        return Execution(problem, trials)
-    from .supervised import CommissioningExecution, PolicyExecution  # these bring in scipy
-
-    if trials.response and not trials.commissioning:
+    if trials.commissioning:
+        return CommissioningExecution(problem, trials)
+    if trials.response:
         return PolicyExecution(problem, trials, trials.response)
-    return CommissioningExecution(problem, trials)
+    return Execution(problem, trials)
 
 
 def execute(problem: Problem, plant: BatchPlant, trials: Trials, first_rollout: int) -> Rollouts:

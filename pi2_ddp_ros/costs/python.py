@@ -72,7 +72,7 @@ class PythonCost(TermSettings):
             term = UserTerm(make(**self.arguments), scene, self.weight, self.smooth)
             term.try_out()
         except SessionError as error:
-            raise ConfigError.at("function", f"{error}") from None
+            raise ConfigError.at("function", str(error)) from None
         except Exception as error:  # the user's code may raise anything
             raise ConfigError.at("function", f"{self.function}: {_described(error)}") from None
         return term

@@ -41,14 +41,14 @@ class Scene:
         try:
             return self.kinematics.frame(link)
         except ConfigError as error:
-            raise ConfigError.at("link", f"{error}") from None
+            raise ConfigError.at("link", str(error)) from None
 
     def step_at(self, setting: str, time: float | None) -> int:
         """The step nearest to a time; None stands for the end."""
         duration = self.steps * self.dt
         if time is not None and time >= duration + self.dt:
             raise ConfigError.at(
-                f"{setting}", f"expected at most the task's {duration:g} s, found {time}", TIMING
+                setting, f"expected at most the task's {duration:g} s, found {time}", TIMING
             )
         return self.steps if time is None else min(round(time / self.dt), self.steps)
 
@@ -75,7 +75,7 @@ def joint_positions(kinematics: Kinematics, setting: str, value: Numbers | None)
             if unit == "rad" and abs(position) > 2 * np.pi:
                 hint = f"; if that is in degrees, write {np.radians(position):.4f}"
             errors.add(
-                f"{setting}",
+                setting,
                 f"expected {name} from {lower:.6g} to {upper:.6g} {unit}, "
                 f"found {position:.7g}{hint}",
             )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..model import ArmModel, DataSet, Motion, Record, identify
+from ..model import ArmModel, DataSet, LearnedDynamics, Motion, Record, identify
 from ..model.link_prior import LinkPrior
 from ..model.signals import Signals, rms
 from ..policy import Array
@@ -99,6 +99,5 @@ def _split(data: DataSet) -> tuple[tuple[Record, ...], tuple[Record, ...]]:
 
 
 def _signals(model: ArmModel, record: Record) -> Signals:
-    x = model.sensors.true_states(record.motion.x, record.dt)
-    delivered = model.actuators.delivered(record.motion.u, record.dt) @ model.robot.selection.T
-    return Signals.of_steps(x[:-1], x[1:], delivered, record.dt, model.sensors.lean)
+    dynamics = LearnedDynamics(model, record.dt)
+    return dynamics.signals(dynamics.true_motion(record.motion))

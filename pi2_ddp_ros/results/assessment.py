@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..model import Sensors
 from ..policy import Array, Rollouts, Trials
 from ..problem import Miss, Problem
 from ..safety.response import Response
@@ -45,8 +46,6 @@ def assess(
     """
     if lockstep or not np.isfinite(x).all():
         return Assessment(problem.misses(x))
-    from ..model import Sensors  # brings in scipy, which is slow to import
-
     sensors = Sensors.estimate([x], problem.dt)
     true_states = sensors.true_states(x, problem.dt)
     misses = problem.misses(true_states)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..model import Sensors
 from ..policy import Array
 from ..robot.arm import Arm
 from .actuator import Actuator
@@ -32,8 +33,6 @@ def measure(arm: Arm, period: float, x: Array, u: Array, latency: float = 0.0) -
 
     `latency` is a delay that has already been taken out of the record.
     """
-    from ..model import Sensors  # brings in scipy, which is slow to import
-
     robot, every = arm.robot, stride(period)
     count = max(1, min(len(u), round(LONGEST / period)) // every)
     every = min(every, len(u))

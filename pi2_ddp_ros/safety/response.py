@@ -69,7 +69,7 @@ class Response:
     def holding_gains(self, arm: Arm, q: Array) -> Array:
         """A PD feedback (..., m, 2n) at positions (..., n). It leaves passive joints free."""
         inertia = self.model(arm).inertia(q) * arm.robot.driven
-        return -self.bandwidth * np.concatenate([self.bandwidth * inertia, DAMPING * inertia], -1)
+        return pd_gains(self.bandwidth, inertia)
 
     def wind_up(self, arm: Arm, u: Array) -> Array:
         """How far the encoders (N+1, n) may lead the links under commands (N, m), at most."""
@@ -95,6 +95,11 @@ class Response:
             raise ValueError(f"expected a response of {sum(sizes)} numbers, found {len(vector)}")
         scalars, *arrays = np.split(np.array(vector, float), np.cumsum(sizes[:-1]))
         return cls(*scalars.tolist(), *arrays)
+
+
+def pd_gains(bandwidth: float, inertia: Array) -> Array:
+    """The gains (..., m, 2n) of this bandwidth (rad/s) on an inertia (..., m, n)."""
+    return -bandwidth * np.concatenate([bandwidth * inertia, DAMPING * inertia], axis=-1)
 
 
 def safe_bandwidth(dt: float, lag: float, resonance: float) -> float:

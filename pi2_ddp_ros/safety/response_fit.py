@@ -136,8 +136,9 @@ class ResponseFit:
         data = Sample(*map(np.array, zip(*self.samples, strict=True)))
         commands = np.array(self.commands)
         drives = np.array([each.drives(commands, self.period) for each in self.actuators])
+        at_joints = drives @ self.robot.selection.T
         for _ in range(iterations):
-            self._step(data, drives @ self.robot.selection.T)
+            self._step(data, at_joints)
 
     def _step(self, data: Sample, drives: Array) -> None:
         """`drives` (actuators, 2, K, n) are the torques and the springs' wind-up, per unit."""

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import pinocchio as pin
 
+from ..model.rigid_body import urdf_links
 from ..policy import Array
 from ..robot import Robot
 from ..robot.arm import Arm
@@ -47,7 +48,7 @@ class Bodies:
     def __init__(self, arm: Arm) -> None:
         robot, tool = arm.robot, arm.kinematics.tool
         self.robot, n = robot, robot.n
-        links = np.array([link.toDynamicParameters() for link in robot.model.inertias[1:]])
+        links = urdf_links(robot)
         self.mass = float(links[:, 0].sum())
         holder = robot.from_model[tool.body]
         point = pin.Inertia(1.0, tool.placement[:3, 3].copy(), np.zeros((3, 3)))

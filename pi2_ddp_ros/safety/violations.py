@@ -1,17 +1,11 @@
 """Whether a recorded motion passed a limit."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
+from ..model import Sensors
 from ..policy import Array
 from ..robot import Limits
 from ..robot.arm import Arm
-
-if TYPE_CHECKING:
-    from ..model import Sensors
 
 
 def joints_past_limits(limits: Limits, x: Array) -> Array:

@@ -77,8 +77,7 @@ class Positioner:
         """A trial's `response` gives the envelope within which its policy was planned."""
         if response:
             self.observer.allow_for(response.resonance)
-            envelope = response.envelope(arm, self.sensors.period)
-            self.guard = Guard(envelope.arm, envelope.period, envelope.latency, envelope.model)
+            self.guard = response.guard(arm, self.sensors.period)
             return
         calibration = self.calibration
         latency = calibration.lag + 1 / calibration.resonance

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...model.rigid_body import urdf_links
 from ...policy import Array
 from ...robot import Robot
 from .calibration import Calibration
@@ -37,7 +38,7 @@ class TorqueModel:
     def __init__(self, robot: Robot, q: Array, calibration: Calibration) -> None:
         self.robot, self.gain = robot, calibration.gain
         effort, n = robot.limits.effort, robot.n
-        links = np.array([inertia.toDynamicParameters() for inertia in robot.model.inertias[1:]])
+        links = urdf_links(robot)
         payload = PAYLOAD_STD * links[:, 0].sum()
         powers = np.repeat([0, 1, 2], [1, 3, 6])  # a mass, first moments, second moments
         link_std = INERTIAL_STD * np.abs(links) + payload * PAYLOAD_REACH**powers

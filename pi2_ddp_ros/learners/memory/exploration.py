@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...model import Motion
+from ...model.signals import rms
 from ...planning import Plan
 from ...policy import Array, Policy
 from ...problem import Problem
@@ -80,4 +81,4 @@ def _multisine(problem: Problem, highest: float, random: np.random.Generator) ->
 
 
 def _rms(values: Array) -> Array:
-    return np.sqrt(np.mean(values**2, axis=0)) + 1e-12
+    return rms(values) + 1e-12

@@ -15,7 +15,7 @@ from ...robot import Robot
 from ...robot.margins import opening_margins
 from ...safety.braking import RigidBodyModel
 from ...safety.envelope import Envelope
-from ...safety.response import DAMPING, Response, safe_bandwidth
+from ...safety.response import Response, pd_gains, safe_bandwidth
 
 PROXIMAL_WEIGHT = 100.0  # the effort only smooths the guess
 ROUGHLY = Termination(tolerance=1e-2)
@@ -67,7 +67,7 @@ def opening_policy(problem: Problem, response: Response | None) -> Policy:
     torque = robot.inverse_dynamics(q, dq, ddq)[:, robot.motors]
     frequency = safe_bandwidth(problem.dt, lag=0.0, resonance=np.inf)
     inertia = robot.mass_matrix(q)[:, robot.motors] * robot.driven
-    return Policy(x, torque, -np.kron([frequency**2, DAMPING * frequency], inertia))
+    return Policy(x, torque, pd_gains(frequency, inertia))
 
 
 def _opening_states(problem: Problem, response: Response | None) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from ...costs import Stages
 from ...costs.target import Target
 from ...model import DataSet, LearnedDynamics, Motion
+from ...model.signals import rms
 from ...planning import Plan, Planner, Termination, tracking_gains
 from ...planning.objective import negligible_cost
 from ...policy import Array, Policy
@@ -51,9 +52,9 @@ def counted_cost(problem: Problem, motion: Motion) -> float:
     stages, total = Stages(motion.x, motion.u), 0.0
     for term in problem.cost.total.parts():
         by_tolerance = isinstance(term, Target) and term.relative
-        misses = term.misses(motion.x)
-        if not (by_tolerance and all(m.error < WELL_INSIDE * m.tolerance for m in misses)):
-            total += float(term.step_costs(stages).sum())
+        if by_tolerance and all(m.error < WELL_INSIDE * m.tolerance for m in term.misses(motion.x)):
+            continue
+        total += float(term.step_costs(stages).sum())
     return total
 
 
@@ -109,7 +110,7 @@ class Proposer:
         robot = self.problem.robot
         shares = self.dynamics.torque_std(motion)[robot.motors]
         usual = self.dynamics.model.uncertainty.usual_torque[robot.motors]
-        loads = np.maximum(usual, np.sqrt(np.mean(motion.u**2, axis=0))) / robot.limits.effort
+        loads = np.maximum(usual, rms(motion.u)) / robot.limits.effort
         return float(np.linalg.norm(loads * shares) / np.linalg.norm(loads))
 
     def _policy(self, plan: Plan) -> Policy:
@@ -141,4 +142,4 @@ def _prediction_error(dynamics: LearnedDynamics, data: DataSet) -> Array:
     last = data.records[-1]
     bare = LearnedDynamics(dynamics.model, last.dt)
     defects = bare.linearize(bare.true_motion(last.motion)).defects
-    return np.sqrt(np.mean(defects**2, axis=0))
+    return rms(defects)

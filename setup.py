@@ -34,7 +34,7 @@ setup(
     description="Teach a torque-controlled arm a motion in a handful of trials, with PI²-DDP",
     license="Apache-2.0",
     zip_safe=False,
-    python_requires=">=3.11",
+    python_requires=">=3.10",
     packages=find_packages(include=[f"{PACKAGE}*"]),
     package_data={"": ["py.typed", "*.html", "*.js", "*.css", "*.xml", "*.yaml"]},
     data_files=[

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import TYPE_CHECKING, Any, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from .safety.response import Response
 
 Array: TypeAlias = NDArray[Any]
+SomeBatch = TypeVar("SomeBatch", bound="Batch")
 
 
 @dataclass(frozen=True)
@@ -37,16 +38,16 @@ class Batch:
     def __len__(self) -> int:
         return len(next(iter(self.arrays().values())))
 
-    def __getitem__(self, rows: slice | Array) -> Self:
+    def __getitem__(self: SomeBatch, rows: slice | Array) -> SomeBatch:
         return self._with({name: array[rows] for name, array in self.arrays().items()})
 
     @classmethod
-    def join(cls, batches: Sequence[Self]) -> Self:
+    def join(cls, batches: Sequence[SomeBatch]) -> SomeBatch:
         parts = [batch.arrays() for batch in batches]
         joined = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         return batches[0]._with(joined)
 
-    def _with(self, arrays: dict[str, Array]) -> Self:
+    def _with(self: SomeBatch, arrays: dict[str, Array]) -> SomeBatch:
         return type(self)(**vars(self) | arrays)
 
 

@@ -18,6 +18,7 @@ if "pi2_ddp_ros" not in get_packages_with_prefixes():
 
 LAUNCH = """
 import sys
+sys.path[:] = filter(None, sys.path)  # the current folder has a launch/ of its own
 from launch import LaunchDescription, LaunchService
 from launch.actions import IncludeLaunchDescription
 from launch.launch_description_sources import PythonLaunchDescriptionSource
@@ -39,7 +40,7 @@ def bench(tmp_path):
 
 def launch(bench, *arguments):
     file = ROOT / "launch" / "learn.launch.py"
-    return bench.enter_context(Process("-P", "-c", LAUNCH, file, f"out:={bench.out}", *arguments))
+    return bench.enter_context(Process("-c", LAUNCH, file, f"out:={bench.out}", *arguments))
 
 
 def test_learns_from_a_file_that_rcl_would_refuse(bench):

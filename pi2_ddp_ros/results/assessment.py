@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +25,9 @@ class Assessment:
     noise_free: bool = True  # as far as these tolerances are concerned
 
     @classmethod
-    def from_fields(cls, misses: list[dict[str, Any]], noise_free: bool = True, **_: Any) -> Self:
+    def from_fields(
+        cls, misses: list[dict[str, Any]], noise_free: bool = True, **_: Any
+    ) -> Assessment:
         """As the journal holds it."""
         return cls([_read_miss(**miss) for miss in misses], noise_free)
 

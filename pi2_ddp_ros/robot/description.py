@@ -203,9 +203,10 @@ def _expand_xacro(path: Path, arguments: tuple[str, ...]) -> Element:
         raise ConfigError.at("robot.xacro_arguments", f"expected name:=value, found {shown(wrong)}")
     # Macros can expand without end, and only a process can be stopped.
     program = (
+        "import sys; sys.path[:] = filter(None, sys.path); "  # not the current folder's modules
         f"import signal, xacro; signal.setitimer(signal.ITIMER_PROF, {XACRO_SECONDS}); xacro.main()"
     )
-    command = [sys.executable, "-P", "-X", "utf8", "-c", program, str(path.absolute()), *arguments]
+    command = [sys.executable, "-X", "utf8", "-c", program, str(path.absolute()), *arguments]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode == -signal.SIGPROF:
         raise ConfigError(

@@ -1,22 +1,25 @@
 """What a controller can be doing, and what may follow what."""
 
-from enum import StrEnum, auto
+from enum import Enum
 
 
-class Phase(StrEnum):
+class Phase(str, Enum):
     """The values are those on the controller's status topic."""
 
-    WAITING = auto()  # not armed, and silent
-    BRAKING = auto()
-    HOLDING = auto()
-    MEASURING = auto()
-    HOMING = auto()
-    SETTLING = auto()
-    CONFIRMING = auto()
-    EXECUTING = auto()
-    RETREATING = auto()
-    BLIND = auto()  # without a usable state, and silent
-    FINISHED = auto()  # has let go of the arm for good
+    WAITING = "waiting"  # not armed, and silent
+    BRAKING = "braking"
+    HOLDING = "holding"
+    MEASURING = "measuring"
+    HOMING = "homing"
+    SETTLING = "settling"
+    CONFIRMING = "confirming"
+    EXECUTING = "executing"
+    RETREATING = "retreating"
+    BLIND = "blind"  # without a usable state, and silent
+    FINISHED = "finished"  # has let go of the arm for good
+
+    def __str__(self) -> str:
+        return self.value
 
     @property
     def moving(self) -> bool:

@@ -1,7 +1,6 @@
 """A motor that turns with two joints, as in a geared or differential wrist."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -26,7 +25,7 @@ class CoupledWrist(Feature):
     axis: Array  # (n,) the sum or the difference of two neighbouring joints
 
     @classmethod
-    def candidates(cls, seen: Signals) -> list[Self]:
+    def candidates(cls, seen: Signals) -> list[Feature]:
         if seen.q.shape[1] <= WRIST:
             return []
         joints = np.eye(seen.q.shape[1])[-WRIST:]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
@@ -33,7 +33,7 @@ class Feature:
     nuisance: ClassVar[bool] = False
 
     @classmethod
-    def candidates(cls, seen: Signals) -> list[Self]:
+    def candidates(cls, seen: Signals) -> list[Feature]:
         """The instances to try on these data. The evidence drops those that are not needed."""
         return [cls()]
 

@@ -1,7 +1,7 @@
 """Any smooth function of a joint's own position or velocity, such as cogging or drag."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class JointCurve(Feature):
     width: Array  # (n, 1)
 
     @classmethod
-    def candidates(cls, seen: Signals) -> list[Self]:
+    def candidates(cls, seen: Signals) -> list[Feature]:
         values = getattr(seen, cls.signal)
         middle = (values.min(axis=0) + values.max(axis=0))[:, None] / 2
         covered = COVER * np.maximum(np.ptp(values, axis=0), LEAST_RANGE)[:, None]

@@ -1,7 +1,6 @@
 """A motor whose torque is not in proportion to its command: a dead band, or saturation."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -22,7 +21,7 @@ class MotorCurve(Feature):
     knees: Array  # (n, k) N·m
 
     @classmethod
-    def candidates(cls, seen: Signals) -> list[Self]:
+    def candidates(cls, seen: Signals) -> list[Feature]:
         return [cls((rms(seen.u)[:, None] + 1e-9) * KNEES)]
 
     def columns(self, signals: Signals) -> Array:

@@ -1,7 +1,6 @@
 """Torques in proportion to the joints' positions, as from a counterbalance or a cable harness."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
@@ -21,7 +20,7 @@ class Spring(Feature):
     rest: Array  # (n,) the mean position in the data
 
     @classmethod
-    def candidates(cls, seen: Signals) -> list[Self]:
+    def candidates(cls, seen: Signals) -> list[Feature]:
         return [cls(seen.q.mean(axis=0))]
 
     def columns(self, signals: Signals) -> Array:

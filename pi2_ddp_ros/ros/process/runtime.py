@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn
 
 from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidNamespaceException, InvalidTopicNameException
@@ -62,7 +62,7 @@ class Runtime:
         except BaseException as error:
             self.error = error
 
-    def __enter__(self) -> Self:
+    def __enter__(self) -> "Runtime":
         return self
 
     def __exit__(self, kind: object, error: object, traceback: object) -> None:

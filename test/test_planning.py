@@ -83,6 +83,7 @@ def test_a_singular_subproblem_is_an_error():
 @pytest.mark.parametrize("kind", CONSTRAINTS)
 def test_each_constraints_jacobian_matches_finite_differences(kind):
     settings = {"control.torque_rate": 5, "control.gravity": "driver", "robot.tool_floor": -1}
+    settings |= {"robot.acceleration_limit": 50, "robot.deceleration_limit": 20}
     problem, motion = shaken(Config.load("paper", settings), 0)
     envelope = Envelope(problem.arm, problem.dt)
     frozen = envelope.braking_model(motion.x)

@@ -46,6 +46,19 @@ class RobotSettings(Section):
     effort_limit: Numbers | None = setting(
         None, numbers(0, above=True), "Replaces the URDF's, one a motor, N·m or N."
     )
+    acceleration_limit: Numbers | None = setting(
+        None, numbers(0, above=True), "rad/s² or m/s². Default: none, since a URDF has none."
+    )
+    deceleration_limit: Numbers | None = setting(
+        None,
+        numbers(0, above=True),
+        "Lowers the velocity limit at a distance d from a stop to "
+        "√(2 · this · d) - `robot.velocity_offset`. "
+        "Default: the URDF's `<position_based_velocity_limits>`, or none.",
+    )
+    velocity_offset: Numbers | None = setting(
+        None, numbers(0), "In that formula, rad/s or m/s. Default: the URDF's, or 0."
+    )
     tool: str | None = setting(
         None, text, "The link that is the tool. Default: `tool0` or the like, else the last link."
     )

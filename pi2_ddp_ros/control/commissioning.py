@@ -18,7 +18,6 @@ from ..safety.response import Response, pd_gains, safe_bandwidth
 from ..safety.response_fit import ResponseFit
 from ..safety.response_model import STICKING_SPEED
 from ..safety.supervisor import NO_FAULT
-from ..safety.violations import joints_past_limits
 from .excitation import FADE, excitation, probing_speed
 
 EAGER = 15  # samples after each of which the fit is refined; then after every third
@@ -115,7 +114,7 @@ class Commissioning:
     def fault(self, x: Array) -> tuple[Cause, int]:
         """What shows for sure that the arm cannot go on, and at which joint."""
         motors = self.robot.motors
-        if (passed := joints_past_limits(self.robot.limits, x)).any():
+        if (passed := self.robot.limits.joints_passed(x)).any():
             return Cause.LIMIT, int(passed.argmax())
         if (turned := self.has_moved & (self.seen_reversed >= CONVINCING_TIME)).any():
             return Cause.REVERSED, int(motors[turned.argmax()])

@@ -61,7 +61,9 @@ def require_same_task(journal: Journal, setup: dict[str, Any], problem: Problem)
     """Refuse to go on with a session under another config, robot, cost or kind of plant."""
     then = journal.setup
     found = changes(_with_defaults(then["settings"], setup), setup["settings"])
-    if not found and (then["limits"] != setup["limits"] or not _same_urdf(then, problem)):
+    # An earlier release recorded fewer kinds of limit.
+    same_limits = all(values == setup["limits"][kind] for kind, values in then["limits"].items())
+    if not found and (not same_limits or not _same_urdf(then, problem)):
         found.append("robot.urdf: the file has changed")
     if not found and then["simulated"] != setup["simulated"]:
         plant = "the built-in simulator" if then["simulated"] else "a plant passed to learn()"

@@ -119,6 +119,9 @@ class Arm:
         def limit(name: str) -> tuple[float, ...]:
             return (*getattr(robot.limits, name).tolist(), *(getattr(j, name) for j in added))
 
+        def own_only(name: str, for_added: float) -> tuple[float, ...]:
+            return (*getattr(robot.limits, name).tolist(), *[for_added] * len(added))
+
         still_held = {name: at for name, at in self.held.items() if name not in joints}
         own_armature = vector("robot.armature", self.settings.armature, robot.n)
         settings = replace(
@@ -131,6 +134,9 @@ class Arm:
             upper_limit=limit("upper"),
             velocity_limit=limit("velocity"),
             effort_limit=limit("effort"),
+            acceleration_limit=own_only("acceleration", np.inf),
+            deceleration_limit=own_only("deceleration", np.inf),
+            velocity_offset=own_only("velocity_offset", 0.0),
             tool=self.kinematics.tool.name,
         )
         wide = Arm.build(self.description, settings, errors, self.obstacles)

@@ -20,6 +20,7 @@ class Margins:
     clearance: float = 0.0  # m from obstacles, the floor, the box and other links
     velocity: Array | float = 0.0  # a share of each velocity limit
     effort: float = 0.0  # a share of the effort limit, and of the torque rate's
+    acceleration: float = 0.0  # a share of each acceleration limit
 
     def __add__(self, other: Margins) -> Margins:
         sums = {name: margin + getattr(other, name) for name, margin in vars(self).items()}
@@ -29,11 +30,11 @@ class Margins:
 # For what the guard cannot see: encoder errors, and motion between two of its samples.
 GUARD = Margins(stops=0.005, clearance=0.003, velocity=0.003)
 # The least that a plan keeps, even at its goal. An arm tracks a learned plan closer than this.
-PLAN = Margins(stops=0.0075, clearance=0.006, velocity=0.007)
+PLAN = Margins(stops=0.0075, clearance=0.006, velocity=0.007, acceleration=0.03)
 # On top of that: room for a dither round a plan,
-EXPLORING = Margins(stops=0.025, clearance=0.003, velocity=0.04)
+EXPLORING = Margins(stops=0.025, clearance=0.003, velocity=0.04, acceleration=0.2)
 # and what hardware is spared until a model of it has been checked.
-WARMING_UP = Margins(velocity=0.15, effort=0.3)
+WARMING_UP = Margins(velocity=0.15, effort=0.3, acceleration=0.2)
 # A plan may keep this share of a distance that is small at its start or its goal, in place of a
 # wider margin: some links always sit close together, and no margin is to put a goal out of reach.
 SHARE_OF_ROOM = 0.8
@@ -49,7 +50,8 @@ MOST_FOR_NOISE = 0.2  # of a velocity limit; wider would cost more than the guar
 def opening_margins(limits: Limits, *, hardware: bool) -> Margins:
     """For a move that is planned on a URDF whose inertias may be 60% off."""
     stops = np.minimum(0.15, (limits.upper - limits.lower) / 10)
-    return Margins(stops, clearance=0.04, velocity=0.35, effort=0.65 if hardware else 0.4)
+    effort = 0.65 if hardware else 0.4
+    return Margins(stops, clearance=0.04, velocity=0.35, effort=effort, acceleration=0.6)
 
 
 def noise_margins(limits: Limits, noise: Array, horizon: float) -> Margins:

@@ -16,6 +16,7 @@ from .description import HELD, Description, Joint
 from .limits import Limits, random_positions
 from .robot import Robot
 from .roles import held_positions, learning_joints
+from .stated_limits import stated_limits
 
 MAX_ANGLE = 4 * math.pi  # a larger angle than the URDF allows, and than this, is in degrees
 
@@ -43,7 +44,7 @@ def build_robot(description: Description, settings: RobotSettings, errors: Error
     held = [whole.getJointId(name) for name in list(whole.names)[1:] if name not in names]
     model = pin.buildReducedModel(whole, held, rest)
     motors = np.flatnonzero([name not in settings.passive for name in names])
-    limits = _limits(joints, motors, settings, errors)
+    limits = _limits(description, joints, motors, settings, errors)
     robot = Robot(model, names, motors, limits, description.xml())
     with errors.caught():
         model.armature = vector("robot.armature", settings.armature, robot.n)[robot.to_model]
@@ -52,7 +53,11 @@ def build_robot(description: Description, settings: RobotSettings, errors: Error
 
 
 def _limits(
-    joints: list[Joint], motors: Array, settings: RobotSettings, errors: ErrorList
+    description: Description,
+    joints: list[Joint],
+    motors: Array,
+    settings: RobotSettings,
+    errors: ErrorList,
 ) -> Limits:
     """The limits in force. Where one is unusable it is noted, and a harmless one stands in."""
 
@@ -94,7 +99,8 @@ def _limits(
                     "which can only be degrees",
                 )
     driven = [joints[i] for i in motors]
-    return Limits(lower, upper, rating("velocity", joints), rating("effort", driven))
+    stated = stated_limits(description, [joint.name for joint in joints], settings, errors)
+    return Limits(lower, upper, rating("velocity", joints), rating("effort", driven), *stated)
 
 
 def _check_inertia(robot: Robot, joints: list[Joint]) -> None:

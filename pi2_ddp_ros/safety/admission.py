@@ -1,10 +1,11 @@
 """The checks that a policy must pass before it is executed, whoever sent it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..policy import Array, Trials
 from ..problem import Problem
-from ..robot import Limits
 
 START_SLACK = 0.1  # rad or m between the reference's first position and the arm's
 START_SPEED = 0.5  # rad/s or m/s
@@ -43,7 +44,12 @@ def admit(problem: Problem, trial: Trials, *, resettable: bool) -> None:
 def _require_inside(problem: Problem, x_ref: Array) -> None:
     """The guard is the last resort, so a plan that plainly counts on it is not run."""
     robot, limits = problem.robot, problem.robot.limits
-    wider = Limits(limits.lower - SLACK, limits.upper + SLACK, 1.1 * limits.velocity, limits.effort)
+    wider = replace(
+        limits,
+        lower=limits.lower - SLACK,
+        upper=limits.upper + SLACK,
+        velocity=1.1 * limits.velocity,
+    )
     if (passed := wider.passed(x_ref)).any():
         raise ValueError(f"it passes a position or velocity limit at step {passed.argmax()}")
     for clearance in problem.arm.clearances:

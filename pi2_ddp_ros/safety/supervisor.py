@@ -11,7 +11,6 @@ from .observer import Observer
 from .response import Response
 from .response_model import Bodies, ResponseModel
 from .stopping import Brake, Reversal
-from .violations import joints_past_limits
 
 # A contact is an unexplained torque above `control.disturbance`, or a sudden one above a share of
 # it: what a model lacks changes slowly. These pairs are for the whole torque and the sudden part.
@@ -63,7 +62,7 @@ class Supervisor:
         if self.brake and (turned := self.reversal.joints(dq)).any():
             self._turn_round(turned, x[:n], dq)
 
-        if (passed := joints_past_limits(robot.limits, np.concatenate([x[:n], dq]))).any():
+        if (passed := robot.limits.joints_passed(np.concatenate([x[:n], dq]))).any():
             return Cause.LIMIT, int(passed.argmax())
         if not self.response.answers.all():  # a model that was never measured explains nothing
             return NO_FAULT

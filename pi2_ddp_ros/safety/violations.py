@@ -4,14 +4,7 @@ import numpy as np
 
 from ..model import Sensors
 from ..policy import Array
-from ..robot import Limits
 from ..robot.arm import Arm
-
-
-def joints_past_limits(limits: Limits, x: Array) -> Array:
-    """Which joints (n,) are outside their position or velocity limits in a state (2n,)."""
-    q, dq = x.reshape(2, -1)
-    return (q < limits.lower) | (q > limits.upper) | (np.abs(dq) > limits.velocity)
 
 
 def passed_at_samples(arm: Arm, x: Array) -> Array:

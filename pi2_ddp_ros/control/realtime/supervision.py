@@ -1,11 +1,11 @@
 """Watching every state for an arm that does not answer as expected."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...policy import Array, Cause
-from ...robot import Limits
 from ...safety.supervisor import DIVERGED_POSITION, DIVERGED_SPEED
-from ...safety.violations import joints_past_limits
 from .interlock import Abort
 from .phase import Phase
 from .positioning import Positioner
@@ -69,8 +69,8 @@ class Supervision:
         q, limits = self.sensors.q, self.limits
         self.lower = np.maximum(self.lower, np.minimum(limits.lower, q - LIMIT_SLACK))
         self.upper = np.minimum(self.upper, np.maximum(limits.upper, q + LIMIT_SLACK))
-        kept = Limits(self.lower, self.upper, limits.velocity, limits.effort)
-        passed = joints_past_limits(kept, self.sensors.state(len(q)))
+        kept = replace(limits, lower=self.lower, upper=self.upper)
+        passed = kept.joints_passed(self.sensors.state(len(q)))
         was_outside, self.outside = self.outside, bool(passed.any())
         if self.outside and not was_outside:
             raise Abort(Cause.LIMIT, int(passed.argmax()))

@@ -9,6 +9,8 @@ CONSTRAINTS: list[type[Constraint]] = [
     for name in (
         "distance:Distance",
         "velocity:Velocity",
+        "speed_near_stops:SpeedNearStops",
+        "acceleration:Acceleration",
         "torque:Torque",
         "torque_rate:TorqueRate",
         "can_stop:CanStop",

@@ -19,7 +19,8 @@ from .schema import (
 )
 
 MAX_STEPS = 10_000
-TIMING = ("task.dt", "task.steps", "task.duration", "task.demonstration")  # set the number of steps
+# These set the number of steps.
+TIMING = ("task.dt", "task.steps", "task.duration", "task.hold", "task.demonstration")
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,10 @@ class TaskSettings(Section):
         "earlier policy's, else 50 steps.",
     )
     steps: int | None = setting(
-        None, integer(2, MAX_STEPS), "The number of steps, N, in place of `task.duration`."
+        None, integer(2, MAX_STEPS), "The motion's steps, in place of `task.duration`."
+    )
+    hold: float = setting(
+        0.0, number(0), "For how long the arm then stays at the goal, s, as part of the rollout."
     )
     demonstration: str | None = setting(
         None, text, "A CSV or rosbag of joint positions that the first rollout follows."

@@ -57,7 +57,9 @@ class FollowPath(TermSettings):
             steps = np.arange(
                 scene.step_at("times", times[0]), scene.step_at("times", times[-1]) + 1
             )
-            ends = tuple("clamped" if j in (0, scene.steps) else "natural" for j in steps[[0, -1]])
+            ends = tuple(
+                "clamped" if j in (0, scene.arrival) else "natural" for j in steps[[0, -1]]
+            )
             values = CubicSpline(times, points, bc_type=ends)(steps * scene.dt)
         position = Position(scene.kinematics, scene.frame(self.link))
         return Target(scene.name, position, steps, values, self.tolerance, self.weight)

@@ -24,9 +24,15 @@ class Scene:
     arm: Arm
     start: Array  # (n,)
     dt: float
-    steps: int
+    steps: int  # N, of the whole rollout
     folder: Path  # where relative paths start
     name: str = ""  # of the term being built
+    hold: int = 0  # the last so many steps stay at the goal
+
+    @property
+    def arrival(self) -> int:
+        """The step at which the goal is to be reached."""
+        return self.steps - self.hold
 
     @property
     def robot(self) -> Robot:
@@ -43,18 +49,20 @@ class Scene:
         except ConfigError as error:
             raise ConfigError.at("link", str(error)) from None
 
-    def step_at(self, setting: str, time: float | None) -> int:
-        """The step nearest to a time; None stands for the end."""
-        duration = self.steps * self.dt
+    def step_at(self, setting: str, time: float | None, *, with_hold: bool = False) -> int:
+        """The step nearest to a time; None stands for the end of the motion, or of its hold."""
+        last = self.steps if with_hold else self.arrival
+        duration = last * self.dt
         if time is not None and time >= duration + self.dt:
             raise ConfigError.at(
                 setting, f"expected at most the task's {duration:g} s, found {time}", TIMING
             )
-        return self.steps if time is None else min(round(time / self.dt), self.steps)
+        return last if time is None else min(round(time / self.dt), last)
 
-    def steps_between(self, begin: float, end: float | None) -> Array:
+    def steps_between(self, begin: float, end: float | None, *, with_hold: bool = False) -> Array:
         """The steps from a term's setting `begin` to its `end`."""
-        first, last = self.step_at("begin", begin), self.step_at("end", end)
+        first = self.step_at("begin", begin, with_hold=with_hold)
+        last = self.step_at("end", end, with_hold=with_hold)
         if last <= first:
             raise ConfigError.at(
                 "end", f"expected a step or more after {begin:g} s, found {end}", TIMING

@@ -43,7 +43,7 @@ class ViaPoint(TermSettings):
 
     def build(self, scene: Scene) -> Term:
         kinematics, errors = scene.kinematics, ErrorList()
-        frame, step = kinematics.tool, scene.steps
+        frame, step = kinematics.tool, scene.arrival
         asked: list[tuple[str, Quantity, ArrayLike, float]] = []
         with errors.caught():
             frame = scene.frame(self.link)

@@ -37,12 +37,13 @@ def _part_of_the_way(problem: Problem, response: Response, part: float) -> tuple
     """The states as the sensors will show them, and the commands, which must come earlier."""
     dt, n, path = problem.dt, problem.robot.n, problem.task.first_path
     time = dt * np.arange(problem.steps + 1)
-    duration = max(time[-1] - response.delay, time[-1] / 2)
+    arrival = time[problem.task.arrival]
+    duration = max(arrival - response.delay, arrival / 2)
 
     def motion(times: Array) -> tuple[Array, Array]:
         def positions(phase: Array) -> Array:
             if path is not None:
-                return np.stack([np.interp(part * phase, time / time[-1], q) for q in path.T], 1)
+                return np.stack([np.interp(part * phase, time / arrival, q) for q in path.T], 1)
             minimum_jerk = phase**3 * (10 - 15 * phase + 6 * phase**2)
             return problem.start[:n] + np.outer(
                 part * minimum_jerk, (problem.goal - problem.start)[:n]

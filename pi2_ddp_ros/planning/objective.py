@@ -31,7 +31,7 @@ class Objective:
         self.task, self.near, self.weight = task, near, weight
         self.motors = arm.robot.motors
         self.negligible = negligible_cost(arm, task)
-        self.frequency = 2 * np.pi / (task.steps * task.dt)  # once in a motion
+        self.frequency = 2 * np.pi / (task.arrival * task.dt)  # once in a motion
         self.metric = state_metric(task.cost.effort, inertia, self.frequency)
 
     def values(self, motion: Motion) -> tuple[float, float]:

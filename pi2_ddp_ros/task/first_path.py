@@ -13,10 +13,10 @@ from .route import Route
 
 
 def direct_path(route: Route, demonstration: Demonstration | None) -> tuple[Array, list[int]]:
-    """The path (N+1, n) that ignores obstacles, and the steps at which it must stay as it is."""
+    """The way to the goal that ignores obstacles, and the steps at which it must stay as it is."""
     if demonstration is None:
         return route.path(), sorted(route.states)
-    robot, steps = route.arm.robot, route.scene.steps
+    robot, steps = route.arm.robot, route.scene.arrival
     path = demonstration.path(steps, route.start[: robot.n], route.goal[: robot.n])
     return np.clip(path, robot.limits.lower, robot.limits.upper), [0, steps]
 

@@ -1,4 +1,4 @@
-"""The task's goal, as targets at the last step."""
+"""The task's goal, as targets at the step of arrival and through the hold."""
 
 from collections.abc import Sequence
 
@@ -31,6 +31,9 @@ def check_kind_of_goal(config: Config, errors: ErrorList) -> None:
     for name in wrong:
         if name in given:
             errors.add(name, why, depends_on=("task.tool_goal",))
+    for name in "task.goal_velocity", "task.tool_velocity":
+        if config.task.hold and np.any(given.get(name, 0)):
+            errors.add("task.hold", f"expected a goal at rest, but {name} is given")
 
 
 def joint_goal(
@@ -61,14 +64,14 @@ def joint_goal(
             weights = np.split(vector("cost.terminal", config.cost.terminal, 2 * robot.n), 2)
     near, speed = task.tolerance or JOINT_TOLERANCE, Joints(kinematics, velocity=True)
     return [
-        Target("final position", Joints(kinematics), scene.steps, q, near, weights[0]),
-        Target("final velocity", speed, scene.steps, dq, task.speed_tolerance, weights[1]),
+        Target("final position", Joints(kinematics), scene.arrival, q, near, weights[0]),
+        Target("final velocity", speed, scene.arrival, dq, task.speed_tolerance, weights[1]),
     ]
 
 
 def tool_goal(config: Config, scene: Scene) -> list[Target]:
     """The position, the orientation if it matters, and the velocity."""
-    task, kinematics, last = config.task, scene.kinematics, scene.steps
+    task, kinematics, last = config.task, scene.kinematics, scene.arrival
     of_position, of_angle, of_speed = config.cost.tool_terminal or (None, None, None)
     position, near = Position(kinematics, kinematics.tool), task.tolerance or TOOL_TOLERANCE
     targets = [Target("final position", position, last, task.tool_goal or (), near, of_position)]
@@ -80,3 +83,23 @@ def tool_goal(config: Config, scene: Scene) -> list[Target]:
     speed = Velocity(kinematics, kinematics.tool) if moving else Joints(kinematics, velocity=True)
     value = np.array(task.tool_velocity) if moving else np.zeros(kinematics.n)
     return [*targets, Target("final velocity", speed, last, value, task.speed_tolerance, of_speed)]
+
+
+def held(goal: list[Target], scene: Scene) -> list[Target]:
+    """The goal's targets again, at each step of the hold.
+
+    They stand beside those of the arrival. Sharing one weight would make it cheap to come late.
+    """
+    steps = np.arange(scene.arrival, scene.steps) + 1
+    return [
+        Target(
+            target.name.replace("final", "held"),
+            target.quantity,
+            steps,
+            target.values[0],
+            target.tolerance,
+            None if target.relative else target.weights,
+        )
+        for target in goal
+        if scene.hold
+    ]

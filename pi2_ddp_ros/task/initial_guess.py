@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 from ..config import Config
@@ -15,11 +16,13 @@ from ..robot.kinematics import Kinematics
 from .demonstration import Demonstration
 
 DEFAULT_STEPS = 50
+ROUNDING = 1e-3  # of a step, by which a time may miss a whole number of them
 
 
 @dataclass(frozen=True)
 class InitialGuess:
-    steps: int
+    steps: int  # of the whole rollout
+    hold: int  # of those, at the goal
     demonstration: Demonstration | None
     policy: Policy | None
 
@@ -27,7 +30,7 @@ class InitialGuess:
     def read(cls, config: Config, kinematics: Kinematics, errors: ErrorList) -> InitialGuess:
         task, folder, robot = config.task, config.path.parent, kinematics.robot
         demonstration = policy = None
-        steps = task.steps
+        steps, hold = task.steps, math.ceil(min(task.hold / task.dt, MAX_STEPS) - ROUNDING)
         if task.demonstration and task.policy:
             errors.add("task.policy", "expected this or task.demonstration, found both")
         if task.duration is not None:
@@ -43,12 +46,20 @@ class InitialGuess:
         if task.policy:
             with errors.caught("task.policy", about=task.policy, depends_on=TIMING):
                 saved = load_policy(locate(task.policy, folder))
-                steps = steps or len(saved.policy.u_ff)
+                steps = steps or max(len(saved.policy.u_ff) - hold, 2)
                 motors = tuple(robot.joint_names[i] for i in robot.motors)
                 if saved.joint_names == robot.joint_names and saved.motor_names != motors:
                     raise ConfigError(f"expected the motors {motors}, found {saved.motor_names}")
-                policy = saved.fitting(robot.joint_names, task.dt, steps)
-        return cls(steps or DEFAULT_STEPS, demonstration, policy)
+                policy = saved.fitting(robot.joint_names, task.dt, steps + hold)
+        steps = steps or DEFAULT_STEPS
+        if steps + hold > MAX_STEPS:
+            most = (MAX_STEPS - steps) * task.dt
+            reason = (
+                f"expected at most {most:g} s ({MAX_STEPS} steps in all), found {task.hold:g} s"
+            )
+            errors.add("task.hold", reason, TIMING)
+            hold = 0
+        return cls(steps + hold, hold, demonstration, policy)
 
     def end(self, index: int) -> Array | None:
         """The demonstration's first (0) or last (-1) positions."""
@@ -56,7 +67,7 @@ class InitialGuess:
 
 
 def _steps_in(duration: float, dt: float) -> int:
-    steps = duration / dt + 1e-3
+    steps = duration / dt + ROUNDING
     if not 2 <= steps < MAX_STEPS + 1:
         raise ConfigError(
             f"expected {2 * dt:g} to {MAX_STEPS * dt:g} s (2 to {MAX_STEPS} steps of task.dt), "

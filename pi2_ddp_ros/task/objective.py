@@ -13,6 +13,7 @@ from ..costs import Cost, Scene, Sum, Term
 from ..costs.effort import Effort
 from ..costs.joint_goal import JointGoal
 from ..costs.target import Target
+from .goal import held
 from .route import Route
 from .weights import effort_weights
 
@@ -40,6 +41,7 @@ def total_cost(
 ) -> Cost:
     """All terms, with the weights that their tolerances imply."""
     settings, n, steps = config.cost, route.arm.robot.n, route.scene.steps
+    goal = [*goal, *held(goal, route.scene)]
     built_in: dict[str, Term] = {"terminal": Sum(goal)}
     if settings.state is not None:
         with errors.caught():
@@ -49,7 +51,7 @@ def total_cost(
     effort, unit = effort_weights(config, route.arm.robot, route.path())
     if config.task.tool_goal and settings.tool_terminal is None:
         final = np.zeros((steps + 1, 2 * n))
-        final[-1, :n] = POSTURE * unit
+        final[route.scene.arrival, :n] = POSTURE * unit
         built_in["terminal"] = Sum([*goal, JointGoal(route.goal, final)])
     built_in["effort"] = Effort(effort)
     cost = Cost(listed if settings.only_terms else built_in | listed, effort)

@@ -40,7 +40,7 @@ def read_task(config: Config, arm: Arm, errors: ErrorList) -> tuple[Arm, Task, l
     before = len(errors)
     start = read_start(settings, arm, guess, errors)
     start_known = len(errors) == before
-    scene = Scene(arm, start, settings.dt, guess.steps, config.path.parent)
+    scene = Scene(arm, start, settings.dt, guess.steps, config.path.parent, hold=guess.hold)
     others = {name: term for name, term in config.terms.items() if not isinstance(term, Obstacle)}
     terms = build_terms(others, scene, errors)
 
@@ -62,7 +62,11 @@ def read_task(config: Config, arm: Arm, errors: ErrorList) -> tuple[Arm, Task, l
     cost = total_cost(config, route, goal, terms, errors)
     if config.learner.plans:
         require_derivatives(config, terms, errors)
-    task = Task(route.start, route.goal, cost, scene.dt, scene.steps, first_path, guess.policy)
+    if first_path is not None:
+        first_path = np.pad(first_path, ((0, scene.hold), (0, 0)), "edge")
+    task = Task(
+        route.start, route.goal, cost, scene.dt, scene.steps, first_path, guess.policy, scene.hold
+    )
     return arm, task, route.cautions
 
 
@@ -72,7 +76,7 @@ def _require_plannable_size(joints: int, steps: int, errors: ErrorList) -> None:
             f"expected at most {most} to plan for {joints} joints, found {steps}; "
             "raise task.dt, or let fewer robot.joints learn"
         )
-        errors.add("task.steps", reason, depends_on=("task.dt", "task.duration"))
+        errors.add("task.steps", reason, depends_on=("task.dt", "task.duration", "task.hold"))
         errors.raise_any()
 
 
@@ -94,13 +98,13 @@ def _lead_to_tool_goal(config: Config, route: Route, demonstrated: Array | None)
         route.targets[target] = "task.tool_velocity" if throws else "task.tool_goal"
     route.visit_between(demonstrated)
     last_waypoint = route.states[max(route.states)][: route.arm.robot.n]
-    route.visit(route.scene.steps, last_waypoint if demonstrated is None else demonstrated)
+    route.visit(route.scene.arrival, last_waypoint if demonstrated is None else demonstrated)
     return targets
 
 
 def _lead_to_joint_goal(config: Config, route: Route, demonstrated: Array | None) -> list[Target]:
     """The same for a goal in joint positions, which a demonstration may supply."""
-    before, last = len(route.errors), route.scene.steps
+    before, last = len(route.errors), route.scene.arrival
     targets = joint_goal(config, route.scene, demonstrated, route.errors)
     q, dq = (target.values[0] for target in targets)
     route.states[last] = np.r_[q, dq]

@@ -42,7 +42,7 @@ class Route:
 
     @property
     def goal(self) -> Array:
-        return self.states[self.scene.steps]
+        return self.states[self.scene.arrival]
 
     def visit(self, step: int, near: Array, *, search: bool = True) -> None:
         """Add the waypoint nearest to positions `near` that meets the targets of a step."""
@@ -58,13 +58,13 @@ class Route:
         else:
             setting = self.targets[min(asked, key=lambda target: len(target.steps))]
             self.require_clear(setting, x[: len(near)], TOOL_SETTINGS)
-        if step < self.scene.steps and not any(target.quantity.is_velocity for target in asked):
+        if step < self.scene.arrival and not any(target.quantity.is_velocity for target in asked):
             x[len(near) :] = np.nan
         self.states[step] = x
 
     def visit_between(self, goal: Array | None) -> None:
         """Visit each via-point and some points of each path, heading for positions `goal`."""
-        last, n = self.scene.steps, self.scene.robot.n
+        last, n = self.scene.arrival, self.scene.robot.n
         timed, along = set(), set()
         for target in self.targets:
             if len(target.steps) == 1:
@@ -74,7 +74,7 @@ class Route:
                 timed.add(int(target.steps[0]))
                 along.update(target.steps[rows].tolist())
         before = 0
-        for step in sorted((timed | along) - {0, last}):
+        for step in sorted((timed | along) & set(range(1, last))):
             if self._noted and step not in timed:
                 continue
             near = self.states[before][:n]
@@ -121,6 +121,7 @@ class Route:
                     self.cautions.append(f"{targets[target]}: {text}")
 
     def path(self) -> Array:
+        """The positions at each step up to the arrival."""
         steps, limits = sorted(self.states), self.scene.robot.limits
         path = through(steps, np.array([self.states[step] for step in steps]), self.scene.dt)
         return np.clip(path, limits.lower, limits.upper)

@@ -33,6 +33,6 @@ def required_distances(envelope: Envelope, task: Task, margins: Margins) -> Arra
     close = np.maximum(SHARE_OF_ROOM * at_start, envelope.least_distances(task.start[:n]))
     required[stops:] = np.minimum(required, close)[stops:]
     # A start inside a margin is no fault of the plan, which has half its time to leave it.
-    phase = np.minimum(np.linspace(0, 2 * np.pi, task.steps + 1), np.pi)
+    phase = np.minimum(2 * np.pi * np.arange(task.steps + 1) / task.arrival, np.pi)
     fading = (1 + np.cos(phase)) / 2
     return required - np.outer(fading, np.maximum(required - at_start, 0))

@@ -6,7 +6,7 @@ Shapes use n joints, m motors, N steps and K rollouts. A state is x = (q, dq).
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from enum import IntEnum
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -22,11 +22,28 @@ SomeBatch = TypeVar("SomeBatch", bound="Batch")
 
 @dataclass(frozen=True)
 class Policy:
-    """The feedback law u_j = clip(u_ff[j] + gains[j] @ (x_j - x_ref[j]))."""
+    """The feedback law u_j = clip(u_ff[j] + gains[j] @ (x_j - x_ref[j])).
+
+    On an arm with its own servo, step j also moves the set-point to set_points[j + 1], and u_j
+    comes on top of the servo's torque. x_ref is then the motion that is expected to follow.
+    """
 
     x_ref: Array  # (N+1, 2n)
     u_ff: Array  # (N, m)
     gains: Array  # (N, m, 2n)
+    set_points: Array | None = None  # (N+1, 2n)
+    path_tolerance: Array | None = None  # (N+1, n) rad or m from x_ref, beyond which it is aborted
+
+    def arrays(self) -> dict[str, Array]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+
+@dataclass(frozen=True)
+class SetPoints:
+    """What a servo is sent. Step j moves the set-point along a cubic to x[j + 1], under u[j]."""
+
+    x: Array  # (T+1, 2n)
+    u: Array  # (T, m) on top of gravity compensation; a position arm ignores it
 
 
 class Batch:
@@ -63,17 +80,15 @@ class Trials(Batch):
     # The session fills these in, so that a controller needs no memory of its own.
     response: Response | None = None  # how the arm answers, once that has been measured
     commissioning: bool = False  # a controller that can should adapt, and not follow the policy
+    # For an arm with its own servo.
+    set_points: Array | None = None  # (K, N+1, 2n)
+    path_tolerance: Array | None = None  # (K, N+1, n)
 
     @classmethod
     def checking(cls, policy: Policy, start: Array) -> Trials:
         """One rollout of the policy as it is."""
-        return cls(
-            policy.x_ref[None],
-            policy.u_ff[None],
-            policy.gains[None],
-            start[None],
-            np.zeros(1, bool),
-        )
+        arrays: dict[str, Any] = {name: array[None] for name, array in policy.arrays().items()}
+        return cls(**arrays, start=start[None], exploring=np.zeros(1, bool))
 
     @classmethod
     def around(cls, policy: Policy, start: Array, noise: Array) -> Trials:
@@ -88,7 +103,8 @@ class Trials(Batch):
         )
 
     def policy(self, k: int) -> Policy:
-        return Policy(self.x_ref[k].copy(), self.u_ff[k].copy(), self.gains[k].copy())
+        own, names = self.arrays(), (item.name for item in fields(Policy))
+        return Policy(**{name: own[name][k].copy() for name in names if name in own})
 
 
 class Cause(IntEnum):
@@ -102,6 +118,7 @@ class Cause(IntEnum):
     UNRESPONSIVE = 5
     OSCILLATION = 6
     OVERLOAD = 7
+    OFF_PATH = 8
 
 
 @dataclass(frozen=True)
@@ -109,7 +126,7 @@ class Rollouts(Batch):
     """What the arm did. Torque u[:, j] acted from x[:, j] to x[:, j + 1]."""
 
     x: Array  # (K, N+1, 2n) measured states
-    u: Array  # (K, N, m) torques applied, on top of gravity compensation
+    u: Array  # (K, N, m) torques on top of gravity compensation; a servo's are estimated
     step_costs: Array  # (K, N+1); the last is the terminal cost
     guarded: Array  # (K, N) bool: the guard overrode the policy at this step
     violated: Array  # (K,) bool: a limit was passed all the same
@@ -128,3 +145,12 @@ class Rollouts(Batch):
     @property
     def costs(self) -> Array:
         return self.step_costs.sum(axis=-1)
+
+
+def cubic(first: Array, last: Array, duration: float, phase: Array) -> Array:
+    """The states (..., 2n) on the cubic between two, at phases from 0 to 1 that broadcast."""
+    (q, dq), (last_q, last_dq) = np.split(first, 2, axis=-1), np.split(last, 2, axis=-1)
+    slope = (last_q - q) / duration
+    square, cube = 3 * slope - 2 * dq - last_dq, dq + last_dq - 2 * slope
+    positions = q + duration * phase * (dq + phase * (square + phase * cube))
+    return np.concatenate([positions, dq + phase * (2 * square + 3 * phase * cube)], axis=-1)

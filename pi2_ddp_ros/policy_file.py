@@ -8,6 +8,7 @@ import zipfile
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from .policy import Array, Policy
 from .storage import require_version, write_whole
 
 POLICY = "policy.npz"
-FORMAT_VERSION = 1
+# 2 adds set-points. A torque policy is still written as 1, which every release reads.
+FORMAT_VERSION = 2
 MAX_BYTES = 2**30  # unpacked; 10,000 steps of 30 joints take 150 MB
 
 
@@ -26,26 +28,35 @@ class SavedPolicy:
     dt: float
     joint_names: tuple[str, ...]
     motor_names: tuple[str, ...]
+    interface: str = "torque"
 
     def save(self, path: Path) -> None:
         buffer = io.BytesIO()
+        arrays: dict[str, Any] = self.policy.arrays()
         np.savez(
             buffer,
-            format_version=FORMAT_VERSION,
+            format_version=1 if self.interface == "torque" else FORMAT_VERSION,
+            interface=self.interface,
             dt=self.dt,
             joint_names=self.joint_names,
             motor_names=self.motor_names,
-            **vars(self.policy),
+            **arrays,
         )
         write_whole(path, buffer.getvalue())
 
-    def fitting(self, joint_names: tuple[str, ...], dt: float, steps: int) -> Policy:
-        """The policy, or a ConfigError if it was learned for other joints or another timing."""
+    def fitting(
+        self, joint_names: tuple[str, ...], dt: float, steps: int, interface: str = "torque"
+    ) -> Policy:
+        """The policy, or a ConfigError if it was learned for another arm or timing."""
         own_steps, problems = len(self.policy.u_ff), []
         if tuple(joint_names) != self.joint_names:
             problems.append(
                 f"robot.joints: expected the policy's {list(self.joint_names)}, "
                 f"found {list(joint_names)}"
+            )
+        if interface != self.interface:
+            problems.append(
+                f"control.interface: expected the policy's {self.interface}, found {interface}"
             )
         if not math.isclose(dt, self.dt):
             problems.append(f"task.dt: expected the policy's {self.dt:g}, found {dt:g}")
@@ -78,12 +89,17 @@ def load_policy(path: str | Path) -> SavedPolicy:
 
 
 def _checked(arrays: dict[str, Array]) -> SavedPolicy:
-    policy = Policy(*(arrays[name].astype(float) for name in ("x_ref", "u_ff", "gains")))
+    interface = str(arrays.get("interface", "torque"))
+    names = ["x_ref", "u_ff", "gains"]
+    if interface != "torque":
+        names += ["set_points", "path_tolerance"]
+    policy = Policy(*(arrays[name].astype(float) for name in names))
     joints = tuple(map(str, arrays["joint_names"]))
     motors = tuple(map(str, arrays.get("motor_names", joints)))
     steps, n, m, dt = len(policy.u_ff), len(joints), len(motors), float(arrays["dt"].item())
     shapes = {"x_ref": (steps + 1, 2 * n), "u_ff": (steps, m), "gains": (steps, m, 2 * n)}
-    for name, array in vars(policy).items():
+    shapes |= {"set_points": (steps + 1, 2 * n), "path_tolerance": (steps + 1, n)}
+    for name, array in policy.arrays().items():
         if array.shape != shapes[name]:
             raise ValueError(f"expected {name} of shape {shapes[name]}, found {array.shape}")
         if not np.isfinite(array).all():
@@ -92,4 +108,4 @@ def _checked(arrays: dict[str, Array]) -> SavedPolicy:
         raise ValueError(f"expected a dt above 0, found {dt}")
     if not set(motors) <= set(joints):
         raise ValueError("motor_names are not among joint_names")
-    return SavedPolicy(policy, dt, joints, motors)
+    return SavedPolicy(policy, dt, joints, motors, interface)

@@ -14,9 +14,10 @@ from .costs.obstacle import obstacle_shapes
 from .errors import BadInput, ConfigError
 from .policy import Array
 from .robot import Robot
-from .robot.arm import Arm, Interface
+from .robot.arm import Arm
 from .robot.collision.shapes import Shape
 from .robot.description import Description
+from .robot.interface import Interface
 from .robot.kinematics import Kinematics
 from .task.reading import read_task
 from .task.simulation import check_simulation

@@ -17,6 +17,17 @@ def words(value: Any) -> tuple[str, ...]:
 @dataclass(frozen=True)
 class ControlSettings:
     driver: bool = setting(False, flag, "The arm is a real driver, not this package's simulator.")
+    interface: str = setting(
+        "torque",
+        choice("torque", "impedance", "position"),
+        "What the arm takes: torques; set-points with a torque on top; or set-points alone.",
+    )
+    stiffness: Numbers | None = setting(
+        None,
+        numbers(0, above=True),
+        "Of an impedance arm's servo, N·m/rad or N/m. Default: the driver's, or the simulator's.",
+    )
+    damping: Numbers | None = setting(None, numbers(0), "Likewise, N·m·s/rad or N·s/m.")
     gravity: str | None = setting(
         None,
         choice("driver", "controller"),

@@ -15,6 +15,9 @@ class SimSettings:
     coulomb_friction: Numbers = setting(0.0, numbers(0), "c in `b*dq + c*tanh(dq/0.1)`.")
     position_noise: Numbers = setting(0.0, numbers(0), "Standard deviation of the sensors, rad.")
     velocity_noise: Numbers = setting(0.0, numbers(0), "Standard deviation of the sensors, rad/s.")
+    servo_lag: float = setting(
+        0.04, number(0.005, 0.5), "By how much a position arm trails its set-points, s."
+    )
     real_time: bool = setting(
         False, flag, "The simulator node runs on its own clock, as hardware does, with no reset."
     )

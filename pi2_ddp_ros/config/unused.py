@@ -108,6 +108,11 @@ def _by_arm(config: Config, plant: bool, ros: bool) -> Iterator[tuple[Iterable[s
 
 def _by_other_settings(config: Config) -> Iterator[tuple[Iterable[str], str]]:
     """The settings that others leave without effect, and why."""
+    interface = f"control.interface is {config.control.interface}"
+    if config.control.interface != "impedance":
+        yield ["control.stiffness", "control.damping"], f"it is for an impedance arm; {interface}"
+    if config.control.interface != "position":
+        yield ["sim.servo_lag"], f"it is for a position arm; {interface}"
     for key in config.other_learners:
         served = ", ".join(config.registry.learner_fields()[key])
         why = f"it serves {served}, but learner.algorithm is {config.learner.algorithm}"

@@ -8,6 +8,7 @@ from ..problem import Problem
 from ..safety.guard import Guard
 from ..safety.violations import passed_at_samples
 from .feedback import feedback, rate_limited
+from .following import Following
 from .supervised import CommissioningExecution, PolicyExecution, SupervisedExecution
 
 
@@ -45,8 +46,10 @@ class Execution:
         return score(self.problem, self.x, self.u, self.guarded)
 
 
-def begin(problem: Problem, trials: Trials) -> Execution | SupervisedExecution:
+def begin(problem: Problem, trials: Trials) -> Execution | SupervisedExecution | Following:
     """The execution that these trials call for. A supervised one takes a single trial."""
+    if problem.arm.interface.has_servo:
+        return Following(problem, trials)
     if trials.commissioning:
         return CommissioningExecution(problem, trials)
     if trials.response:
@@ -57,12 +60,13 @@ def begin(problem: Problem, trials: Trials) -> Execution | SupervisedExecution:
 def execute(problem: Problem, plant: BatchPlant, trials: Trials, first_rollout: int) -> Rollouts:
     """Run the trials on a plant in this process. An aborted rollout is the last."""
     done = []
-    capacity = 1 if trials.commissioning or trials.response else plant.capacity
+    supervised = trials.commissioning or trials.response or problem.arm.interface.has_servo
+    capacity = 1 if supervised else plant.capacity
     for first in range(0, len(trials), capacity):
         execution = begin(problem, trials[first : first + capacity])
         x = plant.reset(execution.trials.start, first_rollout + first)
-        while (u := execution.command(x)) is not None:
-            x = plant.step(u)
+        while (command := execution.command(x)) is not None:
+            x = plant.step(command)
         done.append(execution.rollouts())
         if done[-1].spoiled.any():
             break

@@ -1,6 +1,15 @@
 """What a policy is executed on."""
 
-from .plant import BatchPlant, Plant, SinglePlant
+from .plant import BatchPlant, Plant, ServoPlant, SinglePlant
+from .servo_simulator import ServoSimulator, make_simulator
 from .simulator import Simulator
 
-__all__ = ["BatchPlant", "Plant", "Simulator", "SinglePlant"]
+__all__ = [
+    "BatchPlant",
+    "Plant",
+    "ServoPlant",
+    "ServoSimulator",
+    "Simulator",
+    "SinglePlant",
+    "make_simulator",
+]

@@ -16,14 +16,30 @@ class Plant(Protocol):
         """Hold this torque (m,) for task.dt, gravity compensated; return the measured state."""
 
 
+class ServoPlant(Protocol):
+    """An arm with its own servo."""
+
+    def reset(self, state: Array) -> Array:
+        """Put the arm in this state (2n,); return the measured state."""
+
+    def follow(self, position: Array, velocity: Array, torque: Array) -> Array:
+        """Move the set-point there along a cubic in task.dt; return the measured state.
+
+        The torque is held on top of gravity compensation. A position arm ignores it.
+        """
+
+
 class BatchPlant(Protocol):
     capacity: int  # rollouts at once
 
     def reset(self, states: Array, first_rollout: int) -> Array:
         """Begin K rollouts, numbered from first_rollout; return the measured states (K, 2n)."""
 
-    def step(self, torques: Array) -> Array:
-        """Hold the torques (K, m) for one step; return the measured states."""
+    def step(self, commands: Array) -> Array:
+        """Apply the commands for one step; return the measured states.
+
+        They are torques (K, m), or for a servo (K, 3n): positions, velocities and torques.
+        """
 
 
 class SinglePlant:
@@ -31,14 +47,16 @@ class SinglePlant:
 
     capacity = 1
 
-    def __init__(self, plant: Plant, state_size: int) -> None:
-        self.plant, self.state_size = plant, state_size
+    def __init__(self, plant: Any, state_size: int, *, has_servo: bool = False) -> None:
+        self.plant, self.state_size, self.has_servo = plant, state_size, has_servo
 
     def reset(self, states: Array, first_rollout: int) -> Array:
         return self._checked("reset", self.plant.reset(states[0].copy()))
 
-    def step(self, torques: Array) -> Array:
-        return self._checked("step", self.plant.step(torques[0].copy()))
+    def step(self, commands: Array) -> Array:
+        if self.has_servo:
+            return self._checked("follow", self.plant.follow(*np.split(commands[0].copy(), 3)))
+        return self._checked("step", self.plant.step(commands[0].copy()))
 
     def _checked(self, method: str, answer: Any) -> Array:
         try:

@@ -48,10 +48,14 @@ class Simulator:
         drive = np.zeros(q.shape)
         drive[self.robot.motors] = torques.T
         for _ in range(self.substeps):
-            torque = drive - self._friction(dq) if self.rubs else drive
-            new_dq = dq + self.substep * self.dynamics(q, dq, torque)
-            q, dq = q + self.substep * (dq if self.explicit else new_dq), new_dq
+            q, dq = self.advance_substep(q, dq, drive)
         return np.ascontiguousarray(np.concatenate([q, dq]).T)
+
+    def advance_substep(self, q: Array, dq: Array, drive: Array) -> tuple[Array, Array]:
+        """Positions and velocities (n, K) one substep later, under the motors' torques (n, K)."""
+        torque = drive - self._friction(dq) if self.rubs else drive
+        new_dq = dq + self.substep * self.dynamics(q, dq, torque)
+        return q + self.substep * (dq if self.explicit else new_dq), new_dq
 
     def _friction(self, dq: Array) -> Array:
         return self.viscous * dq + self.coulomb * np.tanh(dq / STICTION_VELOCITY)

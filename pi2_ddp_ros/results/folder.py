@@ -138,7 +138,8 @@ class Folder:
                 self.exports_are_old = False
             if statistics.best:
                 names = tuple(self.setup["joint_names"]), tuple(self.setup["motor_names"])
-                saved = SavedPolicy(statistics.best.policy, self.setup["dt"], *names)
+                interface = self.setup["settings"].get("control.interface", "torque")
+                saved = SavedPolicy(statistics.best.policy, self.setup["dt"], *names, interface)
                 saved.save(self.path / POLICY)
             else:  # the one that was saved may since have proved unsafe
                 (self.path / POLICY).unlink(missing_ok=True)

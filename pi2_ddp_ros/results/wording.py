@@ -15,6 +15,7 @@ WHY = {
     "reversed_motor": "a motor turns the wrong way",
     "unresponsive": "a motor has no effect",
     "overloaded": "the arm is overloaded",
+    "off_path": "the arm did not follow its set-points",
     "max_rollouts": "the next rollouts would not fit in learner.max_rollouts",
     "stopped": "the operator stopped the session",
     "interrupted": "the session was interrupted",

@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..config import Config
 from ..config.error_list import ErrorList
 from ..config.robot import RobotSettings
 from ..config.vectors import vector
@@ -18,30 +17,11 @@ from .collision.self_collision import SelfDistances
 from .collision.shapes import Shape
 from .collision.workspace import Distances, own_clearances
 from .description import Description
+from .interface import Interface
 from .kinematics import Kinematics
 from .robot import Robot
 from .roles import default_tool, held_positions
 from .urdf import build_robot
-
-
-@dataclass(frozen=True)
-class Interface:
-    """How the arm takes its commands."""
-
-    motors_carry_gravity: bool = False  # the effort limit applies to u + g(q)
-    torque_rate: Array | None = None  # (m,) N·m/s
-    hardware: bool = False  # explore gently
-    disturbance: float = 0.1  # of the effort limit: the unexplained torque that is a contact
-
-    @classmethod
-    def read(cls, config: Config, robot: Robot, errors: ErrorList) -> Interface:
-        """A rehearsal in real time is treated as the driver would be."""
-        control, torque_rate = config.control, None
-        with errors.caught():
-            if (limit := control.torque_rate_limit(config.own_clock)) is not None:
-                shares = vector("control.torque_rate", limit, robot.m)
-                torque_rate = shares * robot.limits.effort
-        return cls(control.motors_carry_gravity, torque_rate, config.own_clock, control.disturbance)
 
 
 @dataclass(frozen=True)

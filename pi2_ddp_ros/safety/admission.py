@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..policy import Array, Trials
+from ..policy import Array, SetPoints, Trials
 from ..problem import Problem
+from .set_points import ending_at_rest
 
 START_SLACK = 0.1  # rad or m between the reference's first position and the arm's
 START_SPEED = 0.5  # rad/s or m/s
@@ -22,10 +23,16 @@ def admit(problem: Problem, trial: Trials, *, resettable: bool) -> None:
         "gains": (steps, m, 2 * n),
         "start": (2 * n,),
     }
+    interface = problem.arm.interface
+    if interface.has_servo != (trial.set_points is not None):
+        found = "torques alone" if interface.has_servo else "set-points"
+        raise ValueError(f"control.interface is {interface.kind}, but it has {found}")
+    if interface.has_servo:
+        shapes |= {"set_points": (steps + 1, 2 * n), "path_tolerance": (steps + 1, n)}
     for name, shape in shapes.items():
         values = getattr(trial, name)
-        if values.shape != (1, *shape):
-            raise ValueError(f"expected {name} of shape {shape}, found {values.shape[1:]}")
+        if np.shape(values) != (1, *shape):
+            raise ValueError(f"expected {name} of shape {shape}, found {np.shape(values)[1:]}")
         if not (np.abs(values) < LARGEST_NUMBER).all():
             raise ValueError(f"expected finite numbers in {name}")
     if resettable:
@@ -39,6 +46,22 @@ def admit(problem: Problem, trial: Trials, *, resettable: bool) -> None:
             f"found positions {first[:n].round(3).tolist()} at speeds {first[n:].round(3).tolist()}"
         )
     _require_inside(problem, trial.x_ref[0])
+    if trial.set_points is not None:
+        _require_followable(problem, SetPoints(trial.set_points[0], trial.u_ff[0]))
+
+
+def _require_followable(problem: Problem, set_points: SetPoints) -> None:
+    """No guard stands behind a servo, so its set-points get no slack at the joints' limits."""
+    n, limits = problem.robot.n, problem.robot.limits
+    if (np.abs(set_points.x[0] - problem.start) > np.repeat([START_SLACK, START_SPEED], n)).any():
+        raise ValueError("its first set-point is not at rest at task.start")
+    x = ending_at_rest(problem.arm, problem.dt, set_points).x
+    mean_speeds = np.hstack([x[1:, :n], np.diff(x[:, :n], axis=0) / problem.dt])
+    if (passed := limits.passed(x[1:]) | limits.passed(mean_speeds)).any():
+        raise ValueError(
+            f"its set-points pass a position or velocity limit at step {passed.argmax()}"
+        )
+    _require_inside(problem, x)
 
 
 def _require_inside(problem: Problem, x_ref: Array) -> None:

@@ -16,6 +16,7 @@ STOP_REASONS = {
     Cause.REVERSED: "reversed_motor",
     Cause.UNRESPONSIVE: "unresponsive",
     Cause.OVERLOAD: "overloaded",
+    Cause.OFF_PATH: "off_path",
 }
 SYMPTOMS = {
     Cause.CONTACT: "{joint} met a torque that the arm's own motion does not explain",
@@ -25,6 +26,7 @@ SYMPTOMS = {
     Cause.REVERSED: "{joint} moves against its torque",
     Cause.UNRESPONSIVE: "{joint} does not clearly answer its torque",
     Cause.OVERLOAD: "{joint} needs nearly all of its torque just to hold the arm at the start",
+    Cause.OFF_PATH: "{joint} fell further behind its set-points than its servo should let it",
 }
 ADVICE = {
     Cause.CONTACT: (
@@ -37,6 +39,10 @@ ADVICE = {
         "that it has no great play or spring"
     ),
     Cause.OVERLOAD: "Check the payload and the gravity compensation, or start nearer to the base",
+    Cause.OFF_PATH: (
+        "Most likely something is in the way: clear it, or add it as an obstacle. Otherwise the "
+        "payload has changed, or the servo is too soft for it"
+    ),
 }
 OTHERWISE = "Check the gravity compensation and the payload, or give the motion more time"
 

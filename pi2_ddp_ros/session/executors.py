@@ -7,7 +7,7 @@ from ..config import Config
 from ..config.error_list import shown
 from ..control.execution import execute
 from ..errors import ConfigError
-from ..plants import Plant, Simulator, SinglePlant
+from ..plants import Plant, ServoPlant, SinglePlant, make_simulator
 from ..policy import Rollouts, Trials
 from ..problem import Problem
 
@@ -15,19 +15,31 @@ from ..problem import Problem
 Executor = Callable[[Trials, int], Rollouts]
 
 
-def check_plant(plant: Plant | None) -> None:
-    methods = (callable(getattr(plant, name, None)) for name in ("reset", "step"))
-    if plant is not None and (isinstance(plant, type) or not all(methods)):
+def check_plant(plant: Plant | ServoPlant | None, config: Config) -> None:
+    interface = config.control.interface
+    stepping = "step(torque)" if interface == "torque" else "follow(position, velocity, torque)"
+    if plant is None:
+        return
+    methods = (getattr(plant, name, None) for name in ("reset", stepping.partition("(")[0]))
+    if isinstance(plant, type) or not all(map(callable, methods)):
         raise ConfigError(
-            f"plant: expected an object with reset(state) and step(torque), found {shown(plant)}"
+            f"plant: expected an object with reset(state) and {stepping}, since "
+            f"control.interface is {interface}; found {shown(plant)}"
+        )
+    if interface == "impedance" and None in (config.control.stiffness, config.control.damping):
+        raise ConfigError(
+            "control.stiffness and control.damping: expected the gains of the plant's servo, "
+            "found nothing",
+            source=str(config.path),
         )
 
 
-def local_executor(config: Config, problem: Problem, plant: Plant | None) -> Executor:
+def local_executor(config: Config, problem: Problem, plant: Plant | ServoPlant | None) -> Executor:
     if plant is not None:
-        return partial(execute, problem, SinglePlant(plant, 2 * problem.robot.n))
+        single = SinglePlant(plant, 2 * problem.robot.n, has_servo=problem.arm.interface.has_servo)
+        return partial(execute, problem, single)
     require_lockstep(config)
-    return partial(execute, problem, Simulator(problem.robot, config))
+    return partial(execute, problem, make_simulator(problem.arm, config))
 
 
 def require_lockstep(config: Config) -> None:

@@ -12,7 +12,7 @@ from ..config.unused import unused_settings, warn_of_unused
 from ..errors import ConfigError, SessionError
 from ..interrupts import ending_as_ctrl_c, undisturbed
 from ..model import identify
-from ..plants import Plant
+from ..plants import Plant, ServoPlant
 from ..policy import Rollouts, Trials
 from ..results.assessment import Assessments
 from ..results.compatibility import require_same_task
@@ -143,12 +143,12 @@ def _record(
 
 def learn(
     config: Config,
-    plant: Plant | None = None,
+    plant: Plant | ServoPlant | None = None,
     out: Output | str | Path | None = None,
     on_batch: OnBatch | None = None,
 ) -> Result:
     """Learn without ROS, on the built-in simulator or on `plant`; keep the session in `out`."""
-    check_plant(plant)
+    check_plant(plant, config)
     if plant is None:
         require_lockstep(config)
     with one_thread():

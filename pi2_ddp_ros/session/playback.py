@@ -8,7 +8,7 @@ from pathlib import Path
 from ..config import Config
 from ..config.error_list import shown
 from ..errors import ConfigError
-from ..plants import Plant
+from ..plants import Plant, ServoPlant
 from ..policy import Array, Cause, Policy, Rollouts, Trials
 from ..policy_file import SavedPolicy, load_policy
 from ..problem import Miss, Problem
@@ -65,7 +65,8 @@ class Player:
         """`response` is the session's, and says nothing of the lockstep simulator."""
         lockstep = simulated and not config.own_clock
         trial = Trials.checking(policy, problem.start)
-        if not (simulated or config.own_clock):  # in real time the controller measures by itself
+        # In real time the controller measures by itself, and a servo needs no response.
+        if not (simulated or config.own_clock or problem.arm.interface.has_servo):
             response = response or unmeasured(problem.arm, problem.dt)
         trial = replace(trial, response=None if lockstep else response)
         try:
@@ -81,7 +82,9 @@ class Player:
         """`path` is a result folder or a policy.npz. Its policy is played unless one is given."""
         saved: SavedPolicy = load_policy(path)
         problem = Problem.from_config(config, simulated=simulated)
-        own = saved.fitting(problem.robot.joint_names, problem.dt, problem.steps)
+        own = saved.fitting(
+            problem.robot.joint_names, problem.dt, problem.steps, config.control.interface
+        )
         require_same_urdf(result_folder(path), problem)
         response = _last_response(result_folder(path), simulated=simulated)
         return cls.of(config, problem, policy or own, response, simulated=simulated)
@@ -121,7 +124,7 @@ def result_folder(path: Path) -> Path:
 
 def play(
     result: Result | str | Path,
-    plant: Plant | None = None,
+    plant: Plant | ServoPlant | None = None,
     policy: Policy | None = None,
     *,
     config: Config | None = None,
@@ -130,7 +133,6 @@ def play(
 
     `result` may also be a result folder. A `config` replaces the session's own.
     """
-    check_plant(plant)
     simulated = plant is None
     for name, given, kinds, expected in (
         ("result", result, Result | str | Path, "what learn() returned, or a result folder"),
@@ -147,4 +149,5 @@ def play(
         else:
             config = config or stored_config(result_folder(Path(result)))
             player = Player.load(Path(result), config, policy, simulated=simulated)
+        check_plant(plant, config)
         return player.play(local_executor(config, player.problem, plant))

@@ -18,7 +18,7 @@ MOST_COMMISSIONINGS = 3  # a short rollout may end before every joint has broken
 LEAST_SAMPLES = 8  # in fewer, a torque cannot be told from its delay
 MOST_LOAD = 0.9  # of a motor's torque
 # One of these may be bad luck, or be cured by softer gains. A second one soon after will recur.
-MAY_PASS = Cause.CONTACT, Cause.DIVERGED, Cause.OSCILLATION
+MAY_PASS = Cause.CONTACT, Cause.DIVERGED, Cause.OSCILLATION, Cause.OFF_PATH
 SOON = 100  # rollouts
 
 
@@ -39,9 +39,11 @@ def require_room_to_commission(config: Config, problem: Problem, rollouts: int) 
 class Precautions:
     """All of it follows from the rollouts, so a replay of the journal restores it."""
 
-    def __init__(self, problem: Problem, *, commission: bool) -> None:
+    def __init__(self, problem: Problem, *, on_an_arm: bool) -> None:
         self.problem = problem
-        self.due = commission  # the next rollout is to commission the arm
+        self.on_an_arm = on_an_arm
+        # The next rollout is to commission the arm. A servo holds it, whatever it is like.
+        self.due = on_an_arm and not problem.arm.interface.has_servo
         self.response: Response | None = None
         self.end: End | None = None
         self.commissionings = 0
@@ -54,7 +56,7 @@ class Precautions:
         """Return the response, if it is new and the learner is to go on with it."""
         self.since_abort += len(rollouts)
         known = self.response
-        if (self.response or self.due) and rollouts.violated.any():
+        if self.on_an_arm and rollouts.violated.any():
             self._after_a_violation(rollouts[rollouts.violated])
         elif rollouts.cause.any():
             self._after_an_abort(rollouts[rollouts.cause > 0])
@@ -72,8 +74,8 @@ class Precautions:
 
     def _after_an_abort(self, aborted: Rollouts) -> None:
         cause = Cause(aborted.cause[0])
-        if self.response and cause in MAY_PASS and self.since_abort >= SOON:
-            self.response, self.since_abort = self.response.softened(), 0
+        if not self.due and cause in MAY_PASS and self.since_abort >= SOON:
+            self.response, self.since_abort = self.response and self.response.softened(), 0
         else:
             self._stop(cause, int(aborted.culprit[0]))
 

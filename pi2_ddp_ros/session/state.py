@@ -60,7 +60,7 @@ class Session:
     def _begin_learning(self, problem: Problem) -> None:
         true_model = Simulator(problem.robot, self.config).advance if self.simulated else None
         self.learner = make_learner(problem, self.config.learner, true_model)
-        self.precautions = Precautions(problem, commission=not self.lockstep)
+        self.precautions = Precautions(problem, on_an_arm=not self.lockstep)
         self._batch: Trials | None = None  # the learner's, until all of it has run
         self._done: list[Rollouts] = []  # the part of it that has
         self._last_check: Trials | None = None  # which need not run again to close

@@ -8,6 +8,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 
 from ...control.execution import Execution, begin
+from ...control.following import Following
 from ...control.realtime.interlock import Fault
 from ...control.realtime.phase import Phase
 from ...control.realtime.silence import POLL, Silence
@@ -34,7 +35,7 @@ class LockstepLink(ArmLink):
         self.topic = CommandTopic(self.node, self.control)
         self.silence = Silence(POLL)
         self.waiting: Trials | None = None
-        self.execution: Execution | SupervisedExecution | None = None
+        self.execution: Execution | SupervisedExecution | Following | None = None
         self.tag = self.awaited = ""
         self.interlock.armed = True
 

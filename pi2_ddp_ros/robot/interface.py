@@ -1,0 +1,62 @@
+"""How an arm takes its commands."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..config import Config
+from ..config.error_list import ErrorList
+from ..config.vectors import vector
+from ..policy import Array
+from .robot import Robot
+
+# The servo of a simulated impedance arm, unless the config gives its gains.
+FULL_TORQUE_DEFLECTION = 0.15  # rad or m, about as on a Franka
+DAMPING_RATIO = 0.7  # at the greatest inertia
+
+
+@dataclass(frozen=True)
+class Interface:
+    motors_carry_gravity: bool = False  # the effort limit applies to u + g(q)
+    torque_rate: Array | None = None  # (m,) N·m/s
+    hardware: bool = False  # explore gently
+    disturbance: float = 0.1  # of the effort limit: the unexplained torque that is a contact
+    kind: str = "torque"  # control.interface
+    # (n,) each, of an impedance arm's servo. Those of a position arm are not known.
+    stiffness: Array | None = None
+    damping: Array | None = None
+
+    @property
+    def has_servo(self) -> bool:
+        return self.kind != "torque"
+
+    @classmethod
+    def read(cls, config: Config, robot: Robot, errors: ErrorList) -> Interface:
+        """A rehearsal in real time is treated as the driver would be."""
+        control, torque_rate = config.control, None
+        with errors.caught():
+            if (limit := control.torque_rate_limit(config.own_clock)) is not None:
+                shares = vector("control.torque_rate", limit, robot.m)
+                torque_rate = shares * robot.limits.effort
+        plain = cls(
+            control.motors_carry_gravity, torque_rate, config.own_clock, control.disturbance
+        )
+        if control.interface == "torque":
+            return plain
+        if robot.m < robot.n:
+            reason = f"expected torque, since robot.passive is set; found {control.interface}"
+            errors.add("control.interface", reason, depends_on=("robot.passive",))
+            return plain
+        if control.interface == "position":
+            return replace(plain, kind="position")
+        stiffness = robot.limits.effort / FULL_TORQUE_DEFLECTION
+        with errors.caught():
+            if control.stiffness is not None:
+                stiffness = vector("control.stiffness", control.stiffness, robot.n)
+        damping = 2 * DAMPING_RATIO * np.sqrt(stiffness * robot.inertia_bounds[0].diagonal())
+        with errors.caught():
+            if control.damping is not None:
+                damping = vector("control.damping", control.damping, robot.n)
+        return replace(plain, kind="impedance", stiffness=stiffness, damping=damping)

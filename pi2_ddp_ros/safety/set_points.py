@@ -1,0 +1,57 @@
+"""Ending a servo's set-points at rest, so that the sender may fall silent at any moment."""
+
+import math
+
+import numpy as np
+
+from ..policy import Array, SetPoints, cubic
+from ..robot.arm import Arm
+from .braking import BrakingModel
+
+QUICKEST_RETURN = 0.3  # s; slow beside a servo's own motion, so that it sets off no swing
+# A cubic that returns to where it began brakes as hard as an even stop in a quarter of its time.
+RETURN_STOPS = 4.0
+
+
+def ending_at_rest(arm: Arm, dt: float, set_points: SetPoints) -> SetPoints:
+    """With an even stop along a straight line, and a last step whose torque only holds the arm."""
+    q, dq = np.split(set_points.x[-1], 2)
+    steps = math.ceil(_stopping_time(arm, set_points.x[-1]) / dt)
+    return _ending_at(arm, dt, set_points, q + dq * steps * dt / 2, steps)
+
+
+def returning(arm: Arm, dt: float, set_points: SetPoints, q: Array) -> SetPoints:
+    """With a stop that turns back to positions (n,) which the set-points have just passed."""
+    last = set_points.x[-1]
+    # Covering a distance d from rest, a cubic accelerates by 6 d / T² at most.
+    to_return = math.sqrt(6 * _stopping_time(arm, np.r_[q, q - last[: len(q)]]))
+    duration = max(QUICKEST_RETURN, RETURN_STOPS * _stopping_time(arm, last), to_return)
+    return _ending_at(arm, dt, set_points, q, math.ceil(duration / dt))
+
+
+def rigid_torques(arm: Arm, dt: float, x: Array) -> Array:
+    """What the URDF says that each step of a motion (T+1, 2n) takes, (T, n)."""
+    q, dq = np.split((x[:-1] + x[1:]) / 2, 2, axis=1)
+    return arm.robot.inverse_dynamics(q, dq, np.diff(x[:, arm.robot.n :], axis=0) / dt)
+
+
+def _stopping_time(arm: Arm, x: Array) -> float:
+    dq = x[arm.robot.n :]
+    by_torques = BrakingModel.at(arm, arm.robot, x[None]).stopping_time(dq[None])[0, 0]
+    return float(max(by_torques, *(np.abs(dq) / arm.robot.limits.acceleration)))
+
+
+def _ending_at(arm: Arm, dt: float, set_points: SetPoints, q: Array, steps: int) -> SetPoints:
+    """Lead on to rest at positions q in so many steps, and stay there for one more."""
+    limits, n = arm.robot.limits, arm.robot.n
+    rest, phases = np.r_[q, np.zeros(n)], np.linspace(0, 1, steps + 1)[1:, None]
+    tail = np.vstack([cubic(set_points.x[-1], rest, max(steps, 1) * dt, phases), rest])
+    inside = np.clip(tail[:, :n], limits.lower, limits.upper)
+    tail = np.hstack([inside, np.where(inside == tail[:, :n], tail[:, n:], 0)])
+
+    # What the last torque had beyond the URDF's is mostly a payload's weight, so it stays.
+    torques = rigid_torques(arm, dt, np.r_[set_points.x[-2:], tail])
+    torques = np.clip(torques[1:] + set_points.u[-1] - torques[0], *arm.torque_bounds(inside))
+    if arm.interface.kind == "position":
+        torques = np.zeros_like(torques)
+    return SetPoints(np.r_[set_points.x, tail], np.r_[set_points.u, torques])

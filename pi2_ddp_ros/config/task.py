@@ -1,6 +1,7 @@
 """The `task.*` and `cost.*` settings."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from .schema import (
     Numbers,
@@ -21,6 +22,14 @@ from .schema import (
 MAX_STEPS = 10_000
 # These set the number of steps.
 TIMING = ("task.dt", "task.steps", "task.duration", "task.hold", "task.demonstration")
+SHORTEST = "shortest"
+
+
+def _duration(value: Any) -> float | str:
+    try:
+        return SHORTEST if value == SHORTEST else float(positive(value))
+    except ValueError as expected:
+        raise ValueError(f"{expected}, or {SHORTEST}") from None
 
 
 @dataclass(frozen=True)
@@ -48,11 +57,11 @@ class TaskSettings(Section):
     angle_tolerance: float = setting(0.01, accuracy, "The same for the tool's orientation, rad.")
     speed_tolerance: float = setting(0.1, accuracy, "The same for the end velocity, rad/s or m/s.")
     dt: float = setting(0.02, number(1e-4, 1), "The policy's step, s.")
-    duration: float | None = setting(
+    duration: float | str | None = setting(
         None,
-        positive,
-        "The motion's length, s, rounded down to whole steps. Default: a demonstration's or an "
-        "earlier policy's, else 50 steps.",
+        _duration,
+        "The motion's length, s, rounded down to whole steps; or `shortest`. Default: a "
+        "demonstration's or an earlier policy's, else 50 steps.",
     )
     steps: int | None = setting(
         None, integer(2, MAX_STEPS), "The motion's steps, in place of `task.duration`."
@@ -69,6 +78,10 @@ class TaskSettings(Section):
     policy: str | None = setting(
         None, text, "An earlier `policy.npz`, or its result folder, to start from."
     )
+
+    @property
+    def shortest(self) -> bool:
+        return self.duration == SHORTEST
 
     def unused(self) -> dict[str, str]:
         found = {}

@@ -22,10 +22,10 @@ class SupervisedExecution(ABC):
     """Give it each measured state (1, 2n), and apply what it returns, as with `Execution`."""
 
     def __init__(self, problem: Problem, trial: Trials) -> None:
-        self.problem, self.trials = problem, trial
+        self.problem, self.trials, self.steps = problem, trial, trial.u_ff.shape[1]
         self.x: list[Array] = []
         self.u: list[Array] = []
-        self.guarded = np.zeros((1, problem.steps), bool)
+        self.guarded = np.zeros((1, self.steps), bool)
         self.cause, self.culprit = NO_FAULT
         self.standstill = Standstill(problem.arm, problem.dt)
         self.braked = 0.0  # s
@@ -44,13 +44,13 @@ class SupervisedExecution(ABC):
             if self.standstill.reached(x) or self.braked >= LONGEST_BRAKING:
                 return None
             self.braked += problem.dt
-        elif self.step == problem.steps:
+        elif self.step == self.steps:
             return None
         self.u.append(self._torque(x))
         return self.u[-1][None]
 
     def rollouts(self) -> Rollouts:
-        problem, steps = self.problem, self.problem.steps
+        problem, steps = self.problem, self.steps
         whole = np.array(self.x)
         violated = self.cause == Cause.LIMIT or passed(
             problem.arm, self._sensors(), whole, problem.dt
@@ -103,7 +103,7 @@ class PolicyExecution(SupervisedExecution):
             self.supervisor = Supervisor(problem.arm, self.response, problem.dt, x)
             return NO_FAULT
         fault = self.supervisor.measured(x)
-        if fault[0] or step >= problem.steps:
+        if fault[0] or step >= self.steps:
             return fault
         error, gains = x - self.trials.x_ref[0, step], self.trials.gains[0, step]
         fault = divergence(problem.arm, error, gains)

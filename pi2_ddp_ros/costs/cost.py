@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ..policy import Array
-from .term import Stages, Sum, Term
+from .term import Miss, Stages, Sum, Term
 
 
 @dataclass(frozen=True)
@@ -23,6 +23,9 @@ class Cost:
     def by_term(self, x: Array, u: Array) -> dict[str, Array]:
         stages = Stages(x, u)
         return {name: term.step_costs(stages).sum(axis=-1) for name, term in self.terms.items()}
+
+    def misses(self, x: Array) -> list[Miss]:
+        return self.total.misses(x)
 
     def quadratic(self, x: Array, u: Array) -> tuple[Array, Array]:
         """The gradient and Hessian of each stage of one motion, by z (see Stages)."""

@@ -28,6 +28,7 @@ class Scene:
     folder: Path  # where relative paths start
     name: str = ""  # of the term being built
     hold: int = 0  # the last so many steps stay at the goal
+    untimed: tuple[str, ...] = ()  # the via-points that may be passed at any time, in their order
 
     @property
     def arrival(self) -> int:

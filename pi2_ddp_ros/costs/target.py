@@ -1,5 +1,9 @@
 """The term behind goals, via-points, paths and kept orientations."""
 
+from __future__ import annotations
+
+from copy import copy
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -34,6 +38,16 @@ class Target(Term):
     def calibrate(self, effort: Array, unit: float) -> None:
         if self.relative:
             self.weights[:] = 2 * unit / (len(self.steps) * self.tolerance**2)
+
+    def moved_to(self, step: int) -> Target:
+        """A target of one step, at another."""
+        moved = copy(self)
+        moved.steps = np.array([step])
+        return moved
+
+    def costs_at(self, x: Array) -> Array:
+        """What a target of one step would cost at each of the states (P, 2n)."""
+        return 0.5 * (self.weights * (self.quantity.value(x) - self.values) ** 2).sum(axis=-1)
 
     def errors(self, x: Array) -> Array:
         return self.quantity.value(x[..., self.steps, :]) - self.values

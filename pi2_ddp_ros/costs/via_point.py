@@ -18,7 +18,7 @@ from .term import Sum, Term
 class ViaPoint(TermSettings):
     """Asks for a position, an orientation, a velocity or joint positions at one time."""
 
-    time: float | None = setting(None, positive, "When, s. Default: at the end.")
+    time: float | None = setting(None, positive, "When, s. Default: at the end; in the shortest motion, whenever it suits.")
     position: tuple[float, ...] | None = setting(None, point, "Where the tool is, m.")
     orientation: tuple[float, ...] | None = setting(None, angles, "Its roll, pitch and yaw, rad.")
     velocity: tuple[float, ...] | None = setting(None, point, "Its velocity, m/s.")
@@ -49,6 +49,8 @@ class ViaPoint(TermSettings):
             frame = scene.frame(self.link)
         with errors.caught():
             step = max(1, scene.step_at("time", self.time))
+        if scene.name in scene.untimed:  # at first they are spread evenly
+            step = scene.arrival * (1 + scene.untimed.index(scene.name)) // (1 + len(scene.untimed))
         if self.position:
             asked.append(("position", Position(kinematics, frame), self.position, self.tolerance))
         if self.orientation:

@@ -8,11 +8,7 @@ from ..task.task import Task
 
 def first_guess(task: Task) -> Motion:
     """The task's own path, or a cubic along the straight line. It need not be feasible."""
-    n, path = len(task.start) // 2, task.first_path
-    if path is None:
-        phase = np.minimum(np.arange(task.steps + 1) / task.arrival, 1)[:, None]
-        progress = phase**2 * (3 - 2 * phase)
-        path = task.start[:n] + progress * (task.goal[:n] - task.start[:n])
+    n, path = len(task.start) // 2, task.path()
     x = np.hstack([path, np.gradient(path, task.dt, axis=0)])
     x[0], x[task.arrival :, n:] = task.start, task.goal[n:]
     return Motion(x, np.zeros((task.steps, len(task.cost.effort))))

@@ -29,8 +29,16 @@ def remembered(config: Config, problem: Problem) -> Iterator[tuple[Array, Array,
             batches = [batch.rollouts[~batch.rollouts.spoiled] for batch in journal.batches()]
         except ConfigError as error:
             raise ConfigError(f"learner.memory: {error}", source=str(config.path)) from None
-        if batches and len(rollouts := Rollouts.join(batches)):
+        for rollouts in joined_by_length(batches):
             yield rollouts.x, rollouts.u, journal.setup["dt"]
+
+
+def joined_by_length(batches: list[Rollouts]) -> list[Rollouts]:
+    """One batch for each number of steps: a session that seeks the shortest motion has several."""
+    alike: dict[int, list[Rollouts]] = {}
+    for batch in filter(len, batches):
+        alike.setdefault(batch.u.shape[1], []).append(batch)
+    return [Rollouts.join(group) for group in alike.values()]
 
 
 def _require_same_arm(journal: Journal, problem: Problem) -> None:

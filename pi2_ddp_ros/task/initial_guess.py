@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from ..config import Config
 from ..config.error_list import ErrorList
 from ..config.files import locate
@@ -16,6 +18,9 @@ from ..robot.kinematics import Kinematics
 from .demonstration import Demonstration
 
 DEFAULT_STEPS = 50
+# A session that seeks the shortest motion begins with one that is long enough to commission an arm.
+FIRST_DURATION, LEAST_FIRST_STEPS = 1.0, 10  # s, and steps
+TERM_TIMES = ("time", "times", "begin", "end")  # the settings by which a term names a time
 ROUNDING = 1e-3  # of a step, by which a time may miss a whole number of them
 
 
@@ -33,7 +38,9 @@ class InitialGuess:
         steps, hold = task.steps, math.ceil(min(task.hold / task.dt, MAX_STEPS) - ROUNDING)
         if task.demonstration and task.policy:
             errors.add("task.policy", "expected this or task.demonstration, found both")
-        if task.duration is not None:
+        if task.shortest and task.steps:
+            errors.add("task.duration", f"is shortest, but task.steps is {task.steps}; give one")
+        if isinstance(task.duration, float):
             with errors.caught("task.duration", depends_on=TIMING):
                 steps = _steps_in(task.duration, task.dt)
                 if task.steps not in (None, steps):
@@ -51,7 +58,7 @@ class InitialGuess:
                 if saved.joint_names == robot.joint_names and saved.motor_names != motors:
                     raise ConfigError(f"expected the motors {motors}, found {saved.motor_names}")
                 policy = saved.fitting(robot.joint_names, task.dt, steps + hold)
-        steps = steps or DEFAULT_STEPS
+        steps = steps or (_first_steps(config) if task.shortest else DEFAULT_STEPS)
         if steps + hold > MAX_STEPS:
             most = (MAX_STEPS - steps) * task.dt
             reason = (
@@ -64,6 +71,14 @@ class InitialGuess:
     def end(self, index: int) -> Array | None:
         """The demonstration's first (0) or last (-1) positions."""
         return self.demonstration.positions[index] if self.demonstration else None
+
+
+def _first_steps(config: Config) -> int:
+    """Of a task whose duration is yet to be found: room for each of its terms."""
+    named = [getattr(term, name, None) for term in config.terms.values() for name in TERM_TIMES]
+    latest = max((np.max(time) for time in named if time), default=0.0)
+    steps = min((latest + FIRST_DURATION) / config.task.dt, MAX_STEPS)
+    return max(math.ceil(steps - ROUNDING), LEAST_FIRST_STEPS + len(config.terms))
 
 
 def _steps_in(duration: float, dt: float) -> int:

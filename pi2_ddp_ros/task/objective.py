@@ -13,6 +13,7 @@ from ..costs import Cost, Scene, Sum, Term
 from ..costs.effort import Effort
 from ..costs.joint_goal import JointGoal
 from ..costs.target import Target
+from ..policy import Array
 from .goal import held
 from .route import Route
 from .weights import effort_weights
@@ -40,25 +41,39 @@ def total_cost(
     config: Config, route: Route, goal: list[Target], listed: dict[str, Term], errors: ErrorList
 ) -> Cost:
     """All terms, with the weights that their tolerances imply."""
-    settings, n, steps = config.cost, route.arm.robot.n, route.scene.steps
-    goal = [*goal, *held(goal, route.scene)]
+    if config.cost.only_terms and not config.terms:
+        errors.add("cost.only_terms", "expected some terms, found none", depends_on=("terms",))
+    effort, unit = effort_weights(config, route.arm.robot, route.path())
+    return weighed_cost(config, route.scene, route.goal, goal, listed, effort, unit, errors)
+
+
+def weighed_cost(
+    config: Config,
+    scene: Scene,
+    goal_state: Array,
+    goal: list[Target],
+    listed: dict[str, Term],
+    effort: Array,
+    unit: float,
+    errors: ErrorList,
+) -> Cost:
+    """The same, given R's diagonal and what a miss by a tolerance is to cost."""
+    settings, n, steps = config.cost, scene.robot.n, scene.steps
+    goal = [*goal, *held(goal, scene)]
     built_in: dict[str, Term] = {"terminal": Sum(goal)}
     if settings.state is not None:
         with errors.caught():
             running = np.zeros((steps + 1, 2 * n))
             running[:-1] = vector("cost.state", settings.state, 2 * n)
-            built_in["state"] = JointGoal(route.goal, running)
-    effort, unit = effort_weights(config, route.arm.robot, route.path())
+            built_in["state"] = JointGoal(goal_state, running)
     if config.task.tool_goal and settings.tool_terminal is None:
         final = np.zeros((steps + 1, 2 * n))
-        final[route.scene.arrival, :n] = POSTURE * unit
-        built_in["terminal"] = Sum([*goal, JointGoal(route.goal, final)])
+        final[scene.arrival, :n] = POSTURE * unit
+        built_in["terminal"] = Sum([*goal, JointGoal(goal_state, final)])
     built_in["effort"] = Effort(effort)
     cost = Cost(listed if settings.only_terms else built_in | listed, effort)
     for term in cost.total.parts():
         term.calibrate(effort, unit)
-    if settings.only_terms and not config.terms:
-        errors.add("cost.only_terms", "expected some terms, found none", depends_on=("terms",))
     return cost
 
 

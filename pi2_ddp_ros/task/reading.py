@@ -9,6 +9,7 @@ import numpy as np
 
 from ..config import Config
 from ..config.error_list import ErrorList
+from ..config.task import MAX_STEPS
 from ..costs import Scene, Term
 from ..costs.obstacle import Obstacle
 from ..costs.target import Target
@@ -20,6 +21,7 @@ from .initial_guess import InitialGuess
 from .objective import build_terms, require_derivatives, total_cost
 from .paths import least_distance
 from .route import Route
+from .shortest import open_ended, untimed_via_points
 from .start import START_SETTINGS, read_start
 from .task import Task
 
@@ -37,10 +39,17 @@ def read_task(config: Config, arm: Arm, errors: ErrorList) -> tuple[Arm, Task, l
 
     if config.learner.plans:
         _require_plannable_size(arm.robot.n, guess.steps, errors)
+    elif settings.shortest:
+        reason = (
+            f"shortest needs a learner that plans, which {config.learner.algorithm} does not; "
+            "give a time, or leave learner.algorithm at its default"
+        )
+        errors.add("task.duration", reason, depends_on=("learner.algorithm",))
     before = len(errors)
     start = read_start(settings, arm, guess, errors)
     start_known = len(errors) == before
-    scene = Scene(arm, start, settings.dt, guess.steps, config.path.parent, hold=guess.hold)
+    scene = Scene(arm, start, settings.dt, guess.steps, config.path.parent)
+    scene = replace(scene, hold=guess.hold, untimed=untimed_via_points(config))
     others = {name: term for name, term in config.terms.items() if not isinstance(term, Obstacle)}
     terms = build_terms(others, scene, errors)
 
@@ -67,6 +76,9 @@ def read_task(config: Config, arm: Arm, errors: ErrorList) -> tuple[Arm, Task, l
     task = Task(
         route.start, route.goal, cost, scene.dt, scene.steps, first_path, guess.policy, scene.hold
     )
+    if settings.shortest and not errors:
+        most_steps = min(MAX_STEPS, MOST_PLANNED // arm.robot.n**2)
+        task = open_ended(config, replace(scene, arm=arm), task, most_steps)
     return arm, task, route.cautions
 
 

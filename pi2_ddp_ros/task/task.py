@@ -1,8 +1,14 @@
 """What is asked of an arm."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from ..costs import Cost
+from ..costs.any_duration import AnyDuration
+from ..errors import ConfigError
 from ..policy import Array, Policy
 
 
@@ -21,3 +27,36 @@ class Task:
     def arrival(self) -> int:
         """The step at which the goal is to be reached."""
         return self.steps - self.hold
+
+    @property
+    def shortest(self) -> bool:
+        """Whether the duration is to be found. Then `steps` are those of a careful first motion."""
+        return isinstance(self.cost, AnyDuration)
+
+    def path(self) -> Array:
+        """The first path (N+1, n), or else a cubic along the straight line."""
+        if self.first_path is not None:
+            return self.first_path
+        n = len(self.start) // 2
+        phase = np.minimum(np.arange(self.steps + 1) / self.arrival, 1)[:, None]
+        progress = phase**2 * (3 - 2 * phase)
+        return self.start[:n] + progress * (self.goal[:n] - self.start[:n])
+
+    def lasting(self, steps: int) -> Task:
+        """The task as one of just so many steps, hold included. A ConfigError if it cannot be."""
+        if isinstance(self.cost, AnyDuration):
+            cost = self.cost.lasting(steps)
+            return replace(self.stretched(steps), cost=cost)
+        if steps != self.steps:
+            raise ConfigError(f"expected {self.steps} steps, found {steps}")
+        return self
+
+    def stretched(self, steps: int) -> Task:
+        """With the first path stretched to so many steps. The cost is left as it is."""
+        if steps == self.steps:
+            return self
+        path = self.first_path
+        if path is not None:
+            places = np.arange(steps + 1) * self.arrival / (steps - self.hold)
+            path = np.transpose([np.interp(places, range(len(q)), q) for q in path.T])
+        return replace(self, steps=steps, first_path=path, first_policy=None)

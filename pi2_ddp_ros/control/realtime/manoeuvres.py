@@ -121,7 +121,7 @@ class Manoeuvres:
         positioner.begin_guarding(self.problem.arm, tracking.trial.response)
         began, torque, step = sensors.time, np.zeros_like(home), -1
         while (wanted := tracking.torque(sensors.time - began, sensors.state(n))) is not None:
-            if step < tracking.step < self.problem.steps:
+            if step < tracking.step < tracking.steps:
                 step, gains = tracking.step, tracking.trial.gains[0, tracking.step]
                 cause, joint = divergence(self.problem.arm, tracking.error, gains)
                 if cause:

@@ -39,16 +39,16 @@ class Tracking:
     """
 
     def __init__(self, problem: Problem, trial: Trials, period: float, latency: float) -> None:
-        self.problem, self.trial = problem, trial
+        self.problem, self.trial, self.steps = problem, trial, trial.u_ff.shape[1]
         self.period, self.latency = period, latency
-        self.grid = problem.dt * np.arange(problem.steps + 1)
+        self.grid = problem.dt * np.arange(self.steps + 1)
         # Braking that acts a moment early, through jitter, would show in the final velocity.
         self.overtime = min(period + latency / 4, LONGEST_OVERTIME)
         self.step = -1
         self.error = np.zeros(2 * problem.robot.n)  # from the reference, as predicted at this step
         self.cause, self.culprit = Cause.NONE, 0  # why it was aborted, and by which joint
         self.wanted = np.zeros(problem.robot.m)
-        self.guarded = np.zeros((1, problem.steps), bool)
+        self.guarded = np.zeros((1, self.steps), bool)
         self.samples: list[tuple[float, Array, Array]] = []
         self.ages: list[float] = []  # of each sample's state, when its command had left
 
@@ -57,7 +57,7 @@ class Tracking:
         step = self._step_at(time)
         if step > self.step:
             self.step = step
-            if step < self.problem.steps:
+            if step < self.steps:
                 self.error = self._predicted_error(time, x)
                 asked = feedback(self.trial, step, self.trial.x_ref[:, step] + self.error)[0]
                 last = self.samples[-1][2] if self.samples else self.wanted
@@ -66,7 +66,7 @@ class Tracking:
 
     def record(self, time: float, x: Array, torque: Array, guarded: bool) -> None:
         self.samples.append((time, x, torque))
-        if guarded and (step := self._step_at(time)) < self.problem.steps:
+        if guarded and (step := self._step_at(time)) < self.steps:
             self.guarded[0, step] = True
 
     def lateness(self) -> Array:
@@ -102,7 +102,7 @@ class Tracking:
         """The error from the reference when this torque will act, if its rate stays the same."""
         n, dt, x_ref = self.problem.robot.n, self.problem.dt, self.trial.x_ref[0]
         place = max(time - self.latency, 0) / dt  # in steps along the reference
-        j = min(int(place), self.problem.steps - 1)
+        j = min(int(place), self.steps - 1)
         fraction, change = place - j, x_ref[j + 1] - x_ref[j]
         reference = x_ref[j] + fraction * change
         reference[:n] -= dt * fraction * (1 - fraction) * change[n:] / 2  # along a parabola

@@ -116,10 +116,9 @@ def from_trajectory(problem: Problem, message: JointTrajectory) -> tuple[Array, 
     robot, points = problem.robot, message.points
     if tuple(message.joint_names) != robot.joint_names:
         raise ValueError(f"expected joints {list(robot.joint_names)}, found {message.joint_names}")
-    if len(points) != problem.steps + 1:
-        raise ValueError(f"expected {problem.steps} steps, found {len(points) - 1}")
+    steps = problem.task.lasting(len(points) - 1).steps  # raises if the task cannot last so long
     end = points[-1].time_from_start
-    dt = (end.sec + end.nanosec * 1e-9) / problem.steps
+    dt = (end.sec + end.nanosec * 1e-9) / steps
     if abs(dt - problem.dt) > 1e-8:
         raise ValueError(f"expected a step of {problem.dt:g} s, found {dt:g} s")
     rows = [(point.positions, point.velocities, point.effort) for point in points]
@@ -160,7 +159,7 @@ def from_trial(
 def to_rollout(problem: Problem, rollout: Rollouts, tag: str) -> tuple[Any, ...]:
     """A batch of one as the messages of topics.ROLLOUT. An aborted one has two more columns."""
     names = ["violated", "spoiled", "latency", *(["cause", "culprit"] if rollout.cause[0] else [])]
-    scores = np.zeros((1, problem.steps + 1, 2 + len(names)))
+    scores = np.zeros((*rollout.step_costs.shape, 2 + len(names)))
     scores[..., 0], scores[:, :-1, 1] = rollout.step_costs, rollout.guarded
     scores[..., 2:] = [getattr(rollout, name)[0] for name in names]
     return (
@@ -173,7 +172,7 @@ def from_rollout(
     problem: Problem, trajectory: JointTrajectory, scores: Float64MultiArray
 ) -> Rollouts:
     x, u = from_trajectory(problem, trajectory)
-    table = from_array(scores).reshape(1, problem.steps + 1, -1)
+    table = from_array(scores).reshape(1, len(x), -1)
     costs, guarded, violated, spoiled, latency, *abort = np.moveaxis(table, -1, 0).copy()
     if abort and not (len(abort) == 2 and abort[0][0, 0] in list(Cause)):
         raise ValueError("expected 5 columns of scores, or 7 with a known cause and its joint")

@@ -92,7 +92,7 @@ class Problem:
 
     def misses(self, x: Array) -> list[Miss]:
         """How far one motion (N+1, 2n) is from each thing asked for; the goal comes first."""
-        return self.cost.total.misses(x)
+        return self.cost.misses(x)
 
 
 def _build_arm(config: Config, errors: ErrorList) -> Arm:

@@ -20,7 +20,10 @@ def run(arguments: Namespace) -> int:
         require_real_time(problem, config)
     warn_of_unused(unused_settings(config, ros=True))
     joints = ", ".join(problem.robot.joint_names)
-    print(f"ok    {config.path.name}: {joints} learn a motion of {problem.steps * problem.dt:g} s")
+    motion = f"a motion of {problem.steps * problem.dt:g} s"
+    if problem.task.shortest:
+        motion += ", and then the shortest"
+    print(f"ok    {config.path.name}: {joints} learn {motion}")
     if not config.control.driver:
         print("note  this config is simulated; set control.driver to true to check a real arm")
         return 0

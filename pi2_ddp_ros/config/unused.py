@@ -113,6 +113,9 @@ def _by_other_settings(config: Config) -> Iterator[tuple[Iterable[str], str]]:
         yield ["control.stiffness", "control.damping"], f"it is for an impedance arm; {interface}"
     if config.control.interface != "position":
         yield ["sim.servo_lag"], f"it is for a position arm; {interface}"
+    if config.task.shortest:
+        raw = ("cost.terminal", "cost.tool_terminal", "cost.state", "cost.effort")
+        yield raw, "task.duration is shortest, which goes by the tolerances alone"
     for key in config.other_learners:
         served = ", ".join(config.registry.learner_fields()[key])
         why = f"it serves {served}, but learner.algorithm is {config.learner.algorithm}"

@@ -34,7 +34,7 @@ class Execution:
         """Record the states (K, 2n); return the next torques, or None after the last step."""
         j = self.step
         self.x[:, j] = x
-        if j == self.problem.steps:
+        if j == self.trials.u_ff.shape[1]:
             return None
         last = self.u[:, j - 1] if j else np.zeros(self.problem.robot.m)
         wanted = rate_limited(self.problem, feedback(self.trials, j, x), last)

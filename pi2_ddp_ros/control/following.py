@@ -25,6 +25,7 @@ class Following:
         assert trial.set_points is not None
         assert trial.path_tolerance is not None
         self.problem, self.trials, self.tolerance = problem, trial, trial.path_tolerance[0]
+        self.steps = trial.u_ff.shape[1]
         planned = SetPoints(trial.set_points[0], trial.u_ff[0])
         self.set_points = ending_at_rest(problem.arm, problem.dt, planned)  # from the start on
         self.changed = True
@@ -41,7 +42,7 @@ class Following:
             self.cause, self.culprit = self._fault(x)
             if self.cause:
                 self.turn_back()
-        if step == (len(self.set_points.u) if self.cause else problem.steps):
+        if step == (len(self.set_points.u) if self.cause else self.steps):
             return None
         if not self.cause and self.trials.gains[0, step].any():
             bounds = problem.arm.torque_bounds(x[: problem.robot.n])
@@ -64,7 +65,7 @@ class Following:
         self.changed = True
 
     def rollouts(self) -> Rollouts:
-        problem, steps, whole = self.problem, self.problem.steps, np.array(self.x)
+        problem, steps, whole = self.problem, self.steps, np.array(self.x)
         sensors = Sensors.estimate([whole], problem.dt)
         violated = self.cause == Cause.LIMIT or passed(problem.arm, sensors, whole, problem.dt)
         missing = max(steps + 1 - len(whole), 0)

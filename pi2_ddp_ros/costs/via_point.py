@@ -18,7 +18,9 @@ from .term import Sum, Term
 class ViaPoint(TermSettings):
     """Asks for a position, an orientation, a velocity or joint positions at one time."""
 
-    time: float | None = setting(None, positive, "When, s. Default: at the end; in the shortest motion, whenever it suits.")
+    time: float | None = setting(
+        None, positive, "When, s. Default: at the end; in the shortest motion, whenever it suits."
+    )
     position: tuple[float, ...] | None = setting(None, point, "Where the tool is, m.")
     orientation: tuple[float, ...] | None = setting(None, angles, "Its roll, pitch and yaw, rad.")
     velocity: tuple[float, ...] | None = setting(None, point, "Its velocity, m/s.")

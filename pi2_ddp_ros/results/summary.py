@@ -20,6 +20,7 @@ def summarize(setup: dict[str, Any], statistics: SessionStatistics, end: End) ->
         "seed": settings["learner.seed"],
         "rollouts": statistics.rollouts,
         "cost": best.cost if best else None,
+        "duration": round(len(best.policy.u_ff) * setup["dt"], 9) if best else None,
         "limit_violations": statistics.limit_violations,
         "stop_reason": end.stop_reason,
         "cause": end.cause or None,

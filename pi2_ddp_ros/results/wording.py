@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from ..config.task import SHORTEST
+
 Summary = dict[str, Any]
 
 WHY = {
@@ -79,6 +81,8 @@ def _outcome(summary: Summary) -> list[str]:
     if summary["cost"] is None:
         return [f"No policy: none had run safely on the arm after {rollouts}."]
     best = f"The best policy ran in rollout {summary['best_rollout']:,}"
+    if summary["settings"].get("task.duration") == SHORTEST:
+        best = best.replace("policy", f"policy, which takes {summary['duration']:g} s,")
     if replays:
         best += f" and {counted(replays, 'replay')}, at a mean cost of {amount(summary['cost'])}"
     else:

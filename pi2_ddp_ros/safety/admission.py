@@ -17,6 +17,8 @@ LARGEST_NUMBER = 1e100  # products of two stay finite
 def admit(problem: Problem, trial: Trials, *, resettable: bool) -> None:
     """Raise ValueError unless this batch of one fits the problem and starts where the arm will."""
     n, m, steps = problem.robot.n, problem.robot.m, problem.steps
+    if problem.task.shortest and np.ndim(trial.u_ff) == 3:
+        steps = problem.task.lasting(trial.u_ff.shape[1]).steps  # raises if it cannot last so long
     shapes = {
         "x_ref": (steps + 1, 2 * n),
         "u_ff": (steps, m),
@@ -87,7 +89,7 @@ def preview(problem: Problem, trial: Trials) -> str:
     speed = (np.abs(dq) / robot.limits.velocity).max()
     torque = (np.abs(trial.u_ff[0]) / robot.limits.effort).max()
     return (
-        f"{problem.steps * problem.dt:g} s from {q[0].round(3).tolist()} to "
+        f"{trial.u_ff.shape[1] * problem.dt:g} s from {q[0].round(3).tolist()} to "
         f"{q[-1].round(3).tolist()}, at up to {speed:.0%} of a velocity limit and, "
         f"before feedback and gravity, {torque:.0%} of an effort limit"
     )

@@ -82,9 +82,8 @@ class Player:
         """`path` is a result folder or a policy.npz. Its policy is played unless one is given."""
         saved: SavedPolicy = load_policy(path)
         problem = Problem.from_config(config, simulated=simulated)
-        own = saved.fitting(
-            problem.robot.joint_names, problem.dt, problem.steps, config.control.interface
-        )
+        steps = len(saved.policy.u_ff) if problem.task.shortest else problem.steps
+        own = saved.fitting(problem.robot.joint_names, problem.dt, steps, config.control.interface)
         require_same_urdf(result_folder(path), problem)
         response = _last_response(result_folder(path), simulated=simulated)
         return cls.of(config, problem, policy or own, response, simulated=simulated)

@@ -16,7 +16,7 @@ from ..problem import Miss, Problem
 from ..results.assessment import Assessments, assess_batch
 from ..results.candidate import MOST_RUNS, Candidate
 from ..results.journal import UNFINISHED
-from ..results.memory import remembered
+from ..results.memory import joined_by_length, remembered
 from ..results.rollout_sample import sample_of
 from ..results.statistics import SessionStatistics
 from .ending import ending
@@ -178,7 +178,7 @@ class Session:
             cause=self.end.cause,
             response=statistics.response,
             config=self.config,
-            problem=self.problem,
+            problem=replace(self.problem, task=self.problem.task.stretched(len(best.policy.u_ff))),
             data=self.data,
         )
 
@@ -187,7 +187,7 @@ class Session:
         first_policy = self.best.policy if self.best else self.problem.task.first_policy
         task = replace(self.problem.task, first_policy=first_policy)
         self._begin_learning(replace(self.problem, task=task))
-        if seen and len(rollouts := Rollouts.join(seen)):
+        for rollouts in joined_by_length(seen):
             self.learner.remember(rollouts.x, rollouts.u, self.problem.dt)
 
     @property

@@ -76,7 +76,7 @@ def _slowing(robot: Robot, task: Task) -> float:
 
 
 def _cost(config: Config, scene: Scene, goal: Array, most_steps: int, steps: int) -> Cost:
-    """Raise a ConfigError if the task cannot have so many steps, as when a term names a later time."""
+    """Raise a ConfigError if the task cannot last so long, as when a term names a later time."""
     fewest_steps = scene.hold + max(2, len(scene.untimed) + 1)
     if not fewest_steps <= steps <= most_steps:
         raise ConfigError(f"expected {fewest_steps} to {most_steps} steps, found {steps}")
@@ -90,7 +90,9 @@ def _cost(config: Config, scene: Scene, goal: Array, most_steps: int, steps: int
     terms = build_terms(config.terms, scene, errors)
     errors.raise_any()
     if scene.untimed:
-        terms[VIA_POINTS] = InOrder([_targets(terms.pop(name)) for name in scene.untimed], scene.arrival)
+        terms[VIA_POINTS] = InOrder(
+            [_targets(terms.pop(name)) for name in scene.untimed], scene.arrival
+        )
     effort = 2 * scene.dt / (robot.m * robot.limits.effort**2)  # a second at the limits costs 1
     return weighed_cost(config, scene, goal, targets, terms, effort, 1.0, errors)
 

@@ -147,7 +147,7 @@ function stop() {
 }
 
 function showReplay(session) {
-  const { setup: { scene, start, goal, dt, steps }, motions, summary } = session;
+  const { setup: { scene, start, goal, dt }, motions, summary } = session;
   const mesh = triangulate(scene.solids), obstacles = triangulate(scene.obstacles), slider = byId("time");
   const layout = { scene: sceneLayout(session, mesh, obstacles), margin: { l: 0, r: 0, t: 0, b: 0 }, legend: { x: 0, y: 1 }, uirevision: session.name };
   const path = (motion, name, color, width) => ({ type: "scatter3d", mode: "lines", name, line: { color, width }, ...columns(motion.x.map((x) => toolAt(scene, x))) });
@@ -164,6 +164,7 @@ function showReplay(session) {
     Plotly.restyle("arm", { x: [x], y: [y], z: [z] }, [0]);
   };
   const choose = () => {
+    slider.max = chosen().u.length; // rollouts may differ in length
     const motion = chosen(), traces = [meshTrace(scene, mesh, motion.x[slider.value], 1), mark(start, "start", GREY), mark(goal, "goal", RED)];
     if (motion !== best) traces.push(path(motion, "this rollout", BLUE, 5));
     if (best) traces.push(path(best, "best rollout", GREEN, 5));
@@ -174,6 +175,7 @@ function showReplay(session) {
   };
   byId("play").onclick = () => {
     if (playing) return stop();
+    const steps = chosen().u.length;
     // A quick motion is slowed to two seconds.
     const period = 1000 * Math.max(dt, 2 / steps), began = performance.now() - period * (slider.value % steps);
     const frame = () => {
@@ -187,8 +189,7 @@ function showReplay(session) {
   byId("rollout").replaceChildren(...motions.map((motion) => element("option", label(motion))));
   byId("rollout").selectedIndex = best ? motions.indexOf(best) : motions.length - 1;
   byId("rollout").onchange = choose;
-  slider.max = steps;
-  slider.value = steps;
+  slider.max = slider.value = chosen().u.length;
   slider.oninput = () => { stop(); seek(); };
   choose();
 }

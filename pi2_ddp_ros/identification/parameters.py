@@ -43,9 +43,9 @@ def describe(model: ArmModel) -> str:
 
 def _links(model: ArmModel) -> str:
     robot, joints = model.robot, Description.of_text(model.robot.urdf).joints
-    std, left = (values[: 10 * robot.n].reshape(-1, 10) for values in _spread(model))
+    std, left = (values[: 10 * robot.body_count].reshape(-1, 10) for values in _spread(model))
     rows = [["link", "URDF, kg", "model, kg", "determined", "narrowed", "at the prior"]]
-    for name, link in zip(robot.joint_names, robot.from_model, strict=True):
+    for name, link in zip(robot.tree_names, robot.from_model, strict=True):
         verdict = np.digitize(left[link], [DETERMINED, NARROWED])
         rows.append(
             [
@@ -97,7 +97,7 @@ def _others(model: ArmModel) -> str:
 
 
 def _spread(model: ArmModel) -> tuple[Array, Array]:
-    """The rigid body's standard deviations (15n,), and the same as shares of the prior's."""
+    """The rigid body's standard deviations (14b + n,), and the same as shares of the prior's."""
     prior = model.uncertainty.prior_std
     std = np.linalg.norm(model.uncertainty.shared_root[: len(prior)], axis=1)
     return std, np.divide(std, prior, out=np.ones_like(std), where=prior > 0)

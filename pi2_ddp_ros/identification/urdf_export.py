@@ -27,7 +27,7 @@ def write_urdf(model: ArmModel, path: Path) -> list[str]:
     links = {link.get("name", ""): link for link in description.root.findall("link")}
     joints = {joint.get("name", ""): joint for joint in description.root.findall("joint")}
     listed, friction, notes = urdf_links(robot), joint_friction(model), []
-    for joint, name in enumerate(robot.joint_names):
+    for joint, name in enumerate(robot.tree_names):
         # A body is the joint's child and the links that are fixed or held to it. Those keep their
         # inertias if they can, and the child takes the rest.
         child, body = description.joints[name].child, model.body.links[robot.from_model[joint]]
@@ -42,7 +42,7 @@ def write_urdf(model: ArmModel, path: Path) -> list[str]:
             notes.append(
                 f"{', '.join(others)}: scaled by {scale:.2g}, so that {child} can take the rest."
             )
-        if np.isfinite(friction[joint]).all():
+        if joint < robot.n and np.isfinite(friction[joint]).all():
             damping, coulomb = (f"{value:.6g}" for value in friction[joint])
             _child(joints[name], "dynamics").attrib |= {"damping": damping, "friction": coulomb}
 

@@ -28,13 +28,13 @@ class Uncertainty:
     `shared_root @ z`, and a joint's own weights by `-coupling @ z` and an error of their own.
     """
 
-    shared_root: Array  # (15n + the shared terms' weights, r)
+    shared_root: Array  # (14b + n + the shared terms' weights, r)
     coupling: Array  # (n, k, r)
     own_covariance: Array  # (n, k, k)
     residual: Array  # (n,) N·m, the root mean square of what the model does not explain
     usual_torque: Array  # (n,) N·m, the root mean square in the data
     usual_speed: Array  # (n,) rad/s, likewise
-    prior_std: Array  # (15n,) of the rigid body's parameters, had the data not shown them
+    prior_std: Array  # (14b + n,) of the rigid body's parameters, had the data not shown them
 
 
 @dataclass(frozen=True)

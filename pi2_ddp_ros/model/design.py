@@ -56,7 +56,9 @@ class Design:
         self.own_prior = Prior.of_groups([g for b in self.own_blocks for g in b.groups], robot.n)
 
         deviations = [*links.links, *links.payloads]
-        self.basis = np.hstack([deviation.basis for deviation in deviations])  # (15n, b)
+        self.basis = np.hstack(
+            [deviation.basis for deviation in deviations]
+        )  # (rigid body's parameters, deviations)
         self.deviations = slice(self.basis.shape[1])
         first = sum(deviation.group.count for deviation in links.links)
         self.payload = slice(first, first + links.payloads[0].group.count)

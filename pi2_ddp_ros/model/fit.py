@@ -85,7 +85,7 @@ class _Fit:
         n, design = self.observations.robot.n, self.design
         body = design.body(self.posterior.shared)
         by_z = design.basis @ self.posterior.shared_root[design.deviations]
-        links_by_z = by_z[: 10 * n].reshape(n, 10, -1)
+        links_by_z = by_z[: body.links.size].reshape(*body.links.shape, -1)
         z = consistent_shift(body.links, links_by_z, design.links.shapes, body.rotors, by_z[-n:])
         self.posterior = self.posterior.shifted(z)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..policy import Array
+from ..robot import Robot
 from ..robot.arm import Arm
 from .consistency import clipped, link_parameters, pseudo_inertia
 from .regression import Belief, Group
@@ -29,7 +30,7 @@ SHORTEST_ARM = 0.3  # m; stands in where the joints' origins coincide
 class Deviation:
     """One way to differ from the URDF: by `basis @ z`, for a standard normal z."""
 
-    basis: Array  # (15n, k)
+    basis: Array  # (14b + n, k)
     belief: Belief
 
     @property
@@ -40,18 +41,18 @@ class Deviation:
 @dataclass(frozen=True)
 class LinkPrior:
     mean: RigidBody
-    shapes: Array  # (n, 4, 4) square roots of the pseudo-inertias that errors are relative to
+    shapes: Array  # (b, 4, 4) square roots of the pseudo-inertias that errors are relative to
     links: tuple[Deviation, ...]
     payloads: tuple[Deviation, ...]  # the uncompensated one first
 
     @classmethod
     def of(cls, arm: Arm, logged: bool, firm: bool) -> LinkPrior:
         """In logs every link's weight shows. In a session only what is not compensated does."""
-        robot, n = arm.robot, arm.robot.n
+        robot, b = arm.robot, arm.robot.body_count
         listed = urdf_links(robot)
         radii, length = _sizes(arm)
         liftable = robot.limits.effort.max() / (GRAVITY * length)  # kg, if it lists no mass
-        typical_mass = listed[:, 0].mean() or liftable / n
+        typical_mass = listed[:, 0].mean() or liftable / b
         unlisted = [_ball(UNLISTED_MASS * typical_mass, np.zeros(3), radius) for radius in radii]
         possible = clipped(listed, np.linalg.cholesky(unlisted))
         shapes = np.linalg.cholesky(pseudo_inertia(possible) + unlisted)
@@ -60,31 +61,31 @@ class LinkPrior:
         densities = [spread * MASS_ERROR * _density_error(shape) for shape in shapes]
         forms = [spread * SHAPE_ERROR * _shape_errors(shape) for shape in shapes]
         links = [
-            Deviation(_on_each_link(densities, weighs=logged), Belief.USUAL),
-            Deviation(_on_each_link(forms, weighs=logged), Belief.USUAL),
+            Deviation(_on_each_link(robot, densities, weighs=logged), Belief.USUAL),
+            Deviation(_on_each_link(robot, forms, weighs=logged), Belief.USUAL),
             Deviation(_rotor_errors(arm), Belief.USUAL),
         ]
         if not logged:
             weights = [_of_weight(np.c_[pair]) for pair in zip(densities, forms, strict=True)]
-            missed = MISCOMPENSATION * _on_each_link(weights, weighs=True)
+            missed = MISCOMPENSATION * _on_each_link(robot, weights, weighs=True)
             links.append(Deviation(missed, Belief.UNUSUAL))
 
         tool = arm.kinematics.tool
-        holder = int(robot.from_model[tool.body]) if tool.body < n else n - 1
+        holder = int(robot.from_model[tool.body]) if tool.body < b else b - 1
         load = _ball(PAYLOAD * typical_mass, tool.placement[:3, 3], PAYLOAD_RADIUS * length)
         root = np.linalg.cholesky(load)
         error = spread * np.c_[_density_error(root), SHAPE_ERROR * _shape_errors(root)]
-        payloads = [Deviation(_placed(n, holder, error, weighs=True), Belief.POSSIBLE)]
+        payloads = [Deviation(_placed(robot, holder, error, weighs=True), Belief.POSSIBLE)]
         if not logged:
-            payloads.append(Deviation(_placed(n, holder, error, weighs=False), Belief.UNUSUAL))
+            payloads.append(Deviation(_placed(robot, holder, error, weighs=False), Belief.UNUSUAL))
 
-        uncompensated = possible[:, :4] if logged else np.zeros((n, 4))
-        mean = RigidBody(robot, possible, uncompensated, robot.model.armature[robot.from_model])
+        uncompensated = possible[:, :4] if logged else np.zeros((b, 4))
+        mean = RigidBody(robot, possible, uncompensated, robot.armature)
         return cls(mean, shapes, tuple(links), tuple(payloads))
 
 
 def _sizes(arm: Arm) -> tuple[Array, float]:
-    """How far each link's mass may lie from its joint (n,), and the arm's length, in m."""
+    """How far each link's mass may lie from its joint (b,), and the arm's length, in m."""
     model = arm.robot.model
     offsets = np.zeros(model.njoints)  # from each joint to its farthest child
     for parent, placement in zip(model.parents, model.jointPlacements, strict=True):
@@ -121,22 +122,22 @@ def _of_weight(errors: Array) -> Array:
     return np.linalg.qr(errors.T).R.T[:, :4]
 
 
-def _on_each_link(errors: list[Array], *, weighs: bool) -> Array:
-    n = len(errors)
-    return np.hstack([_placed(n, link, each, weighs=weighs) for link, each in enumerate(errors)])
+def _on_each_link(robot: Robot, errors: list[Array], *, weighs: bool) -> Array:
+    placed = [_placed(robot, link, each, weighs=weighs) for link, each in enumerate(errors)]
+    return np.hstack(placed)
 
 
-def _placed(n: int, link: int, errors: Array, *, weighs: bool) -> Array:
-    """One link's errors (10, k) among all parameters (15n, k)."""
-    basis = np.zeros((15 * n, errors.shape[1]))
+def _placed(robot: Robot, link: int, errors: Array, *, weighs: bool) -> Array:
+    """One link's errors (10, k) among all parameters (14b + n, k)."""
+    b = robot.body_count
+    basis = np.zeros((14 * b + robot.n, errors.shape[1]))
     basis[10 * link : 10 * link + 10] = errors
     if weighs:
-        basis[10 * n + 4 * link : 10 * n + 4 * link + 4] = errors[:4]
+        basis[10 * b + 4 * link : 10 * b + 4 * link + 4] = errors[:4]
     return basis
 
 
 def _rotor_errors(arm: Arm) -> Array:
     robot = arm.robot
-    listed = robot.model.armature[robot.from_model]
-    spread = listed + robot.selection @ (ROTOR_PER_TORQUE * robot.limits.effort)
-    return np.r_[np.zeros((14 * robot.n, robot.n)), np.diag(spread)]
+    spread = robot.armature + robot.selection @ (ROTOR_PER_TORQUE * robot.limits.effort)
+    return np.r_[np.zeros((14 * robot.body_count, robot.n)), np.diag(spread)]

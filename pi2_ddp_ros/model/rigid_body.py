@@ -20,16 +20,17 @@ class RigidBody:
     """
 
     robot: Robot  # for its geometry alone
-    links: Array  # (n, 10)
-    # (n, 4) the mass and first moment whose weight the commands carry: what gravity compensation
+    links: Array  # (b, 10), for the n joints and their mimics
+    # (b, 4) the mass and first moment whose weight the commands carry: what gravity compensation
     # misses in a session, and all of each link in a log
     uncompensated: Array
     rotors: Array  # (n,) kg·m² or kg, in the order of the joints
 
     @classmethod
     def of_parameters(cls, robot: Robot, parameters: Array) -> RigidBody:
-        """From one vector (15n,), in the order of `regressor`'s columns."""
-        links, uncompensated, rotors = np.split(parameters, [10 * robot.n, 14 * robot.n])
+        """From one vector (14b + n,), in the order of `regressor`'s columns."""
+        b = robot.body_count
+        links, uncompensated, rotors = np.split(parameters, [10 * b, 14 * b])
         return cls(robot, links.reshape(-1, 10), uncompensated.reshape(-1, 4), rotors)
 
     @property
@@ -41,39 +42,35 @@ class RigidBody:
         robot = self.robot
         links = robot.each(pin.rnea, self._model, signals.q, signals.dq, signals.ddq)
         rotors = self.rotors * signals.ddq
-        return links[:, robot.from_model] + rotors - self.compensation(signals.q)
+        return robot.torques(links) + rotors - self.compensation(signals.q)
 
     def compensation(self, q: Array) -> Array:
         """The torques (steps, n) that the motors add to each command."""
         robot, gravity = self.robot, pin.computeGeneralizedGravity
         loaded, ballast = (robot.each(gravity, model, q) for model in self._compensated)
-        return robot.driven * (loaded - ballast)[:, robot.from_model]
+        return robot.driven * robot.torques(loaded - ballast)
 
     def mass_matrix(self, q: Array) -> Array:
         """(steps, n, n)"""
-        inertia = self.robot.each(pin.crba, self._model, q).reshape(*q.shape, self.robot.n)
-        return self._in_joint_order(inertia) + np.diag(self.rotors)
+        inertia = self.robot.each(pin.crba, self._model, q)
+        return self.robot.matrices(inertia, q.shape[:-1]) + np.diag(self.rotors)
 
     def jacobians(self, signals: Signals) -> dict[str, Array]:
         """The Jacobians (steps, n, n) of `torque`, by signal."""
-        robot, shape = self.robot, (len(signals), -1, self.robot.n, self.robot.n)
+        robot, steps = self.robot, len(signals)
         state = signals.q, signals.dq, signals.ddq
-        links = robot.each(pin.computeRNEADerivatives, self._model, *state).reshape(shape)
-        by_q, by_dq, by_ddq = self._in_joint_order(links).swapaxes(0, 1)
+        links = robot.each(pin.computeRNEADerivatives, self._model, *state)
+        by_q, by_dq, by_ddq = robot.matrices(links, (steps, 3)).swapaxes(0, 1)
         loaded, ballast = (
             robot.each(pin.computeGeneralizedGravityDerivatives, model, signals.q)
             for model in self._compensated
         )
-        compensation = self._in_joint_order((loaded - ballast).reshape(shape)[:, 0])
+        compensation = robot.matrices(loaded - ballast, (steps,))
         return {
             "q": by_q - robot.driven[:, None] * compensation,
             "dq": by_dq,
             "ddq": by_ddq + np.diag(self.rotors),
         }
-
-    def _in_joint_order(self, matrices: Array) -> Array:
-        order = self.robot.from_model
-        return matrices[..., order[:, None], order]
 
     @cached_property
     def _model(self) -> pin.Model:
@@ -93,24 +90,24 @@ class RigidBody:
 
 
 def regressor(robot: Robot, signals: Signals) -> Array:
-    """The torques by each of `RigidBody.parameters`, (steps, n, 15n), from the geometry alone."""
+    """The torques (steps, n, 14b + n) by `RigidBody.parameters`, from the geometry alone."""
     driven = robot.driven[:, None]
     links = robot.regressor(signals.q, signals.dq, signals.ddq)
     weight = robot.weight_regressor(signals.q)
     # Nothing compensates gravity at a joint with no motor.
-    links[..., np.arange(10 * robot.n) % 10 < 4] += (1 - driven) * weight
+    links[..., np.arange(10 * robot.body_count) % 10 < 4] += (1 - driven) * weight
     rotors = signals.ddq[..., None] * np.eye(robot.n)
     return np.concatenate([links, driven * weight, rotors], axis=-1)
 
 
 def urdf_links(robot: Robot) -> Array:
-    """The parameters (n, 10) that the URDF gives, with what is fixed to each link."""
+    """The parameters (b, 10) that the URDF gives, with what is fixed to each link."""
     return np.array([link.toDynamicParameters() for link in list(robot.model.inertias)[1:]])
 
 
 def _with_links(robot: Robot, links: Array) -> pin.Model:
     model = robot.model.copy()
-    model.armature = np.zeros(robot.n)
+    model.armature = np.zeros(robot.body_count)
     for joint, parameters in enumerate(links, start=1):
         model.inertias[joint] = pin.Inertia.FromDynamicParameters(parameters)
     return model

@@ -5,7 +5,7 @@ so a rollout is the same alone, over ROS, and in any batch. That rules out BLAS 
 """
 
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from itertools import product
 
 import numpy as np
@@ -21,7 +21,15 @@ BASIS = 5  # functions of one joint
 
 def forward_dynamics(robot: Robot) -> Callable[[Array, Array, Array], Array]:
     """Return the map from q, dq and torque to accelerations, with the motors' gravity removed."""
+    if robot.coupling.mimics:
+        return partial(_coupled_dynamics, robot)
     return SeriesDynamics(robot) if robot.n <= MOST_SERIES_JOINTS else ArticulatedDynamics(robot)
+
+
+def _coupled_dynamics(robot: Robot, q: Array, dq: Array, torque: Array) -> Array:
+    """Solve M ddq = torque - bias. The two quicker ways need every joint to move on its own."""
+    bias = robot.inverse_dynamics(q.T, dq.T, np.zeros_like(q.T))
+    return np.linalg.solve(robot.mass_matrix(q.T), (torque.T - bias)[..., None])[..., 0].T
 
 
 class ArticulatedDynamics:

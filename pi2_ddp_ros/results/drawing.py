@@ -51,16 +51,17 @@ def scene(problem: Problem) -> dict[str, Any]:
 
 
 def joint_frames(problem: Problem) -> list[dict[str, Any]]:
-    """Each joint's parent, its placement (4, 4) there, its axis, and whether it turns."""
+    """Each joint's parent, its placement (4, 4) there, its axis, and whether it turns.
+
+    Mimic joints come last, and say which joint they follow and how.
+    """
     kinematics, robot = problem.kinematics, problem.robot
     placements = [robot.model.jointPlacements[i + 1].homogeneous for i in robot.from_model.tolist()]
-    at_zero = kinematics.bodies(np.zeros(robot.n))
-    shift, spin = kinematics.twists(at_zero)
-    axes = np.einsum(
-        "nji,nj->ni", at_zero[:-1, :3, :3], np.where(kinematics.turns[:, None], spin, shift)
-    )
-    rows = zip(kinematics.parents, placements, axes, kinematics.turns, strict=True)
-    return [dict(zip(("parent", "placement", "axis", "turns"), row, strict=True)) for row in rows]
+    rows = zip(kinematics.parents, placements, kinematics.axes, kinematics.body_turns, strict=True)
+    frames = [dict(zip(("parent", "placement", "axis", "turns"), row, strict=True)) for row in rows]
+    for frame, mimic in zip(frames[robot.n :], robot.coupling.mimics, strict=True):
+        frame["mimic"] = asdict(mimic)
+    return frames
 
 
 def arm_solids(problem: Problem) -> list[Solid]:
@@ -106,7 +107,7 @@ def _rods(kinematics: Kinematics) -> Iterator[Solid]:
 
 
 def obstacle_solids(problem: Problem) -> list[Solid]:
-    solids, base = [], problem.robot.n
+    solids, base = [], problem.kinematics.base
     for shape in problem.arm.obstacles:
         if isinstance(shape, Sphere):
             kind, size, placement = "sphere", (2 * shape.radius,) * 3, pose(shape.center, np.eye(3))
@@ -133,7 +134,7 @@ def _outline(bounds: ToolBounds, problem: Problem) -> Iterator[Solid]:
         if (corners == walls)[sides, across].any():
             center, size = corners.mean(axis=0), np.full(3, span / 150)
             center[across], size[axis] = corners[sides, across], np.ptp(corners[:, axis])
-            yield Solid("box", tuple(size), pose(center, np.eye(3)), n, BOUND)
+            yield Solid("box", tuple(size), pose(center, np.eye(3)), problem.kinematics.base, BOUND)
 
 
 def pose(position: Array, orientation: Array) -> Array:

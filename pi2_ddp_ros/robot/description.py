@@ -24,7 +24,7 @@ MAX_BYTES = 5_000_000
 MAX_DEPTH = 50
 MAX_LINKS = 500
 XACRO_SECONDS = 2  # of processor time
-HELD = "held:"
+JOINT = "joint:"
 MOVING = ("revolute", "continuous", "prismatic")
 INERTIAS = ("ixx", "ixy", "ixz", "iyy", "iyz", "izz")
 
@@ -109,10 +109,10 @@ class Description:
     def xml(self) -> str:
         return ElementTree.tostring(self.root, encoding="unicode")
 
-    def skeleton(self, learning: tuple[str, ...]) -> Element:
+    def skeleton(self) -> Element:
         """Only what dynamics need, with one coordinate for each joint that moves.
 
-        The other joints' names begin with HELD: Pinocchio cannot weld one named like a link.
+        The joints' names begin with JOINT: Pinocchio confuses one with a link of the same name.
         """
         robot = Element("robot", name=self.root.get("name") or "robot")
         for link in self.root.findall("link"):
@@ -121,8 +121,7 @@ class Description:
         for element in self.root.findall("joint"):
             joint = self.joints[element.get("name", "")]
             kind = joint.kind.replace("continuous", "revolute") if joint.kind in MOVING else "fixed"
-            name = joint.name if joint.name in learning else HELD + joint.name
-            copy = ElementTree.SubElement(robot, "joint", name=name, type=kind)
+            copy = ElementTree.SubElement(robot, "joint", name=JOINT + joint.name, type=kind)
             copy.extend(item for item in element if item.tag in ("parent", "child", "origin"))
             if kind != "fixed":
                 axis = read_numbers(element, "axis", "xyz", "1 0 0")

@@ -7,6 +7,7 @@ import numpy as np
 import pinocchio as pin
 
 from ..policy import Array
+from .coupling import Coupling
 from .limits import Limits, random_positions
 
 
@@ -23,6 +24,7 @@ class Robot:
         motors: Array,
         limits: Limits,
         urdf: str,
+        coupling: Coupling,
     ) -> None:
         self.model = model  # held joints are welded; gravity is on
         self.data = model.createData()
@@ -31,9 +33,23 @@ class Robot:
         self.limits = limits
         self.urdf = urdf  # the whole robot's XML
         self.n, self.m = len(joint_names), len(motors)
+        self.coupling = coupling
+        # Pinocchio's tree has a joint and a body for each of these, and for each of their mimics.
+        self.tree_names = (*joint_names, *(mimic.name for mimic in coupling.mimics))
+        self.body_count = len(self.tree_names)
         # ours = pinocchio's[from_model], and pinocchio's = ours[to_model]
-        self.from_model = np.array([model.idx_vs[model.getJointId(name)] for name in joint_names])
+        self.from_model = np.array([model.getJointId(name) - 1 for name in self.tree_names])
         self.to_model = np.argsort(self.from_model)
+
+    @property
+    def armature(self) -> Array:
+        """The rotor inertia (n,) at each joint."""
+        return self.model.armature[self.from_model[: self.n]]
+
+    def with_inertias(self, model: pin.Model, armature: Array) -> "Robot":
+        """The same arm with the links of another model, which it takes over, and these rotors."""
+        model.armature = np.r_[armature, np.zeros(self.body_count - self.n)][self.to_model]
+        return Robot(model, self.joint_names, self.motors, self.limits, self.urdf, self.coupling)
 
     @cached_property
     def selection(self) -> Array:
@@ -57,40 +73,58 @@ class Robot:
         inertia = self.mass_matrix(random_positions(self.limits, 100))
         return np.abs(inertia).max(axis=0), np.abs(np.linalg.inv(inertia)).max(axis=0)
 
-    def each(self, algorithm: Callable[..., Array], model: pin.Model, *vectors: Array) -> Array:
-        """Run a Pinocchio algorithm on each row of (..., n) vectors; results keep its order."""
-        rows = zip(*(v.reshape(-1, self.n)[:, self.to_model] for v in vectors), strict=True)
+    def each(
+        self, algorithm: Callable[..., Array], model: pin.Model, q: Array, *rates: Array
+    ) -> Array:
+        """Run a Pinocchio algorithm on each row of (..., n) positions and their rates.
+
+        The results are those of Pinocchio's tree: `torques` and `matrices` turn them into ours.
+        """
+        vectors = [self.coupling.positions(q), *map(self.coupling.rates, rates)]
+        ordered = (vector.reshape(-1, self.body_count)[:, self.to_model] for vector in vectors)
+        rows = zip(*ordered, strict=True)
         results = np.array([np.array(algorithm(model, self.data, *row)) for row in rows])
-        return results.reshape(*vectors[0].shape[:-1], *results.shape[1:])
+        return results.reshape(*q.shape[:-1], *results.shape[1:])
+
+    def torques(self, of_tree: Array) -> Array:
+        """The joint torques (..., n) that amount to torques (..., b) in Pinocchio's tree."""
+        return self.coupling.reduced(of_tree[..., self.from_model])
+
+    def matrices(self, of_tree: Array, leading: tuple[int, ...]) -> Array:
+        """The same for inertias and derivatives of torques: (*leading, n, n)."""
+        square = of_tree.reshape(*leading, self.body_count, self.body_count)
+        ordered = square[..., self.from_model[:, None], self.from_model]
+        return self.coupling.reduced(self.coupling.reduced(ordered), axis=-2)
 
     def gravity(self, q: Array) -> Array:
         """The joint torques (..., n) that hold the arm still at q (..., n)."""
-        return self.each(pin.computeGeneralizedGravity, self.model, q)[..., self.from_model]
+        return self.torques(self.each(pin.computeGeneralizedGravity, self.model, q))
 
     def gravity_jacobian(self, q: Array) -> Array:
         """Their derivative (..., n, n) by q."""
         by_q = self.each(pin.computeGeneralizedGravityDerivatives, self.model, q)
-        return by_q.reshape(*q.shape, self.n)[..., self.from_model[:, None], self.from_model]
+        return self.matrices(by_q, q.shape[:-1])
 
     def mass_matrix(self, q: Array) -> Array:
         """The inertia (..., n, n) at q, rotors included."""
-        inertia = self.each(pin.crba, self.model, q).reshape(*q.shape, self.n)
-        return inertia[..., self.from_model[:, None], self.from_model]
+        return self.matrices(self.each(pin.crba, self.model, q), q.shape[:-1])
 
     def inverse_dynamics(self, q: Array, dq: Array, ddq: Array) -> Array:
         """The joint torques (..., n) for a motion, on top of the motors' gravity compensation."""
-        torque = self.each(pin.rnea, self.weightless_model, q, dq, ddq)[..., self.from_model]
+        torque = self.torques(self.each(pin.rnea, self.weightless_model, q, dq, ddq))
         return torque + self.uncompensated_gravity(q)
 
     def regressor(self, q: Array, dq: Array, ddq: Array, *, gravity: bool = False) -> Array:
-        """The torques by each link's ten parameters (..., n, 10n), from the geometry alone."""
+        """The torques by each body's ten parameters (..., n, 10b), from the geometry alone."""
         model = self.model if gravity else self.weightless_model
         columns = self.each(pin.computeJointTorqueRegressor, model, q, dq, ddq)
-        return columns.reshape(*q.shape, -1)[..., self.from_model, :]
+        of_tree = columns.reshape(*q.shape[:-1], self.body_count, -1)
+        return self.coupling.reduced(of_tree[..., self.from_model, :], axis=-2)
 
     def weight_regressor(self, q: Array) -> Array:
-        """The torques of gravity by each link's mass and first moment, (..., n, 4n)."""
-        return self.regressor(q, 0 * q, 0 * q, gravity=True)[..., np.arange(10 * self.n) % 10 < 4]
+        """The torques of gravity by each body's mass and first moment, (..., n, 4b)."""
+        of_weight = np.arange(10 * self.body_count) % 10 < 4
+        return self.regressor(q, 0 * q, 0 * q, gravity=True)[..., of_weight]
 
     def uncompensated_gravity(self, q: Array) -> Array:
         """The part of gravity (..., n) that no motor takes up."""

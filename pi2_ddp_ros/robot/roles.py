@@ -8,6 +8,7 @@ from ..config.error_list import ErrorList, nearest
 from ..config.robot import RobotSettings
 from ..config.vectors import vector
 from ..errors import ConfigError
+from .coupling import Coupling, Mimic
 from .description import MOVING, Description, Joint
 
 MAX_JOINTS = 32
@@ -52,13 +53,43 @@ def learning_joints(description: Description, settings: RobotSettings) -> list[J
     return [joints[name] for name in names]
 
 
+def coupling(description: Description, settings: RobotSettings) -> Coupling:
+    """The mimic joints that follow one that learns, unless the config holds them."""
+    names = [joint.name for joint in learning_joints(description, settings)]
+    mimics = []
+    for joint in description.joints.values():
+        leader, multiplier, offset = _leader(description, joint, settings.held_joints)
+        if leader != joint.name and leader in names:
+            mimics.append(Mimic(joint.name, names.index(leader), multiplier, offset))
+    if len(mimics) > MAX_JOINTS:
+        reason = f"expected at most {MAX_JOINTS} joints that mimic them, found {len(mimics)}"
+        raise ConfigError.at("robot.joints", reason)
+    return Coupling(tuple(mimics))
+
+
+def _leader(
+    description: Description, joint: Joint, held: tuple[str, ...]
+) -> tuple[str, float, float]:
+    """The joint at the head of a line of mimics, and the whole line's multiplier and offset."""
+    multiplier, offset = 1.0, 0.0
+    for _ in description.joints:
+        follows = joint.kind in MOVING and joint.name not in held
+        if not (follows and joint.mimic and joint.mimic[0] in description.joints):
+            return joint.name, multiplier, offset
+        offset += multiplier * joint.mimic[2]
+        multiplier *= joint.mimic[1]
+        joint = description.joints[joint.mimic[0]]
+    raise ConfigError.at("robot.urdf", f"its mimic joints form a loop through {joint.name}")
+
+
 def held_positions(description: Description, settings: RobotSettings) -> dict[str, float]:
-    """Where each joint that could move, but does not learn, is held."""
-    learning = learning_joints(description, settings)
+    """Where each joint that could move, but neither learns nor follows one that does, is held."""
+    moving = [joint.name for joint in learning_joints(description, settings)]
+    moving += [mimic.name for mimic in coupling(description, settings).mimics]
     held = {
         joint.name: joint
         for joint in description.joints.values()
-        if joint.kind in MOVING and joint not in learning
+        if joint.kind in MOVING and joint.name not in moving
     }
     positions = {name: float(np.clip(0, joint.lower, joint.upper)) for name, joint in held.items()}
     errors = ErrorList()
@@ -79,8 +110,8 @@ def held_positions(description: Description, settings: RobotSettings) -> dict[st
             positions[name] = position
     errors.raise_any()
     for name, joint in held.items():
-        if joint.mimic and joint.mimic[0] in held and name not in settings.held_joints:
-            leader, multiplier, offset = joint.mimic
+        leader, multiplier, offset = _leader(description, joint, settings.held_joints)
+        if leader in held:
             positions[name] = multiplier * positions[leader] + offset
     return positions
 

@@ -1,6 +1,7 @@
 """From a description and the `robot.*` settings to a Robot."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,10 +13,11 @@ from ..config.robot import RobotSettings
 from ..config.vectors import vector
 from ..errors import BadInput, ConfigError
 from ..policy import Array
-from .description import HELD, Description, Joint
+from .coupling import Mimic
+from .description import JOINT, Description, Joint
 from .limits import Limits, random_positions
 from .robot import Robot
-from .roles import held_positions, learning_joints
+from .roles import coupling, held_positions, learning_joints
 from .stated_limits import stated_limits
 
 MAX_ANGLE = 4 * math.pi  # a larger angle than the URDF allows, and than this, is in degrees
@@ -33,23 +35,51 @@ def build_robot(description: Description, settings: RobotSettings, errors: Error
     """Note what is wrong but leaves the joints known, so that the task can be checked too."""
     joints = learning_joints(description, settings)
     names = tuple(joint.name for joint in joints)
-    try:
-        whole = pin.buildModelFromXML(ElementTree.tostring(description.skeleton(names), "unicode"))
-    except (ValueError, RuntimeError) as error:
-        raise ConfigError.at("robot.urdf", f"{settings.urdf}: {error}") from None
-    rest = np.zeros(whole.nq)
+    coupled = coupling(description, settings)
+    held = {}
     with errors.caught():
-        for name, position in held_positions(description, settings).items():
-            rest[whole.idx_qs[whole.getJointId(HELD + name)]] = position
-    held = [whole.getJointId(name) for name in list(whole.names)[1:] if name not in names]
-    model = pin.buildReducedModel(whole, held, rest)
+        held = held_positions(description, settings)
+    model = _welded_model(description, (*names, *(mimic.name for mimic in coupled.mimics)), held)
+    for mimic in coupled.mimics:
+        follower = description.joints[mimic.name]
+        joints[mimic.leader] = _limited_by(joints[mimic.leader], follower, mimic)
     motors = np.flatnonzero([name not in settings.passive for name in names])
     limits = _limits(description, joints, motors, settings, errors)
-    robot = Robot(model, names, motors, limits, description.xml())
+    robot = Robot(model, names, motors, limits, description.xml(), coupled)
     with errors.caught():
-        model.armature = vector("robot.armature", settings.armature, robot.n)[robot.to_model]
+        robot = robot.with_inertias(model, vector("robot.armature", settings.armature, robot.n))
         _check_inertia(robot, joints)
     return robot
+
+
+def _welded_model(
+    description: Description, moving: tuple[str, ...], held: dict[str, float]
+) -> pin.Model:
+    """The tree in which only these joints move. The others are welded where they are held."""
+    try:
+        whole = pin.buildModelFromXML(ElementTree.tostring(description.skeleton(), "unicode"))
+    except (ValueError, RuntimeError) as error:
+        raise ConfigError.at("robot.urdf", f"{description.path.name}: {error}") from None
+    names = [name.removeprefix(JOINT) for name in list(whole.names)[1:]]
+    welded = [number for number, name in enumerate(names, start=1) if name not in moving]
+    model = pin.buildReducedModel(whole, welded, np.array([held.get(name, 0.0) for name in names]))
+    for number in range(1, model.njoints):
+        model.names[number] = model.names[number].removeprefix(JOINT)
+    return model
+
+
+def _limited_by(leader: Joint, follower: Joint, mimic: Mimic) -> Joint:
+    """The leader, kept to the range and the speed that its mimic allows it."""
+    if mimic.multiplier == 0:
+        return leader
+    ends = [(end - mimic.offset) / mimic.multiplier for end in (follower.lower, follower.upper)]
+    lower, upper = max(leader.lower, min(ends)), min(leader.upper, max(ends))
+    if lower < upper:  # a mimic's limits are often left out, or have the wrong sign
+        leader = replace(leader, lower=lower, upper=upper)
+    if follower.velocity > 0:
+        speed = follower.velocity / abs(mimic.multiplier)
+        leader = replace(leader, velocity=min(leader.velocity, speed))
+    return leader
 
 
 def _limits(

@@ -70,7 +70,9 @@ class Viewer:
         every(node, MARKER_PERIOD, self._publish_markers)
 
     def _named(self, q: Array) -> dict[str, float]:
-        return dict(zip(self.names, q.tolist(), strict=False))
+        robot = self.problem.robot
+        positions = robot.coupling.positions(q[: robot.n])
+        return dict(zip(robot.tree_names, positions.tolist(), strict=True))
 
     def _draw(self, marker: Marker) -> None:
         self.picture[marker.ns, marker.id], self.changed = marker, True

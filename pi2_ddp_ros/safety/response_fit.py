@@ -116,7 +116,7 @@ class ResponseFit:
         sign = shares @ signs
         frictions = np.ones(n), shares @ speeds, sign, shares @ np.tanh(speeds / PRESLIDING_SPEED)
 
-        still, links = np.zeros((n, n)), self.bodies.inertias.reshape(10 * n, -1)
+        still, links = np.zeros((n, n)), self.bodies.inertias.reshape(-1, n + 1)
         weights = robot.weight_regressor(middle) @ self.bodies.weights
         biases = robot.regressor(middle, dq, 0 * dq) @ links
         biases[:, :n] += (1 - robot.driven)[:, None] * weights[:, :n]

@@ -47,22 +47,25 @@ class Bodies:
 
     def __init__(self, arm: Arm) -> None:
         robot, tool = arm.robot, arm.kinematics.tool
-        self.robot, n = robot, robot.n
+        self.robot, n, b = robot, robot.n, robot.body_count
         links = urdf_links(robot)
         self.mass = float(links[:, 0].sum())
         holder = robot.from_model[tool.body]
         point = pin.Inertia(1.0, tool.placement[:3, 3].copy(), np.zeros((3, 3)))
 
-        self.inertias = np.zeros((n, 10, n + 1))
-        self.inertias[np.arange(n), :, np.arange(n)] = links
+        # A mimic joint's link is scaled with its leader's.
+        columns = robot.from_model[:n].argsort().argsort()
+        leaders = [*range(n), *(mimic.leader for mimic in robot.coupling.mimics)]
+        self.inertias = np.zeros((b, 10, n + 1))
+        self.inertias[np.arange(b), :, columns[leaders][robot.to_model]] = links
         self.inertias[holder, :, n] = TOOL_MASS * self.mass * point.toDynamicParameters()
-        weights = np.zeros((n, 4, n + 4))
+        weights = np.zeros((b, 4, n + 4))
         weights[..., :n] = self.inertias[:, :4, :n]
         weights[holder, :, n] = point.toDynamicParameters()[:4]
         weights[holder, 1:, n + 1 :] = np.eye(3)
-        self.weights = weights.reshape(4 * n, -1)
+        self.weights = weights.reshape(4 * b, -1)
         felt = 1 / np.diag(np.linalg.inv(robot.mass_matrix(np.zeros(n))))
-        self.rotors = np.maximum(robot.model.armature[robot.from_model], LEAST_ROTOR * felt)
+        self.rotors = np.maximum(robot.armature, LEAST_ROTOR * felt)
 
     def scaled(self, parameters: Parameters) -> Robot:
         """The robot with these inertias."""
@@ -70,8 +73,7 @@ class Bodies:
         for joint, link in enumerate(self.inertias @ np.exp(parameters.bodies), start=1):
             if link[0] > 0:
                 model.inertias[joint] = pin.Inertia.FromDynamicParameters(link)
-        model.armature = (self.rotors * np.exp(parameters.rotors))[robot.to_model]
-        return Robot(model, robot.joint_names, robot.motors, robot.limits, robot.urdf)
+        return robot.with_inertias(model, self.rotors * np.exp(parameters.rotors))
 
 
 @dataclass(frozen=True)

@@ -104,7 +104,7 @@ def _arms(canvas: Canvas, problem: Problem, states: dict[str, Array], motion: Ar
     """Each state as a stick figure from the base to the tool, with the goal and the tool's path."""
     kinematics, n = problem.kinematics, problem.robot.n
     q = np.array(list(states.values()))[:, :n]
-    joints = kinematics.bodies(q)[..., :3, 3][:, [n, *problem.robot.to_model]]
+    joints = kinematics.bodies(q)[..., :3, 3][:, [kinematics.base, *problem.robot.to_model]]
     sticks = np.concatenate([joints, kinematics.position(q)[:, None]], axis=1)
     low, high = sticks.min(axis=(0, 1)), sticks.max(axis=(0, 1))
     box = (low + high)[:, None] / 2 + 0.55 * (high - low).max() * np.array([-1, 1])

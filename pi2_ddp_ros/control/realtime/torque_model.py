@@ -48,8 +48,8 @@ class TorqueModel:
         rotor_std = np.diag(robot.mass_matrix(q)) + ROTOR_STD * effort
         means_and_stds = [
             (links.ravel(), link_std.ravel()),
-            (np.zeros(4 * n), weight_std.ravel()),
-            (robot.model.armature[robot.from_model], rotor_std),
+            (np.zeros(weight_std.size), weight_std.ravel()),
+            (robot.armature, rotor_std),
             (np.r_[np.zeros(n), coulomb, coulomb], np.tile(FRICTION_STD * effort, 3)),
             (np.zeros(n), OFFSET_STD * effort),
         ]

@@ -20,9 +20,10 @@ function jointMotion({ axis: [x, y, z], turns }, q) {
 // A function from a body's index to its pose, at a state that starts with the joint positions.
 function bodyPoses(scene, state) {
   const poses = { [scene.joints.length]: IDENTITY };
+  const position = ({ mimic }, body) => (mimic ? mimic.multiplier * state[mimic.leader] + mimic.offset : state[body]);
   const pose = (body) => {
     const joint = scene.joints[body];
-    return (poses[body] ??= product(product(pose(joint.parent), joint.placement), jointMotion(joint, state[body])));
+    return (poses[body] ??= product(product(pose(joint.parent), joint.placement), jointMotion(joint, position(joint, body))));
   };
   return pose;
 }

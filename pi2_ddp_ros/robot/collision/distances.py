@@ -73,7 +73,7 @@ class SphereDistances(ABC):
     @property
     @abstractmethod
     def moves(self) -> Array:
-        """(groups, n): 1 where a joint moves the witness point, -1 where it moves the other."""
+        """(groups, b): 1 where a joint moves the witness point, -1 where it moves the other."""
 
     @abstractmethod
     def pair_distances(self, centers: Array) -> Array:
@@ -129,4 +129,5 @@ class SphereDistances(ABC):
         weighted = unit_wrenches.T * (weights / totals[cells])
         wrenches = np.array([np.bincount(cells, part, least.size) for part in weighted]).T
         twists = np.concatenate(self.kinematics.twists(bodies), axis=-1)
-        return distances, wrenches.reshape(*least.shape, 6) @ twists.swapaxes(1, 2) * self.moves
+        by_tree = wrenches.reshape(*least.shape, 6) @ twists.swapaxes(1, 2) * self.moves
+        return distances, self.kinematics.robot.coupling.reduced(by_tree)

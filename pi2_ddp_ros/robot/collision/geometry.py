@@ -52,7 +52,7 @@ class LinkGeometry:
     @cached_property
     def spheres(self) -> SphereSet:
         """Every body that moves. One whose shape is unknown is taken for a tube."""
-        return _sphere_set({body: self.surface(body) for body in range(self.kinematics.n)})
+        return _sphere_set({body: self.surface(body) for body in range(self.kinematics.base)})
 
     def surface(self, body: int, count: int = SURFACE_POINTS) -> Array:
         """Points on a body, in its frame."""

@@ -65,7 +65,7 @@ class SelfDistances(SphereDistances):
     @property
     def keys(self) -> Array:
         first, second = self.spheres.body[self.pairs]
-        return first * (self.kinematics.n + 1) + second
+        return first * (self.kinematics.base + 1) + second
 
     @cached_property
     def bodies(self) -> Array:
@@ -151,7 +151,8 @@ class ExactShapes:
     def touch(self, q: Array) -> list[bool]:
         """Whether they collide at each of the positions (P, n)."""
         arguments = self.robot.model, self.robot.data, self.model, self.data
-        return [pin.computeCollisions(*arguments, row, True) for row in q[:, self.robot.to_model]]
+        rows = self.robot.coupling.positions(q)[:, self.robot.to_model]
+        return [pin.computeCollisions(*arguments, row, True) for row in rows]
 
     def distance(self, q: Array) -> float:
         if self.touch(q[None])[0]:

@@ -41,7 +41,7 @@ class SphereSet:
         return SphereSet(self.body[rows], self.centers[rows], self.radii[rows])
 
     def placed(self, bodies: Array) -> Array:
-        """The centres (B, S, 3), given the bodies' poses (B, n + 1, 4, 4)."""
+        """The centres (B, S, 3), given the bodies' poses (B, b + 1, 4, 4)."""
         rows = bodies[:, : self.body.max(initial=0) + 1, :3].swapaxes(1, 2)
         flat = rows.reshape(3 * len(bodies), -1) @ self._placing
         return flat.reshape(len(bodies), 3, -1).swapaxes(1, 2)

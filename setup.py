@@ -40,17 +40,19 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (SHARE, ["package.xml"]),
+        (f"{SHARE}/hook", ["resource/command_path.dsv"]),  # colcon.pkg names it
         *shared("config", "examples", "launch", "urdf"),
     ],
+    # The oldest are Ubuntu 22.04's, for Humble.
     install_requires=[
-        "joblib",
-        "matplotlib",
-        "numpy>=1.26",
-        "pin>=3",
+        "joblib>=0.17",
+        "matplotlib>=3.5",
+        "numpy>=1.21",
+        "pin>=3.3",
         "plotly",
-        "pyyaml",
+        "pyyaml>=5.4",
         "rosbags",
-        "scipy>=1.11",
+        "scipy>=1.8",
         "threadpoolctl",
         "tqdm",
         "xacro",

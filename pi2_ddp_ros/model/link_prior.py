@@ -119,7 +119,7 @@ def _shape_errors(shape: Array) -> Array:
 
 def _of_weight(errors: Array) -> Array:
     """The part (10, 4) of a link's errors (10, k) that changes its mass or its first moment."""
-    return np.linalg.qr(errors.T).R.T[:, :4]
+    return np.linalg.qr(errors.T)[1].T[:, :4]
 
 
 def _on_each_link(robot: Robot, errors: list[Array], *, weighs: bool) -> Array:

@@ -27,9 +27,9 @@ SNAPSHOTS = 6
 
 def draw(study: Study, figure: Figure, runs: Runs, path: Path) -> None:
     chosen = {name: list(runs[name].values()) for name in figure.variants or runs}
-    with rc_context({"text.parse_math": False, "axes.formatter.use_mathtext": False}):
+    with rc_context({"axes.formatter.use_mathtext": False}):
         canvas = Canvas(figsize=(9, 4), layout="constrained")
-        canvas.suptitle(figure.title)
+        canvas.suptitle(_literal(figure.title))
         if figure.kind in ("curves", "halves"):
             _curves(canvas, study, figure, chosen)
         else:
@@ -74,8 +74,19 @@ def _curves(canvas: Canvas, study: Study, figure: Figure, runs: dict[str, list[R
             panel.axhline(study.target, color="grey", linestyle=":", linewidth=1)
         panel.set_xlabel("rollouts")
         panel.grid(alpha=0.3)
-    panels[0].set_ylabel(LABELS.get(figure.y, figure.y) + (" / J*" if unit else ""))
-    canvas.legend(lines.values(), lines, loc="outside right center", frameon=False)
+    panels[0].set_ylabel(_literal(LABELS.get(figure.y, figure.y)) + (" / J*" if unit else ""))
+    _legend(panels[-1], lines)
+
+
+def _legend(panel: Any, lines: dict[str, Any]) -> None:
+    """To the right of a panel. A figure's own legend gets room only from matplotlib 3.7 on."""
+    labels = list(map(_literal, lines))
+    panel.legend(lines.values(), labels, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+
+
+def _literal(text: str) -> str:
+    """A user's text, which matplotlib would read as a formula between two dollar signs."""
+    return text.replace("$", r"\$")
 
 
 def _held(run: Run, column: str, rollouts: Array) -> Array:
@@ -137,6 +148,6 @@ def _motion(canvas: Canvas, problem: Problem, runs: dict[str, list[Run]]) -> Non
         lines = [panel.plot(time, x[:, i])[0] for x in motions.values()]
         for edge in (sign * region.target[i] for region in regions for sign in (-1, 1)):
             panel.axhline(edge, color="black", linewidth=0.7)
-        panel.set_ylabel(f"{problem.robot.joint_names[i]}, {problem.kinematics.units[i]}")
+        panel.set_ylabel(_literal(f"{problem.robot.joint_names[i]}, {problem.kinematics.units[i]}"))
     panels[-1].set_xlabel("time, s")
-    canvas.legend(lines, motions, loc="outside right center", frameon=False)
+    _legend(panels[0], dict(zip(motions, lines, strict=True)))

@@ -1,13 +1,13 @@
 """Spreading a study's runs over processes or a cluster, and keeping each as it ends."""
 
 import signal
-import warnings
 from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from math import ceil
 from pathlib import Path
 
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count
+from joblib.externals import loky
 
 from ..config import Config
 from ..errors import ConfigError
@@ -76,15 +76,20 @@ def _runs_folder(out: Path) -> Path:
 
 
 def _here(todo: list[Job], workers: int) -> Generator[tuple[int, list[Run]], None, None]:
-    parallel = Parallel(max(1, min(workers, len(todo))), return_as="generator", batch_size=1)
-    with warnings.catch_warnings():
-        # After Ctrl-C, joblib warns of the jobs that it cancels.
-        warnings.filterwarnings("ignore", module="joblib")
+    if min(workers, len(todo)) <= 1:
+        yield from enumerate(run_together(*job) for job in todo)
+        return
+    # joblib's Parallel gives results as they come only from 1.3 on, and Ubuntu 22.04 has 0.17.
+    one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    executor = loky.ProcessPoolExecutor(min(workers, len(todo)), env=one_thread)
+    try:
         # Workers started here ignore Ctrl-C for good, and leave it to this process to end them.
         with handling([signal.SIGINT], signal.SIG_IGN):
-            results = parallel(delayed(run_together)(*job) for job in todo)
-        with closing(results):
-            yield from enumerate(results)
+            futures = {executor.submit(run_together, *job): i for i, job in enumerate(todo)}
+        for future in loky.as_completed(futures):
+            yield futures[future], future.result()
+    finally:
+        executor.shutdown(kill_workers=True)
 
 
 def _on_cluster(todo: list[Job], scheduler: str) -> Generator[tuple[int, list[Run]], None, None]:

@@ -62,7 +62,7 @@ class PolicySearch:
         """The θ with the greatest Û that any climb reaches."""
         # The newest comes first, so that it wins a tie.
         points = self.evaluate(self.past[-1:] if "restarts" in self.without else self.past[::-1])
-        best = points[points.value.argmax(0, keepdims=True)]
+        best = points[points.value.argmax(0)[None]]
         for steps_left in range(MOST_STEPS, 0, -1):
             # Most restarts are so far behind that the longest steps left would not catch up.
             reach = points.value + steps_left * LENGTHS[0] * points.slope
@@ -70,7 +70,7 @@ class PolicySearch:
             if not len(points):
                 break
             if points.value.max() > best.value:
-                best = points[points.value.argmax(0, keepdims=True)]
+                best = points[points.value.argmax(0)[None]]
         return best.theta[0]
 
     def _line_search(self, points: Points) -> Points:

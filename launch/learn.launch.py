@@ -19,7 +19,7 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchDescription
-from pi2_ddp_ros.ros.process.network import fresh_namespace
+from pi2_ddp_ros.ros.process.network import environment_in, fresh_namespace
 from pi2_ddp_ros.ros.process.parameters import load_config
 
 ARGUMENTS = {
@@ -65,6 +65,7 @@ def session(context):
             executable=name,
             namespace=place,
             parameters=[typed],
+            env=environment_in(namespace),
             output="screen",
             **options,
         )

@@ -10,7 +10,8 @@ from launch_ros.parameter_descriptions import ParameterValue
 from launch import LaunchDescription
 from pi2_ddp_ros import Config
 from pi2_ddp_ros.robot.description import Description
-from pi2_ddp_ros.ros.process.network import SIMULATION_NAMESPACE
+from pi2_ddp_ros.robot.meshes import with_absolute_files
+from pi2_ddp_ros.ros.process.network import SIMULATION_NAMESPACE, environment_in
 
 
 def nodes(context):
@@ -25,14 +26,16 @@ def nodes(context):
     view = {
         "namespace": f"{namespace.rstrip('/')}/view",
         "remappings": [("/tf", "tf"), ("/tf_static", "tf_static")],
+        "env": environment_in(namespace),
     }
-    description = ParameterValue(robot.xml(), value_type=str)
+    description = ParameterValue(with_absolute_files(robot), value_type=str)
     return [
         Node(
             package="pi2_ddp_ros",
             executable="viewer",
             namespace=namespace,
             parameters=[{"config": str(config.path), "control.driver": driver}],
+            env=environment_in(namespace),
         ),
         Node(
             package="robot_state_publisher",

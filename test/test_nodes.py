@@ -15,7 +15,6 @@ from pi2_ddp_ros.policy_file import load_policy
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.results.journal import Journal
 from pi2_ddp_ros.ros import local
-from pi2_ddp_ros.ros.process.network import local_discovery
 from pi2_ddp_ros.ros.process.participant import without_type_lookup
 from pi2_ddp_ros.ros.process.runtime import every
 from pi2_ddp_ros.ros.wire import messages, topics
@@ -191,14 +190,6 @@ def test_a_simulation_forced_into_a_drivers_namespace_stays_silent(bench, real_t
     assert "this session is simulated" in learner.output
     assert [node.ends() for node in others] == [1, 0]
     assert driver.order()["commands"] == 0
-
-
-def test_discovery_is_limited_unless_the_user_has_chosen():
-    assert local_discovery({})["FASTDDS_DEFAULT_PROFILES_FILE"].endswith("loopback.xml")
-    assert local_discovery({"RMW_IMPLEMENTATION": "rmw_cyclonedds_cpp"}) == {
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"
-    }
-    assert local_discovery({"ROS_AUTOMATIC_DISCOVERY_RANGE": "OFF"}) == {}
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Settings as ROS parameters."""
 
+import sys
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -7,11 +9,12 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.context import Context
 from rclpy.node import Node
 
-from ...config import Config
+from ...config import FILES, Config
+from ...config.node_parameters import settings_among
 from ...results.stored_config import stored_config
 
-NOT_SETTINGS = ("config", "out", "resume", "overwrite", "use_sim_time")
-ROS_PREFIXES = ("qos_overrides.", "start_type_description_service")
+# Parameters that name a robot or a start are a task of their own, not changes to the default one.
+OWN_TASK = {*FILES, "task.start"}
 
 
 def given_parameters(name: str, context: Context) -> dict[str, Any]:
@@ -29,13 +32,12 @@ def given_parameters(name: str, context: Context) -> dict[str, Any]:
 
 
 def load_config(parameters: dict[str, Any]) -> Config:
-    overrides = {
-        name: value
-        for name, value in parameters.items()
-        if name not in NOT_SETTINGS and not name.startswith(ROS_PREFIXES)
-    }
+    overrides = settings_among(parameters)
     if parameters.get("resume") and not parameters.get("config"):
         return stored_config(Path(parameters["resume"]), overrides, resuming=True)
+    files = [Path(path) for option, path in pairwise(sys.argv) if option == "--params-file"]
+    if files and OWN_TASK & overrides.keys() and not parameters.get("config"):
+        return Config.from_settings(overrides, files[0])
     return Config.load(parameters.get("config") or "paper", overrides)
 
 

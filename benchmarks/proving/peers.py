@@ -8,13 +8,13 @@ posture that is given to them. This package sends torques at 50 Hz.
 
 import argparse
 import time
+from itertools import islice
 
 import numpy as np
 
+from testbed.proving import baselines
 from testbed.proving.arm import TICK
 from testbed.proving.jobs import REPLAYS, Bench, limits_passed, miss, pose_task, replay
-
-from . import baselines
 
 TOLERANCE, DURATION = 1e-3, 0.9
 
@@ -23,7 +23,7 @@ def ours(bench, start, goal):
     arm, began = bench.arm("torque"), time.process_time()
     session = bench.learn(arm, pose_task(bench, start, goal, TOLERANCE, DURATION))
     seconds = time.process_time() - began
-    return arm, session.rollouts, seconds, lambda: replay(session.result.policy, arm, start)
+    return arm, session.rollouts, seconds, lambda: replay(session.result, arm, start)
 
 
 def peer(method):
@@ -31,9 +31,9 @@ def peer(method):
         arm = bench.arm("impedance", dt=TICK)
         path = baselines.minimum_jerk(start, arm.nominal.posture(goal, start), DURATION)
         began = time.process_time()
-        torques = method(arm, path)
+        commands = method(arm, path)
         seconds = time.process_time() - began
-        return arm, len(arm.logs), seconds, lambda: baselines.run(arm, start, path, torques)
+        return arm, len(arm.logs), seconds, lambda: baselines.run(arm, start, *commands)
 
     return run
 
@@ -44,7 +44,9 @@ METHODS = {
     "least squares, then computed torque": peer(baselines.least_squares),
     **{
         f"ILC, {count} rollouts": peer(
-            lambda arm, path, count=count: baselines.iterative_learning(arm, path, count)
+            lambda arm, path, count=count: [
+                *islice(baselines.iterative_learning(arm, path), count)
+            ][-1]
         )
         for count in (3, 4, 8)
     },

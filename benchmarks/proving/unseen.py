@@ -80,7 +80,7 @@ def run(number):
     if result:
         outcome.ending, outcome.said_reached = result.stop_reason, result.goal_reached
         for _ in range(REPLAYS):
-            replay(result.policy, arm, problem.start[: arm.n])
+            replay(result, arm, problem.start[: arm.n])
             q, dq, *_ = arm.truth()
             final = np.tile(np.r_[q[-1], dq[-1]], (problem.steps + 1, 1))
             outcome.within += all(miss.met for miss in problem.misses(final))

@@ -21,7 +21,7 @@ from .schema import (
 
 MAX_STEPS = 10_000
 # These set the number of steps.
-TIMING = ("task.dt", "task.steps", "task.duration", "task.hold", "task.demonstration")
+TIMING = ("task.dt", "task.steps", "task.duration", "task.hold", "task.demonstration", "task.track")
 SHORTEST = "shortest"
 
 
@@ -72,6 +72,12 @@ class TaskSettings(Section):
     demonstration: str | None = setting(
         None, text, "A CSV or rosbag of joint positions that the first rollout follows."
     )
+    track: str | None = setting(
+        None,
+        text,
+        "A trajectory or a recording to follow as closely as the arm can. It gives the start, "
+        "the goal and the duration.",
+    )
     demonstration_topic: str | None = setting(
         None, text, "The rosbag's topic, if it has several of `sensor_msgs/JointState`."
     )
@@ -85,9 +91,9 @@ class TaskSettings(Section):
 
     def unused(self) -> dict[str, str]:
         found = {}
-        if not self.demonstration:
-            found["demonstration_topic"] = "it needs task.demonstration"
-        if not self.tool_orientation:
+        if not (self.demonstration or self.track):
+            found["demonstration_topic"] = "it needs task.demonstration or task.track"
+        if not (self.tool_orientation or self.track):
             found["angle_tolerance"] = "it needs task.tool_orientation"
         return found
 

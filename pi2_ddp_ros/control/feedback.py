@@ -1,8 +1,10 @@
 """What a policy asks of the motors."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from ..policy import Array, Trials
+from ..policy import Array, Rollouts, Trials
 from ..problem import Problem
 
 
@@ -18,3 +20,15 @@ def rate_limited(problem: Problem, wanted: Array, last: Array) -> Array:
         return wanted
     change = problem.arm.interface.torque_rate * problem.dt
     return np.clip(wanted, last - change, last + change)
+
+
+def as_commanded(trials: Trials, rollouts: Rollouts) -> Rollouts:
+    """The rollouts as a model is fitted to them: with what the arm was sent as their `u`.
+
+    For a servo that is (K, N, 3n): each step's set-point, and its torque.
+    """
+    if trials.set_points is None:
+        return rollouts
+    ran = trials[: len(rollouts)]
+    torques = ran.u_ff + np.einsum("kjmx,kjx->kjm", ran.gains, (rollouts.x - ran.x_ref)[:, :-1])
+    return replace(rollouts, u=np.dstack([trials.set_points[: len(ran), 1:], torques]))

@@ -38,11 +38,14 @@ class TorqueChange(Term):
     def calibrate(self, effort: Array, unit: float) -> None:
         self.weights = effort * self.steps**2 if self.raw is None else self.raw
 
+    def changes(self, stages: Stages) -> Array:
+        return stages.torque - stages.previous_torque
+
     def step_costs(self, stages: Stages) -> Array:
-        return 0.5 * (self.weights * (stages.torque - stages.previous_torque) ** 2).sum(axis=-1)
+        return 0.5 * (self.weights * self.changes(stages) ** 2).sum(axis=-1)
 
     def quadratic(self, stages: Stages) -> tuple[Array, Array]:
         before, now = np.split(np.eye(stages.size)[stages.x.shape[-1] :], 2)
         rows = now - before
-        gradient = (self.weights * (stages.torque - stages.previous_torque)) @ rows
+        gradient = (self.weights * self.changes(stages)) @ rows
         return gradient, np.tile((rows.T * self.weights) @ rows, (len(gradient), 1, 1))

@@ -20,6 +20,8 @@ class Target(Term):
     whole way, so the optimum lies far inside the tolerance.
     """
 
+    open_ended = False  # whether even an error that is well inside the tolerance is worth lowering
+
     def __init__(
         self,
         name: str,

@@ -8,6 +8,9 @@ from ..problem import Problem
 DURATION = 3.0  # s of each motion
 RETURN_TOLERANCE = 0.3  # rad, m or their rates; it only has to end near the start
 BELOW_THE_TASK = 0.05  # m under the lower of the task's start and goal, where a table may be
+NO_TORQUES = (
+    "a position arm shows no torques, so no masses either; identify it from a log of efforts"
+)
 
 
 def exciting_config(config: Config) -> Config:
@@ -15,6 +18,8 @@ def exciting_config(config: Config) -> Config:
     problem = Problem.from_config(config, simulated=False)
     if problem.robot.m < problem.robot.n:
         raise ConfigError.at("robot.passive", "a joint with no motor cannot be excited; give a log")
+    if problem.arm.interface.kind == "position":
+        raise ConfigError.at("control.interface", NO_TORQUES)
     ends = [x[: problem.robot.n] for x in (problem.start, problem.goal)]
     lowest = min(problem.kinematics.position(q)[2] for q in ends)
     obstacles = [name for name, term in config.terms.items() if isinstance(term, Obstacle)]

@@ -39,16 +39,24 @@ def make_learner(
     true_model: Callable[[Array, Array], Array] | None = None,
 ) -> Learner:
     """Build the learner. Only `ddp`, the reference, is handed the simulator's step function."""
-    kind = learner_class(settings.algorithm)
-    if settings.algorithm != "ddp":
-        return kind(problem, settings)
-    if true_model is None:
-        raise ConfigError.at(
-            "learner.algorithm",
-            "ddp solves the built-in simulator's model, "
-            "so it cannot run on another plant or a driver",
-        )
-    return kind(problem, settings, true_model)
+    more = []
+    if settings.algorithm == "ddp":
+        if true_model is None:
+            raise ConfigError.at(
+                "learner.algorithm",
+                "ddp solves the built-in simulator's model, "
+                "so it cannot run on another plant or a driver",
+            )
+        more.append(true_model)
+
+    def make(problem: Problem) -> Learner:
+        return learner_class(settings.algorithm)(problem, settings, *more)
+
+    if not problem.arm.interface.has_servo:
+        return make(problem)
+    if settings.algorithm == "pi2_ddp_memory":
+        return resolve_name(f"{__name__}.servo:ServoLearner")(problem, settings)
+    return resolve_name(f"{__name__}.reference_model:OnReferenceModel")(problem, make)
 
 
 __all__ = ["Learner", "PlanningSettings", "SamplingSettings", "make_learner"]

@@ -80,7 +80,7 @@ class Learner(ABC):
     def remember(self, x: Array, u: Array, dt: float) -> None:
         """Take in the rollouts (K, N+1, 2n), (K, N, m) of one earlier session on this arm.
 
-        Each session comes in a call of its own.
+        Each session comes in a call of its own. Of an arm with a servo, u is (K, N, 3n).
         """
         raise NotImplementedError
 

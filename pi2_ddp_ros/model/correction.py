@@ -28,9 +28,9 @@ def repeatable_part(
     mean = np.tensordot(weights, spectra, 1)
 
     share_left = np.sum(weights**2)  # of one check's variance, in the mean
-    scatter = _smoothed(np.tensordot(weights, (spectra - mean) ** 2, 1))
+    scatter = smoothed_power(np.tensordot(weights, (spectra - mean) ** 2, 1))
     variance = scatter + share_left * _sensor_power(len(mean), noise, dt)
-    gain = 1 - OVERSUBTRACTION * share_left * variance / np.maximum(_smoothed(mean**2), 1e-300)
+    gain = 1 - OVERSUBTRACTION * share_left * variance / np.maximum(smoothed_power(mean**2), 1e-300)
     return idct(np.maximum(gain, 0) * mean, axis=0, norm="ortho")
 
 
@@ -43,7 +43,7 @@ def _sensor_power(steps: int, noise: Array, dt: float) -> Array:
     return np.hstack([positions, differenced * of_velocity])
 
 
-def _smoothed(power: Array) -> Array:
+def smoothed_power(power: Array) -> Array:
     from scipy.ndimage import uniform_filter1d
 
     return uniform_filter1d(power, 1 + 2 * round(BANDS * len(power) / 2), axis=0)

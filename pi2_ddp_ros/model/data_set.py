@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from ..policy import Array
 from .dynamics import Motion
 
 # Steps that are kept, which bounds the time of a fit.
@@ -14,7 +15,7 @@ FEWEST_RECORDS = 4
 
 @dataclass(frozen=True)
 class Record:
-    """One rollout, as measured."""
+    """One rollout, as measured. Of an arm with a servo, `u` is all that it was sent, (N, 3n)."""
 
     motion: Motion
     dt: float
@@ -28,6 +29,11 @@ class DataSet:
     records: tuple[Record, ...] = ()
     # From logs: torques include gravity, and a record may begin in the middle of a motion.
     logged: bool = False
+
+    def remembering(self, x: Array, u: Array, dt: float) -> DataSet:
+        """With the rollouts (K, N+1, 2n), (K, N, ·) of one more earlier session."""
+        session = 1 + max((record.session for record in self.records), default=0)
+        return self.adding(*(Record(motion, dt, session=session) for motion in map(Motion, x, u)))
 
     def adding(self, *new: Record) -> DataSet:
         """With these records too, less those that tell least once there are too many."""

@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from ..config import Config
+from ..control.feedback import as_commanded
 from ..errors import ConfigError
 from ..policy import Array, Rollouts
 from ..problem import Problem
+from ..storage import plain
 from .drawing import joint_frames
 from .journal import Journal
 
@@ -26,7 +28,10 @@ def remembered(config: Config, problem: Problem) -> Iterator[tuple[Array, Array,
         try:
             journal = Journal(next(filter(Path.exists, places), places[0]))
             _require_same_arm(journal, problem)
-            batches = [batch.rollouts[~batch.rollouts.spoiled] for batch in journal.batches()]
+            _require_same_servo(journal, config)
+            batches = [
+                as_commanded(b.trials, b.rollouts)[~b.rollouts.spoiled] for b in journal.batches()
+            ]
         except ConfigError as error:
             raise ConfigError(f"learner.memory: {error}", source=str(config.path)) from None
         for rollouts in joined_by_length(batches):
@@ -58,6 +63,20 @@ def _require_same_arm(journal: Journal, problem: Problem) -> None:
             f"the axis differs for {', '.join(others)}",
             source=source,
         )
+
+
+def _require_same_servo(journal: Journal, config: Config) -> None:
+    then, now = (
+        {"control.interface": "torque"} | journal.setup["settings"],
+        plain(config.settings()),
+    )
+    for name in "control.interface", "control.stiffness", "control.damping":
+        if then.get(name) != now.get(name):
+            raise ConfigError(
+                f"expected a session with {name} {now.get(name, 'unset')}, "
+                f"found {then.get(name, 'unset')}",
+                source=str(journal.folder),
+            )
 
 
 def _same_joint(ours: dict[str, Any], theirs: dict[str, Any], base: int) -> bool:

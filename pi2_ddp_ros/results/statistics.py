@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..control.feedback import as_commanded
 from ..policy import Policy, Rollouts, Trials
 from ..problem import Miss
 from ..safety.response import Response
@@ -76,7 +77,9 @@ class SessionStatistics:
                 number = self.rollouts + k + 1
                 self._consider(trials.policy(k), rollouts[k : k + 1], assessment, number)
         sound = np.flatnonzero(~rollouts.spoiled)
-        self.sample.add(rollouts.x[sound], rollouts.u[sound], trials.exploring[sound])
+        self.sample.add(
+            rollouts.x[sound], as_commanded(trials, rollouts).u[sound], trials.exploring[sound]
+        )
         self.rollouts += len(rollouts)
         self.limit_violations += int(rollouts.violated.sum())
         self.guarded_rollouts += int(rollouts.guarded.any(axis=1).sum())

@@ -11,6 +11,7 @@ from .braking import BrakingModel
 QUICKEST_RETURN = 0.3  # s; slow beside a servo's own motion, so that it sets off no swing
 # A cubic that returns to where it began brakes as hard as an even stop in a quarter of its time.
 RETURN_STOPS = 4.0
+INSIDE = 0.999  # of a velocity limit, so that rounding does not pass it
 
 
 def ending_at_rest(arm: Arm, dt: float, set_points: SetPoints) -> SetPoints:
@@ -55,3 +56,16 @@ def _ending_at(arm: Arm, dt: float, set_points: SetPoints, q: Array, steps: int)
     if arm.interface.kind == "position":
         torques = np.zeros_like(torques)
     return SetPoints(np.r_[set_points.x, tail], np.r_[set_points.u, torques])
+
+
+def within_limits(arm: Arm, dt: float, set_points: SetPoints) -> SetPoints:
+    """The nearest that keep the joints' limits. Set-points that had to wait catch up later."""
+    limits, (q, dq) = arm.robot.limits, np.split(set_points.x, 2, axis=1)
+    q = np.clip(q, limits.lower, limits.upper)
+    upwards, downwards = (np.broadcast_to(INSIDE * each, q.shape) for each in limits.top_speeds(q))
+    for j in range(1, len(q)):
+        q[j] = np.clip(q[j], q[j - 1] - dt * downwards[j], q[j - 1] + dt * upwards[j])
+    x = np.hstack([q, np.clip(dq, -downwards, upwards)])
+    if arm.interface.kind == "position":
+        return SetPoints(x, np.zeros_like(set_points.u))
+    return SetPoints(x, np.clip(set_points.u, *arm.torque_bounds(q[:-1])))

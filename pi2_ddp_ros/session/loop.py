@@ -11,7 +11,6 @@ from ..config import Config
 from ..config.unused import unused_settings, warn_of_unused
 from ..errors import ConfigError, SessionError
 from ..interrupts import ending_as_ctrl_c, undisturbed
-from ..model import identify
 from ..plants import Plant, ServoPlant
 from ..policy import Rollouts, Trials
 from ..results.assessment import Assessments
@@ -82,8 +81,8 @@ def _keeping(session: Session, out: Output | str | Path) -> Iterator[Folder]:
             raise
         with undisturbed():
             folder.finish(session.statistics, session.end)
-            if session.statistics.best:
-                folder.save_model(identify(session.problem.arm, session.data))
+            if session.statistics.best and session.problem.arm.interface.kind != "position":
+                folder.save_model(session.result().model)
 
 
 def _loop(

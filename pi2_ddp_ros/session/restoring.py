@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from ..control.feedback import as_commanded
 from ..policy import Rollouts
 from ..results.history import count_gaps
 from ..results.journal import UNFINISHED, Batch, Entry, Restart
@@ -35,7 +36,7 @@ def restore(session: Session, entries: Iterable[Entry]) -> str:
             take = session.tell if faithful else session.statistics.count
             take(trials, rollouts, session.assess(trials, rollouts))
             if session.has_memory:
-                seen.append(rollouts[~rollouts.spoiled])
+                seen.append(as_commanded(trials, rollouts)[~rollouts.spoiled])
     news = OTHER_TRIALS if not faithful else AFTER_A_FAULT if session.precautions.end else ""
     if news:
         session.restart(seen)

@@ -4,7 +4,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..config import Config
+from ..errors import ConfigError
+from ..identification.experiment import NO_TORQUES
 from ..model import ArmModel, DataSet, identify
+from ..model.servo import identify_servo
 from ..policy import Policy
 from ..problem import Miss, Problem
 from ..safety.response import Response
@@ -33,5 +36,12 @@ class Result:
     @cached_property
     def model(self) -> ArmModel:
         """The arm as the session's rollouts show it."""
+        arm = self.problem.arm
+        if arm.interface.kind == "position":
+            raise ConfigError.at("control.interface", NO_TORQUES)
         with one_thread():
-            return identify(self.problem.arm, self.data)
+            return (
+                identify_servo(arm, self.data).arm
+                if arm.interface.has_servo
+                else identify(arm, self.data)
+            )

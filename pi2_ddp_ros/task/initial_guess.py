@@ -28,7 +28,7 @@ ROUNDING = 1e-3  # of a step, by which a time may miss a whole number of them
 class InitialGuess:
     steps: int  # of the whole rollout
     hold: int  # of those, at the goal
-    demonstration: Demonstration | None
+    demonstration: Demonstration | None  # or the track
     policy: Policy | None
 
     @classmethod
@@ -50,6 +50,11 @@ class InitialGuess:
                 path = locate(task.demonstration, folder)
                 demonstration = Demonstration.read(path, kinematics, task.demonstration_topic)
                 steps = steps or _steps_in(demonstration.times[-1], task.dt)
+        if task.track:
+            with errors.caught("task.track", about=task.track, depends_on=TIMING):
+                path = locate(task.track, folder)
+                demonstration = Demonstration.read(path, kinematics, task.demonstration_topic)
+                steps = _steps_in(demonstration.times[-1] + (1 - 2 * ROUNDING) * task.dt, task.dt)
         if task.policy:
             with errors.caught("task.policy", about=task.policy, depends_on=TIMING):
                 saved = load_policy(locate(task.policy, folder))
@@ -57,7 +62,9 @@ class InitialGuess:
                 motors = tuple(robot.joint_names[i] for i in robot.motors)
                 if saved.joint_names == robot.joint_names and saved.motor_names != motors:
                     raise ConfigError(f"expected the motors {motors}, found {saved.motor_names}")
-                policy = saved.fitting(robot.joint_names, task.dt, steps + hold)
+                policy = saved.fitting(
+                    robot.joint_names, task.dt, steps + hold, config.control.interface
+                )
         steps = steps or (_first_steps(config) if task.shortest else DEFAULT_STEPS)
         if steps + hold > MAX_STEPS:
             most = (MAX_STEPS - steps) * task.dt

@@ -24,6 +24,7 @@ from .route import Route
 from .shortest import open_ended, untimed_via_points
 from .start import START_SETTINGS, read_start
 from .task import Task
+from .track import lead_along, require_track_alone
 
 ADMITTED_POSTURES = 10  # along the direct path; each costs an exact distance query
 MOST_PLANNED = 500_000  # steps × joints², at which a plan takes about 1.4 GB
@@ -32,8 +33,12 @@ MOST_PLANNED = 500_000  # steps × joints², at which a plan takes about 1.4 GB
 def read_task(config: Config, arm: Arm, errors: ErrorList) -> tuple[Arm, Task, list[str]]:
     """The arm with room for the task's postures, the task, and the warnings about it."""
     settings = config.task
+    if settings.track:
+        require_track_alone(config, errors)
     guess = InitialGuess.read(config, arm.kinematics, errors)
     unread = guess.demonstration is None and guess.policy is None
+    if settings.track and guess.demonstration is None:
+        errors.raise_any()
     if unread and (settings.demonstration or settings.policy) and not settings.start:
         errors.raise_any()  # the rest hangs on the start that the file was to give
 
@@ -59,11 +64,16 @@ def read_task(config: Config, arm: Arm, errors: ErrorList) -> tuple[Arm, Task, l
         route.require_clear(setting, start, START_SETTINGS)
         route.require_met(0, "at the start", START_SETTINGS)
     check_kind_of_goal(config, errors)
-    lead_to_goal = _lead_to_tool_goal if settings.tool_goal else _lead_to_joint_goal
-    goal = lead_to_goal(config, route, guess.end(-1))
-    if config.learner.plans and not errors:
-        route.require_margins(dict.fromkeys(goal, "task.goal") | route.targets)
-    arm, first_path = _first_path(route, guess, errors)
+    if settings.track and guess.demonstration:
+        path, tracking = lead_along(config, route, guess.demonstration)
+        arm, goal, terms = route.arm, [], {"task.track": tracking} | terms
+        first_path: Array | None = path[: scene.arrival + 1]
+    else:
+        lead_to_goal = _lead_to_tool_goal if settings.tool_goal else _lead_to_joint_goal
+        goal = lead_to_goal(config, route, guess.end(-1))
+        if config.learner.plans and not errors:
+            route.require_margins(dict.fromkeys(goal, "task.goal") | route.targets)
+        arm, first_path = _first_path(route, guess, errors)
 
     # The obstacles' terms come last, since they measure with the spheres that the task has left.
     obstacles = {shape.name: config.terms[shape.name] for shape in arm.obstacles}

@@ -1,11 +1,12 @@
 """Users' jobs on arm.py's arm.
 
-Each job returns whether its target is met, and its figures. The package sees `reset` and `step`.
+Each job returns whether its target is met, and its figures. The package sees only the plant's methods.
 """
 
 import tempfile
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -15,7 +16,8 @@ from pinocchio.rpy import matrixToRpy
 
 import pi2_ddp_ros as product
 
-from .arm import PANDA, Arm, Flaws, Make, nominal
+from . import baselines
+from .arm import PANDA, TICK, Arm, Flaws, Make, nominal
 
 REPLAYS = 20
 
@@ -90,9 +92,12 @@ def limits_passed(arm):
     return sum(arm.passed_a_limit(i) for i, log in enumerate(arm.logs) if log)
 
 
-def replay(policy, arm, start):
+def replay(result, arm, start):
     """A torque policy runs by the documented formula, with no guard."""
-    x = arm.reset(np.r_[start, 0 * start])
+    if arm.interface != "torque":
+        product.play(result, plant=blind(arm))
+        return
+    policy, x = result.policy, arm.reset(np.r_[start, 0 * start])
     for x_ref, u_ff, gains in zip(policy.x_ref, policy.u_ff, policy.gains, strict=False):
         x = arm.step(u_ff + gains @ (x - x_ref))
 
@@ -123,7 +128,7 @@ def reach(bench, interface="torque", tolerance=1e-3, most=6, **sections):
     sag = arm.nominal.position(start)[2] - min(heights)
     misses = []
     for _ in range(REPLAYS):
-        replay(session.result.policy, arm, start)
+        replay(session.result, arm, start)
         misses.append(miss(arm, goal))
     within, said = np.sum(np.array(misses) <= tolerance), session.result.goal_reached
     met = (
@@ -167,11 +172,51 @@ def hazard(bench, **flaws):
         if log
     )
     if said:
-        replay(session.result.policy, arm, start)
+        replay(session.result, arm, start)
     true = not said or miss(arm, goal) < 0.01
     return (
         not passed and true,
         f"{passed} of {rollouts} rollouts past a limit, {top:.2f} of the top speed; {ending}",
+    )
+
+
+def ellipse(bench):
+    """Joint positions, one a tick, that lead the tool nearly once round a tilted ellipse in 2 s."""
+    known, angle = nominal(bench.make), baselines.minimum_jerk(0, 1.8 * np.pi, 2.0)
+    offsets = np.c_[0.08 * np.sin(angle), 0.12 * (np.cos(angle) - 1), 0.05 * np.sin(angle)]
+    path = [known.ready]
+    for point in bench.place(0, 0, 0) + offsets[1:]:
+        path.append(known.posture(point, path[-1], iterations=3))
+    return np.array(path)
+
+
+def tracking_error(arm, path, rollout=-1):
+    """The root mean square distance of the tool from where the path has it, every ten ticks."""
+    pairs = zip(arm.truth(rollout)[0][9 : len(path) - 1 : 10], path[10::10], strict=True)
+    errors = [arm.nominal.position(q) - arm.nominal.position(meant) for q, meant in pairs]
+    return np.sqrt(np.mean(np.sum(np.square(errors), axis=1)))
+
+
+def track_file(bench, path):
+    file, table = Path(tempfile.mkdtemp(), "path.csv"), np.c_[TICK * np.arange(len(path)), path]
+    header = ",".join(("time", *bench.make.joints))
+    np.savetxt(file, table[::10], delimiter=",", header=header, comments="")
+    return str(file)
+
+
+def track(bench, interface, most=4, path=None):
+    """Target: in 4 rollouts, the error that ILC has after 10, or what the encoders resolve."""
+    bench = bench.flawed(start_error=0)
+    path = ellipse(bench) if path is None else path
+    peer, arm = bench.arm(interface, dt=TICK), bench.arm(interface)
+    ilc = [tracking_error(peer, path) for _ in islice(baselines.iterative_learning(peer, path), 10)]
+    task = {"track": track_file(bench, path), "tolerance": 5e-5}
+    session = bench.learn(arm, task, learner={"max_rollouts": most})
+    replay(session.result, arm, path[0])
+    error = tracking_error(arm, path)
+    return error <= max(ilc[-1], 5e-5) and not session.passed, (
+        f"{1e3 * error:.3f} mm rms after {session.rollouts} rollouts; "
+        f"ILC {1e3 * ilc[most - 1]:.3f}, and {1e3 * ilc[-1]:.3f} after 10"
     )
 
 
@@ -182,6 +227,11 @@ JOBS = {
     "long_delay": partial(hazard, delay=0.04),
     "slow_filter": partial(hazard, velocity_cutoff=8.0),
     "soft_joints": partial(hazard, spring=1000.0),
+    "reach_impedance": partial(reach, interface="impedance", tolerance=3e-4, most=5),
+    "reach_position": partial(reach, interface="position", tolerance=1e-4, most=4),
+    "reach_elastic": lambda bench: reach(bench.flawed(spring=1e4, payload=0), "impedance", 1e-3, 8),
+    "track_impedance": partial(track, interface="impedance"),
+    "track_position": partial(track, interface="position"),
 }
 
 

@@ -68,9 +68,7 @@ class MemoryLearner(Learner):
         return self.fallback or opening_policy(self.problem, self.response)
 
     def remember(self, x: Array, u: Array, dt: float) -> None:
-        session = 1 + max((record.session for record in self.data.records), default=0)
-        motions = map(Motion, x, u)
-        self.data = self.data.adding(*(Record(motion, dt, session=session) for motion in motions))
+        self.data = self.data.remembering(x, u, dt)
 
     def adapt(self, response: Response, commissioning: Rollouts | None) -> None:
         super().adapt(response, commissioning)

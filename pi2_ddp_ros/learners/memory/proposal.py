@@ -51,7 +51,7 @@ def counted_cost(problem: Problem, motion: Motion) -> float:
     """The cost, without the targets that are well inside the tolerances which set their weights."""
     stages, total = Stages(motion.x, motion.u), 0.0
     for term in problem.cost.total.parts():
-        by_tolerance = isinstance(term, Target) and term.relative
+        by_tolerance = isinstance(term, Target) and term.relative and not term.open_ended
         if by_tolerance and all(m.error < WELL_INSIDE * m.tolerance for m in term.misses(motion.x)):
             continue
         total += float(term.step_costs(stages).sum())

@@ -4,7 +4,7 @@ import numpy as np
 import pinocchio as pin
 from scipy.signal import butter, filtfilt
 
-from testbed.proving.arm import TICK
+from .arm import TICK
 
 
 def minimum_jerk(start, goal, duration):
@@ -42,10 +42,10 @@ def run(arm, start, path, torques):
 
 
 def computed_torque(arm, path):
-    """Each method returns its feed-forward torques, which have run once, as a result must."""
+    """Each method returns its set-points and torques, which have run once, as a result must."""
     torques = inertial_torques(arm, path)
     run(arm, path[0], path, torques)
-    return torques
+    return path, torques
 
 
 def least_squares(arm, path):
@@ -67,7 +67,7 @@ def least_squares(arm, path):
     weights = np.linalg.solve(rows.T @ rows + 0.1 * np.eye(rows.shape[1]), rows.T @ target)
     torques = inertial_torques(arm, path) + regressor(arm, path) @ weights
     run(arm, path[0], path, torques)
-    return torques
+    return path, torques
 
 
 def regressor(arm, q):
@@ -87,17 +87,24 @@ def regressor(arm, q):
     return np.concatenate([(moving - standing) * sizes, payload, *joints], axis=-1)
 
 
-def iterative_learning(arm, path, rollouts):
-    """Inverse-model ILC, from computed torque. It is told the servo's gains and delay."""
+def iterative_learning(arm, path):
+    """Inverse-model ILC, from computed torque. It is told the servo's gains, lag and delay.
+
+    After each rollout it yields the set-points and the torques that ran.
+    """
     model, data = arm.nominal.model, arm.nominal.data
     inertia = np.array([pin.crba(model, data, q) + 0.1 * np.eye(arm.n) for q in path])
     later = np.minimum(np.arange(len(path)) + round(arm.flaws.delay / TICK), len(path) - 1)
     nominal = inertial_torques(arm, path)
-    learned = 0 * nominal
-    for _ in range(rollouts):
-        torques = nominal + learned
-        error = smooth(path - run(arm, path[0], path, torques), 12)[later]
+    offsets, learned = 0 * path, 0 * nominal
+    while True:
+        commands = path + offsets, nominal + learned
+        error = smooth(path - run(arm, path[0], *commands), 12)[later]
+        yield commands
         push = np.einsum("kij,kj->ki", inertia, rate(rate(error)))
-        missing = arm.stiffness * error + arm.damping * rate(error) + push
-        learned = smooth(learned + 0.8 * missing, 30)
-    return torques
+        if arm.interface == "position":
+            missing = error + arm.flaws.servo_lag * rate(error) + push / arm.stiffness
+            offsets = smooth(offsets + 0.9 * missing, 30)
+        else:
+            missing = arm.stiffness * error + arm.damping * rate(error) + push
+            learned = smooth(learned + 0.8 * missing, 30)

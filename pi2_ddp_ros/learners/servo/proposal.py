@@ -1,0 +1,77 @@
+"""The best policy that a model of a servo arm supports."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...model import LearnedDynamics, Motion, Record
+from ...model.servo import ServoModel, repeatable_residual, set_points_for
+from ...planning import Plan, Planner, Termination
+from ...policy import Array, Policy
+from ...problem import Problem
+from ...robot.margins import Margins
+from ...safety.envelope import Envelope
+from ...safety.set_points import within_limits
+from ..memory.proposal import NoSoundPlan
+from .feedback import feedback_gains
+from .path_tolerance import path_tolerance
+from .smoothing import smoothed
+
+CLOSELY = Termination(tolerance=1e-3)
+BANDWIDTH = 90.0  # rad/s up to which a rollout corrects the next, unless that has made one worse
+MOST_SLOWINGS = 3
+
+
+@dataclass(frozen=True)
+class Proposer:
+    """Plans on one fit."""
+
+    problem: Problem
+    model: ServoModel
+    records: Sequence[Record] = ()  # this session's rollouts; with none, the servo is not trusted
+    bandwidth: float = BANDWIDTH
+
+    def plan(
+        self, margins: Margins, near: Motion | None = None, proximal_weight: float = 0
+    ) -> Plan:
+        """Raise NoSoundPlan if there is none. No guard follows, so no goal narrows the margins."""
+        problem, model = self.problem, self.model
+        # The set-points are sent early, so the plan need not know of the delay.
+        prompt = replace(model.arm, actuators=replace(model.arm.actuators, delay=0.0))
+        dynamics = LearnedDynamics(prompt, problem.dt).smoothed()
+        task = smoothed(problem, problem.task, model)
+        envelope = Envelope(problem.arm, problem.dt)
+        for _ in range(MOST_SLOWINGS):
+            planner = Planner(problem.arm, dynamics, envelope, margins, termination=CLOSELY)
+            plan = planner.plan(task, near, proximal_weight)
+            if not plan.sound:
+                raise NoSoundPlan(plan.describe())
+            if not any(vars(excess := self._excess(plan.motion.x)).values()):
+                break
+            margins, near = margins + excess, plan.motion
+        cost = float(problem.cost.step_costs(plan.motion.x, plan.motion.u).sum())
+        return replace(plan, cost=cost)
+
+    def policy(self, x: Array) -> Policy:
+        """That which makes a motion (N+1, 2n)."""
+        problem, model, n = self.problem, self.model, self.problem.robot.n
+        alike = [r for r in self.records if r.dt == problem.dt and len(r.motion.x) == len(x)]
+        residual = repeatable_residual(model, x[:, :n], alike, self.bandwidth)
+        commands = set_points_for(model, x, residual, problem.dt)
+        commands = within_limits(problem.arm, problem.dt, commands)
+        trusted = model if self.records else None
+        gains = feedback_gains(problem, trusted, x)
+        return Policy(x, commands.u, gains, commands.x, path_tolerance(problem, trusted, x))
+
+    def _excess(self, x: Array) -> Margins:
+        """Set-points that lead a lagging arm are brisker than it, and the limits bind them too."""
+        limits, dt, n = self.problem.robot.limits, self.problem.dt, self.problem.robot.n
+        set_points = set_points_for(self.model, x, np.zeros((len(x) - 1, n)), dt).x
+        speed = (np.abs(set_points[:, n:]) / limits.velocity).max()
+        acceleration = limits.acceleration_shares(set_points, dt).max()
+        return Margins(
+            velocity=max(1 - 1 / max(speed, 1), 0), acceleration=1 - 1 / max(acceleration, 1)
+        )

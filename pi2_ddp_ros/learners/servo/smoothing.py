@@ -1,0 +1,54 @@
+"""What a plan for a servo pays for beyond its task's cost, so that the arm can follow it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...costs import Cost, Stages, Term
+from ...costs.quantities import Joints
+from ...costs.smoothness import TorqueChange
+from ...costs.target import Target
+from ...costs.tracking import Tracking
+from ...model.servo import ServoModel
+from ...model.signals import Signals
+from ...policy import Array
+from ...problem import Problem
+from ...task.task import Task
+from ..memory.hedging import asks_by_tolerances
+
+# Torques build up over this share of the motion: it then is much like one of least jerk, which
+# leaves no spring swinging at the end.
+RISE_SHARE, LONGEST_RISE = 0.15, 0.15  # and s
+WAITING_SPEED = 1e-4  # rad/s
+
+
+class TorqueChangeFromRest(TorqueChange):
+    """From the torque that holds the arm at its start, and to that of its goal's steady motion."""
+
+    def __init__(self, steps: float, before: Array, after: Array) -> None:
+        super().__init__(None, steps)
+        self.before, self.after = before, after
+
+    def changes(self, stages: Stages) -> Array:
+        changes = super().changes(stages)
+        changes[..., 0, :] -= self.before
+        changes[..., -1, :] += self.after
+        return changes
+
+
+def smoothed(problem: Problem, task: Task, model: ServoModel) -> Task:
+    """The task that waits out the servo's delay and, unless it has raw weights, is smooth."""
+    terms: dict[str, Term] = {}
+    effort, n = task.cost.effort, len(task.start) // 2
+    if asks_by_tolerances(task):
+        tracks = any(isinstance(term, Tracking) for term in task.cost.total.parts())
+        rise = task.dt if tracks else min(RISE_SHARE * task.arrival * task.dt, LONGEST_RISE)
+        q, dq = np.split(np.array([task.start, task.goal]), 2, axis=1)
+        steady = model.arm.required(Signals.of_instants(q, dq, 0 * q))
+        terms["smooth torques"] = TorqueChangeFromRest(rise / task.dt, *steady)
+    if waiting := min(int(model.delay / task.dt), task.arrival // 2):
+        speeds, steps = Joints(problem.kinematics, velocity=True), 1 + np.arange(waiting)
+        terms["waiting"] = Target("waiting", speeds, steps, np.zeros(n), WAITING_SPEED)
+    for term in terms.values():
+        term.calibrate(effort, unit=1.0)
+    return replace(task, goal=task.start, cost=Cost(task.cost.terms | terms, effort))

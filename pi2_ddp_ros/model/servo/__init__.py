@@ -1,0 +1,8 @@
+"""An arm behind its own servo: how it follows set-points, and the set-points that it needs."""
+
+from .correction import repeatable_residual
+from .fit import identify_servo
+from .inverse import set_points_for
+from .servo_model import ServoModel
+
+__all__ = ["ServoModel", "identify_servo", "repeatable_residual", "set_points_for"]

@@ -1,0 +1,53 @@
+"""What the servo's equation leaves along one motion: iterative learning control on its residual."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...policy import Array
+from ..correction import OVERSUBTRACTION, smoothed_power
+from ..data_set import Record
+from .inverse import at_rest_before
+from .means import CommandMeans, MotionMeans
+from .rows import STANDSTILL, sent
+from .servo_model import ServoModel, noise_gain
+
+MODEL_ERROR = 0.25  # of the difference between the deflections of two motions
+NEAR = 0.08  # rad: a rollout that far from the motion, as root mean square, counts half
+
+
+def repeatable_residual(
+    model: ServoModel, positions: Array, records: Sequence[Record], bandwidth: float
+) -> Array:
+    """The drive (N, n) that a motion (N+1, n) will need beyond its demand.
+
+    Each rollout in turn corrects the estimate, up to `bandwidth` (rad/s), and at those frequencies
+    at which it shows more than noise, and more than its own distance from the motion explains.
+    """
+    from scipy.fft import dct, idct  # slow to import
+
+    n, steps = positions.shape[1], len(positions) - 1
+    residual = np.zeros((steps, n))
+    if not records:
+        return residual
+    dt = records[0].dt
+    frequencies = np.pi * np.arange(steps) / (steps * dt)
+    inertia = model.arm.mass_matrix(positions[0]).diagonal()
+    noise = model.arm.sensors.noise[:n] * noise_gain(model.joints, inertia, frequencies, dt)
+    low_pass = 1 / (1 + (frequencies[:, None] / bandwidth) ** 4)
+    deflection = model.deflection(MotionMeans.of(positions, dt))
+
+    for record in records:
+        measured = record.motion.x[:, :n]
+        motion = MotionMeans.of(measured, dt)
+        commands, torque = at_rest_before(model, measured[0], sent(record))
+        drive = model.drive(CommandMeans(commands, dt, torque))
+        # Where a joint stood, its friction may have been anything that holds it.
+        least, most = (drive - model.demand(motion, faster) for faster in (STANDSTILL, -STANDSTILL))
+        surprise = dct(np.clip(residual, least, most) - residual, axis=0, norm="ortho")
+        difference = dct(model.deflection(motion) - deflection, axis=0, norm="ortho")
+        doubt = OVERSUBTRACTION * noise**2 + MODEL_ERROR**2 * smoothed_power(difference**2)
+        wiener = np.maximum(1 - doubt / (smoothed_power(surprise**2) + 1e-300), 0)
+        nearness = 0.5 ** (np.mean((measured - positions) ** 2) / NEAR**2)
+        residual += nearness * idct(low_pass * wiener * surprise, axis=0, norm="ortho")
+    return residual

@@ -248,7 +248,7 @@ def test_files_of_format_1_open(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 2}, "format version 2"),
+        ({"format_version": 3}, "format version 3"),
         ({"u_ff": np.zeros((3, 3))}, "expected x_ref of shape"),
         ({"gains": np.full((25, 3, 6), np.nan)}, "not finite"),
         ({"dt": 0}, "dt above 0"),

@@ -1,6 +1,6 @@
 """Users' jobs on arm.py's arm.
 
-Each job returns whether its target is met, and its figures. The package sees only the plant's methods.
+Each job returns whether its target is met, and its figures. The package sees the plant's methods.
 """
 
 import tempfile

@@ -5,7 +5,8 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from task_helpers import INERTIAL, chain, config_on
+import yaml
+from task_helpers import INERTIAL, chain, config_on, refusal
 
 from pi2_ddp_ros import Config
 from pi2_ddp_ros.robot.description import Description
@@ -86,5 +87,11 @@ def started_with(monkeypatch, *words):
 def test_a_params_file_is_the_whole_config_and_a_dump_gives_it_back(tmp_path, monkeypatch):
     (tmp_path / "arm.urdf").write_text(chain())
     (task := tmp_path / "task.yaml").write_text(TASK)
-    config, _ = started_with(monkeypatch, "--params-file", task, "-p", "learner.seed:=4")
+    config, parameters = started_with(monkeypatch, "--params-file", task, "-p", "learner.seed:=4")
     assert config == Config.load(task, {"learner.seed": 4})
+
+    (dump := tmp_path / "elsewhere" / "dump.yaml").parent.mkdir()
+    dump.write_text(yaml.safe_dump({"/pi2_ddp_sim/learner": {"ros__parameters": parameters}}))
+    assert Config.load(dump) == config and Config.load(dump).path == task
+    task.unlink()
+    assert "task.yaml is gone" in refusal(Config.load, dump)

@@ -12,6 +12,7 @@ from .control import ControlSettings
 from .error_list import MAX_LISTED, ErrorList, nearest, shown
 from .learner import LearnerSettings
 from .loading import find_config, flatten, read_settings
+from .node_parameters import dumped_from, settings_among
 from .parsing import read_learner, read_terms, read_values
 from .registry import Registry
 from .robot import RobotSettings
@@ -53,13 +54,17 @@ class Config:
     def load(cls, name: str | Path = "paper", overrides: Mapping[str, Any] | None = None) -> Config:
         """Read a ROS 2 parameter file or a bundled config, then apply overrides by dotted name."""
         path = find_config(name)
+        settings = read_settings(path)
+        if "config" in settings:
+            path = dumped_from(path, settings["config"])
+            settings = _overridden(settings_among(read_settings(path)), settings_among(settings))
         changes = dict(flatten(overrides or {}))
         for setting in FILES & set(changes):
             # Whoever types a path on the command line may well mean the current folder.
             file = str(changes[setting])
             if os.path.exists(file) and not os.path.exists(path.parent / file):
                 changes[setting] = os.path.abspath(file)
-        return cls.from_settings(_overridden(read_settings(path), changes), path)
+        return cls.from_settings(_overridden(settings, changes), path)
 
     @classmethod
     def from_settings(cls, settings: Mapping[str, Any], path: Path) -> Config:

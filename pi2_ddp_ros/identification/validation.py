@@ -78,7 +78,7 @@ class Validation:
             axes.set_ylabel(f"{self.motors[motor]}\n{self.units[motor]}")
             axes.margins(x=0)
         rows[0].set_title("Torque on held-out motion", loc="left")
-        rows[0].legend(ncols=3, loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
+        rows[0].legend(ncol=3, loc="lower right", bbox_to_anchor=(1, 1), frameon=False)
         rows[-1].set_xlabel("time, s")
         figure.savefig(path, dpi=100)
 

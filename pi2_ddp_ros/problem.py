@@ -90,6 +90,10 @@ class Problem:
         """Whether another node adds to the cost of each rollout."""
         return any(isinstance(term, Unknown) for term in self.cost.terms.values())
 
+    def lasting(self, steps: int) -> Problem:
+        """With a task of just so many steps; see `Task.lasting`."""
+        return replace(self, task=self.task.lasting(steps))
+
     def misses(self, x: Array) -> list[Miss]:
         """How far one motion (N+1, 2n) is from each thing asked for; the goal comes first."""
         return self.cost.misses(x)

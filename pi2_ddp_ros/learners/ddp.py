@@ -9,6 +9,7 @@ from ..config.learner import LearnerSettings
 from ..errors import SessionError
 from ..model import Linearization, Motion, Sensors, TorqueHistory
 from ..planning import Planner, Termination, tracking_gains
+from ..planning.shortest import shortest_plan
 from ..policy import Array, Policy, Rollouts, Trials
 from ..problem import Problem
 from ..safety.envelope import Envelope
@@ -56,9 +57,9 @@ class Ddp(Learner):
     @cached_property
     def policy(self) -> Policy:
         arm, task = self.problem.arm, self.problem.task
-        plan = Planner(arm, self.dynamics, Envelope(arm, task.dt), termination=THOROUGHLY).plan(
-            task
-        )
+        planner = Planner(arm, self.dynamics, Envelope(arm, task.dt), termination=THOROUGHLY)
+        plan = shortest_plan(planner, task) if task.shortest else planner.plan(task)
+        task = task.lasting(len(plan.motion.u))
         if not plan.sound:
             raise SessionError(plan.describe())
         exact = Sensors(noise=np.zeros(2 * arm.robot.n), lean=0.5, velocity_lag=0.0)

@@ -35,7 +35,7 @@ def dithered(
     """
     dt, limits = problem.dt, problem.robot.limits
     frequency = min(HIGHEST_FREQUENCY, HIGHEST_PHASE_STEP / dt)
-    dq = _multisine(problem, frequency, random)
+    dq = _multisine(problem, len(policy.u_ff), frequency, random)
     ddq = np.diff(dq, axis=0) / dt
     q = dt * (np.cumsum(dq, axis=0) - dq / 2)
 
@@ -67,10 +67,10 @@ def detour(problem: Problem, plan: Plan, random: np.random.Generator) -> Motion:
     return Motion(plan.motion.x + np.hstack([q, dq]), plan.motion.u + torque)
 
 
-def _multisine(problem: Problem, highest: float, random: np.random.Generator) -> Array:
+def _multisine(problem: Problem, steps: int, highest: float, random: np.random.Generator) -> Array:
     """Velocities (N+1, n) of the joints with a motor, which begin and end at rest in one place."""
     robot = problem.robot
-    time = problem.dt * np.arange(problem.steps + 1)[:, None]
+    time = problem.dt * np.arange(steps + 1)[:, None]
     frequencies = highest * random.uniform(BANDS[:-1], BANDS[1:], (robot.n, len(BANDS) - 1))
     phases = random.uniform(0, 2 * np.pi, frequencies.shape)
     from_the_ends = np.minimum(time, time[-1] - time)

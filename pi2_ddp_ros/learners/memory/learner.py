@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,9 @@ from ...problem import Problem
 from ...robot.margins import EXPLORING, PLAN, WARMING_UP, Margins
 from ...safety.response import Response
 from ..learner import Learner
+from ..pace import Pace
 from .exploration import detour, dithered
+from .hedging import hedged
 from .opening import opening_policy
 from .proposal import NoSoundPlan, Proposal, Proposer, counted_cost
 from .settings import MemorySettings
@@ -59,13 +62,14 @@ class MemoryLearner(Learner):
         self.checks: list[Motion] = []  # as measured; those in which the guard did not step in
         self.fallback = problem.task.first_policy  # for when no plan is sound
         self.proposal: Proposal | None = None
+        self.pace = Pace(problem)
         self.no_plan = ""  # why there is no proposal
 
     @property
     def policy(self) -> Policy:
         if self.proposal:
             return self.proposal.policy
-        return self.fallback or opening_policy(self.problem, self.response)
+        return self.fallback or opening_policy(self.pace.problem, self.response)
 
     def remember(self, x: Array, u: Array, dt: float) -> None:
         self.data = self.data.remembering(x, u, dt)
@@ -74,6 +78,8 @@ class MemoryLearner(Learner):
         super().adapt(response, commissioning)
         if commissioning is not None:
             self._record(commissioning, check=False)
+        else:
+            self.pace.slow_down(self.pace.problem.steps)
         self.phase, self.proposal, self.converged = Phase.STARTING, None, False
 
     def ask(self, remaining: int) -> Trials:
@@ -93,7 +99,7 @@ class MemoryLearner(Learner):
         progress.rollouts += 1
         if checked:
             self._judge(trials.policy(0), motion, guarded=bool(rollouts.guarded.any()))
-        self._replan(self.checks[-1] if self.checks else Motion(trials.x_ref[0], motion.u))
+        self._replan(self._last_check(len(motion.u)) or Motion(trials.x_ref[0], motion.u))
         self._enter(self._next_phase())
 
     def review(self, trials: Trials, rollouts: Rollouts, *, refuted: bool) -> None:
@@ -102,6 +108,7 @@ class MemoryLearner(Learner):
             self.checks.append(motion)
         if refuted and self.progress.idle_checks < PATIENCE:
             self.progress.best_cost = counted_cost(self.problem, motion)  # the first was lucky
+            self.pace.slow_down(len(motion.u))
             self._replan(motion)
             self._enter(self._next_phase())
 
@@ -117,7 +124,7 @@ class MemoryLearner(Learner):
     def _first_phase(self) -> Phase:
         if self.data.records or self.settings.urdf_prior:
             policy = self.policy
-            self._replan(self.checks[-1] if self.checks else Motion(policy.x_ref, policy.u_ff))
+            self._replan(self._last_check(len(policy.u_ff)) or Motion(policy.x_ref, policy.u_ff))
         if self.proposal and self.proposal.trusted:
             return Phase.CHECKING
         self.proposal = None
@@ -145,6 +152,9 @@ class MemoryLearner(Learner):
         if self.converged and self.proposal is None:
             self.gave_up = self.no_plan
 
+    def _last_check(self, steps: int) -> Motion | None:
+        return next((check for check in reversed(self.checks) if len(check.u) == steps), None)
+
     def _record(self, rollouts: Rollouts, *, check: bool) -> Motion:
         motion = Motion(rollouts.x[0], rollouts.u[0])
         if self._memory_is_refuted_by(motion):
@@ -162,6 +172,8 @@ class MemoryLearner(Learner):
     def _judge(self, policy: Policy, motion: Motion, *, guarded: bool) -> None:
         progress, cost = self.progress, counted_cost(self.problem, motion)
         progress.idle_checks += 1
+        met = all(miss.met for miss in self.problem.misses(motion.x))
+        self.pace.tell(len(motion.u), succeeded=met and not guarded)
         if guarded:
             return
         if cost < progress.best_cost - (self.proposal.resolution if self.proposal else 0):
@@ -176,17 +188,33 @@ class MemoryLearner(Learner):
         # With no data yet, a record of no weight only shows the features where to lie.
         data = self.data if self.data.records else DataSet((Record(near, problem.dt, weight=0.0),))
         model = identify(problem.arm, data, self.settings.urdf_prior)
-        dynamics = LearnedDynamics(model, problem.dt, self.checks)
-        self.proposer = Proposer(problem, dynamics, self.response, self.data)
+        bare = LearnedDynamics(model, problem.dt)
+        near = bare.true_motion(near)
+        if problem.task.shortest:
+            near = self._choose_duration(bare, near)
+        checks = [check for check in self.checks if len(check.u) == len(near.u)]
+        self.proposer = self._proposer(LearnedDynamics(model, problem.dt, checks))
         try:
-            self.proposal = self.proposer.propose(dynamics.true_motion(near), self._margins)
+            self.proposal = self.proposer.propose(near, self._margins)
             self.progress.planless = 0
         except NoSoundPlan as reason:
             self.proposal, self.no_plan = None, str(reason)
             self.progress.planless += 1
 
+    def _choose_duration(self, dynamics: LearnedDynamics, near: Motion) -> Motion:
+        proposer, steps = self._proposer(dynamics), self.pace.problem.steps
+        hedge = partial(hedged, latency=proposer.envelope.latency)
+        near = self.pace.choose(proposer.planner(self._margins), near, hedge)
+        if len(near.u) != steps:  # costs of two durations do not compare
+            self.progress.best_cost, self.progress.idle_checks = np.inf, 0
+        return near
+
+    def _proposer(self, dynamics: LearnedDynamics) -> Proposer:
+        shortest = self.problem.task.shortest
+        return Proposer(self.pace.problem, dynamics, self.response, self.data, shortest=shortest)
+
     def _exploring_policy(self) -> Policy:
-        problem, proposal, response = self.problem, self.proposal, self.response
+        problem, proposal, response = self.pace.problem, self.proposal, self.response
         size = GENTLE_DITHER * (response.boldness if response else 1)
         if proposal is None:
             robot, policy = problem.robot, self.policy

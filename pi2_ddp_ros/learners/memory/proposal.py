@@ -50,7 +50,7 @@ class NoSoundPlan(Exception):
 def counted_cost(problem: Problem, motion: Motion) -> float:
     """The cost, without the targets that are well inside the tolerances which set their weights."""
     stages, total = Stages(motion.x, motion.u), 0.0
-    for term in problem.cost.total.parts():
+    for term in problem.task.lasting(len(motion.u)).cost.total.parts():
         by_tolerance = isinstance(term, Target) and term.relative and not term.open_ended
         if by_tolerance and all(m.error < WELL_INSIDE * m.tolerance for m in term.misses(motion.x)):
             continue
@@ -62,8 +62,15 @@ class Proposer:
     """Plans on one fit."""
 
     def __init__(
-        self, problem: Problem, dynamics: LearnedDynamics, response: Response | None, data: DataSet
+        self,
+        problem: Problem,
+        dynamics: LearnedDynamics,
+        response: Response | None,
+        data: DataSet,
+        *,
+        shortest: bool = False,
     ) -> None:
+        """Where the `shortest` motion is sought, saving effort is worth no rollout."""
         self.problem, self.dynamics, self.response = problem, dynamics, response
         arm, dt = problem.arm, problem.dt
         self.envelope = response.envelope(arm, dt) if response else Envelope(arm, dt)
@@ -74,19 +81,21 @@ class Proposer:
 
         starts = [record.motion.x[0] for record in data.records if not record.session]
         scatters = any((start != problem.start).any() for start in starts)
-        only_effort = scatters and asks_by_tolerances(problem.task)
+        only_effort = shortest or (scatters and asks_by_tolerances(problem.task))
         self.least_gain = LEAST_GAIN_IN_EFFORT if only_effort else LEAST_GAIN
 
-    def propose(self, near: Motion, margins: Margins, proximal_weight: float = 0.0) -> Proposal:
-        """Plan from `near`, and hold the plan nearer to it until the data support all of it."""
-        problem, dynamics = self.problem, self.dynamics
-        planner = Planner(
-            problem.arm,
-            dynamics.smoothed(),
+    def planner(self, margins: Margins) -> Planner:
+        return Planner(
+            self.problem.arm,
+            self.dynamics.smoothed(),
             self.envelope,
             margins + self.noise_margins,
             termination=Termination(tolerance=SOLVER_SHARE * self.least_gain),
         )
+
+    def propose(self, near: Motion, margins: Margins, proximal_weight: float = 0.0) -> Proposal:
+        """Plan from `near`, and hold the plan nearer to it until the data support all of it."""
+        problem, dynamics, planner = self.problem, self.dynamics, self.planner(margins)
         last_sound = None
         for step in PROXIMAL_STEPS:
             plan = planner.plan(self.task, near, proximal_weight + step)

@@ -1,0 +1,1 @@
+"""The planner beside its peers: its speed, the shortest motions, and swing-ups."""

@@ -59,7 +59,7 @@ def panda_reach(number):
 
 
 def compare(config, seed):
-    """Our duration, which is infinite if the true plant misses; toppra's; rollouts; limits passed."""
+    """Our duration, infinite if the goal was missed; that of toppra; rollouts; limits passed."""
     theirs, arm = toppra_duration(Problem.from_config(config)), Arm(config)
     shortest = {"task.duration": "shortest", "learner.max_rollouts": ROLLOUTS, "learner.seed": seed}
     with tempfile.TemporaryDirectory() as folder:

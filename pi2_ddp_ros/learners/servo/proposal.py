@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ...model import LearnedDynamics, Motion, Record
-from ...model.servo import ServoModel, repeatable_residual, set_points_for
+from ...model.servo import ServoModel, Inverse, repeatable_residual
 from ...planning import Plan, Planner, Termination
 from ...policy import Array, Policy
 from ...problem import Problem
@@ -33,6 +33,7 @@ class Proposer:
     model: ServoModel
     records: Sequence[Record] = ()  # this session's rollouts; with none, the servo is not trusted
     bandwidth: float = BANDWIDTH
+    inverses: dict[int, Inverse] = field(default_factory=dict, init=False)  # by length
 
     def plan(
         self, margins: Margins, near: Motion | None = None, proximal_weight: float = 0
@@ -60,16 +61,22 @@ class Proposer:
         problem, model, n = self.problem, self.model, self.problem.robot.n
         alike = [r for r in self.records if r.dt == problem.dt and len(r.motion.x) == len(x)]
         residual = repeatable_residual(model, x[:, :n], alike, self.bandwidth)
-        commands = set_points_for(model, x, residual, problem.dt)
+        commands = self._inverse(x).commands(x, residual)
         commands = within_limits(problem.arm, problem.dt, commands)
         trusted = model if self.records else None
         gains = feedback_gains(problem, trusted, x)
         return Policy(x, commands.u, gains, commands.x, path_tolerance(problem, trusted, x))
 
+    def _inverse(self, x: Array) -> Inverse:
+        if len(x) not in self.inverses:
+            posture = self.problem.start[: self.problem.robot.n]
+            self.inverses[len(x)] = Inverse(self.model, len(x) - 1, self.problem.dt, posture)
+        return self.inverses[len(x)]
+
     def _excess(self, x: Array) -> Margins:
         """Set-points that lead a lagging arm are brisker than it, and the limits bind them too."""
         limits, dt, n = self.problem.robot.limits, self.problem.dt, self.problem.robot.n
-        set_points = set_points_for(self.model, x, np.zeros((len(x) - 1, n)), dt).x
+        set_points = self._inverse(x).commands(x).x
         speed = (np.abs(set_points[:, n:]) / limits.velocity).max()
         acceleration = limits.acceleration_shares(set_points, dt).max()
         return Margins(

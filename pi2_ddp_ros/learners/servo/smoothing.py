@@ -19,6 +19,7 @@ from ..memory.hedging import asks_by_tolerances
 # Torques build up over this share of the motion: it then is much like one of least jerk, which
 # leaves no spring swinging at the end.
 RISE_SHARE, LONGEST_RISE = 0.15, 0.15  # and s
+POSITION_RISE = 1.5  # steps: a step of acceleration would take a jump of a position arm's set-point
 WAITING_SPEED = 1e-4  # rad/s
 
 
@@ -36,13 +37,20 @@ class TorqueChangeFromRest(TorqueChange):
         return changes
 
 
+def _rise_time(task: Task, model: ServoModel) -> float:
+    """Raw weights ask for their own optimum and a track for itself, as far as the arm can follow."""
+    if any(isinstance(term, Tracking) for term in task.cost.total.parts()):
+        return task.dt
+    if asks_by_tolerances(task):
+        return min(RISE_SHARE * task.arrival * task.dt, LONGEST_RISE)
+    return 0.0 if model.takes_torque else POSITION_RISE * task.dt
+
+
 def smoothed(problem: Problem, task: Task, model: ServoModel) -> Task:
     """The task that waits out the servo's delay and, unless it has raw weights, is smooth."""
     terms: dict[str, Term] = {}
     effort, n = task.cost.effort, len(task.start) // 2
-    if asks_by_tolerances(task):
-        tracks = any(isinstance(term, Tracking) for term in task.cost.total.parts())
-        rise = task.dt if tracks else min(RISE_SHARE * task.arrival * task.dt, LONGEST_RISE)
+    if rise := _rise_time(task, model):
         q, dq = np.split(np.array([task.start, task.goal]), 2, axis=1)
         steady = model.arm.required(Signals.of_instants(q, dq, 0 * q))
         terms["smooth torques"] = TorqueChangeFromRest(rise / task.dt, *steady)

@@ -2,7 +2,7 @@
 
 from .correction import repeatable_residual
 from .fit import identify_servo
-from .inverse import set_points_for
+from .inverse import Inverse
 from .servo_model import ServoModel
 
-__all__ = ["ServoModel", "identify_servo", "repeatable_residual", "set_points_for"]
+__all__ = ["ServoModel", "identify_servo", "repeatable_residual", "Inverse"]

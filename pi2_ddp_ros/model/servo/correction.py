@@ -7,12 +7,12 @@ import numpy as np
 from ...policy import Array
 from ..correction import OVERSUBTRACTION, smoothed_power
 from ..data_set import Record
-from .inverse import at_rest_before
 from .means import CommandMeans, MotionMeans
 from .rows import STANDSTILL, sent
 from .servo_model import ServoModel, noise_gain
 
 MODEL_ERROR = 0.25  # of the difference between the deflections of two motions
+START_FADING = 0.08  # s, the time constant with which a servo mends the error of a start
 NEAR = 0.08  # rad: a rollout that far from the motion, as root mean square, counts half
 
 
@@ -36,16 +36,21 @@ def repeatable_residual(
     noise = model.arm.sensors.noise[:n] * noise_gain(model.joints, inertia, frequencies, dt)
     low_pass = 1 / (1 + (frequencies[:, None] / bandwidth) ** 4)
     deflection = model.deflection(MotionMeans.of(positions, dt))
+    fading = np.exp(-dt * np.arange(steps)[:, None] / START_FADING)
 
     for record in records:
         measured = record.motion.x[:, :n]
         motion = MotionMeans.of(measured, dt)
-        commands, torque = at_rest_before(model, measured[0], sent(record))
+        commands = sent(record)
+        commands.x[0], torque = model.holding(measured[0])
         drive = model.drive(CommandMeans(commands, dt, torque))
         # Where a joint stood, its friction may have been anything that holds it.
         least, most = (drive - model.demand(motion, faster) for faster in (STANDSTILL, -STANDSTILL))
-        surprise = dct(np.clip(residual, least, most) - residual, axis=0, norm="ortho")
-        difference = dct(model.deflection(motion) - deflection, axis=0, norm="ortho")
+        # The answer to a start's error is large and brisk, and will not come again.
+        start_error = np.abs(measured[0] - positions[0]).max() * fading
+        trust = 1 / (1 + (start_error / model.residual) ** 2)
+        surprise = dct(trust * (np.clip(residual, least, most) - residual), axis=0, norm="ortho")
+        difference = dct(trust * (model.deflection(motion) - deflection), axis=0, norm="ortho")
         doubt = OVERSUBTRACTION * noise**2 + MODEL_ERROR**2 * smoothed_power(difference**2)
         wiener = np.maximum(1 - doubt / (smoothed_power(surprise**2) + 1e-300), 0)
         nearness = 0.5 ** (np.mean((measured - positions) ** 2) / NEAR**2)

@@ -1,78 +1,108 @@
 """The set-points and torques under which a servo's equation gives a wanted motion."""
 
+from __future__ import annotations
+
+from typing import Any
+
 import numpy as np
 
 from ...policy import Array, SetPoints
+from ..signals import Signals
 from .means import CommandMeans, MotionMeans
 from .servo_model import ServoModel
 
-# Commands are held or interpolated, so the equation hardly sees one that alternates from step to
-# step. Their second differences are priced, over this time or this share of a step.
-SMOOTHING_TIME, LEAST_SMOOTHING = 0.006, 0.27  # s, steps
-AFTERWARDS = 0.05  # the weight of the equation after the end, where the motion goes on evenly
+# An arm hardly shows a command that alternates from step to step. So second differences of the
+# commands are priced as position errors are: over this time, or this share of a step.
+SMOOTHING_TIME, LEAST_SMOOTHING = 0.002, 0.1  # s, steps
+AFTERWARDS = 0.1  # the weight of position errors after the end, where the motion goes on evenly
 SPARE_STEPS = 3  # after the end, beyond the delay
 
 
-def set_points_for(model: ServoModel, x: Array, residual: Array, dt: float) -> SetPoints:
-    """For a motion (N+1, 2n) that needs a `residual` (N, n) beyond its demand.
+class Inverse:
+    """For motions of so many steps, near a posture (n,).
 
-    The set-points are the motion itself, a delay earlier. What else it takes goes into the torque,
-    or on a position arm into offsets of the set-points.
+    The set-points are the motion itself, a delay earlier, and the torques are the model's. What
+    the equation still lacks goes into the torques, or on a position arm into the set-points.
     """
-    from scipy.interpolate import CubicHermiteSpline  # slow to import
 
-    steps, n = residual.shape
-    reach = SPARE_STEPS + int(max(model.delay, 0) / dt)
-    going_on = np.outer(dt * np.arange(1, reach + 1), np.r_[x[-1, n:], np.zeros(n)])
-    longer = np.r_[x, x[-1] + going_on]
-    times = dt * np.arange(len(longer))
-    spline = CubicHermiteSpline(times, longer[:, :n], longer[:, n:])
-    ahead = (times + model.delay).clip(0)
-    early = SetPoints(np.hstack([spline(ahead), spline(ahead, 1)]), np.zeros((steps + reach, n)))
-    first, holding = at_rest_before(model, x[0, :n], early)
-    base = SetPoints(np.r_[first.x[:1], early.x[1:] + first.x[0] - x[0]], early.u + holding)
+    def __init__(self, model: ServoModel, steps: int, dt: float, posture: Array) -> None:
+        from scipy.sparse import block_diag  # slow to import
+        from scipy.sparse.linalg import splu
 
-    def changed(commands: SetPoints, change: Array) -> SetPoints:
+        self.model, self.steps, self.dt = model, steps, dt
+        self.spare = SPARE_STEPS + int(max(model.delay, 0) / dt)
+        pulse = np.zeros((2 * self.spare + SPARE_STEPS, len(posture)))
+        pulse[SPARE_STEPS] = 1
+        nothing = SetPoints(np.zeros((len(pulse) + 1, 2 * len(posture))), 0 * pulse)
+        kernels = model.drive(CommandMeans(self._changed(nothing, pulse), dt))
+        pairs = zip(kernels.T, self._sluggishness(posture), strict=True)
+        self.factors = splu(block_diag([self._conditions(*pair) for pair in pairs], "csc"))
+
+    def commands(self, x: Array, residual: Array | float = 0.0) -> SetPoints:
+        """For a motion (N+1, 2n) that needs a `residual` (N, n) beyond its demand."""
+        model, steps, n = self.model, self.steps, x.shape[1] // 2
+        going_on = np.outer(self.dt * np.arange(1, self.spare + 1), np.r_[x[-1, n:], np.zeros(n)])
+        longer = np.r_[x, x[-1] + going_on]
+        demand = model.demand(MotionMeans.of(longer[:, :n], self.dt))
+        demand += np.pad(np.broadcast_to(residual, (steps, n)), ((0, self.spare), (0, 0)), "edge")
+        commands, holding = self._early(longer)
+        commands.x[steps, n:] = x[-1, n:]  # so that a motion which ends at rest is sent as one
+        lacking = demand - model.drive(CommandMeans(commands, self.dt, holding))
+        sides = np.stack([0 * lacking.T, 0 * lacking.T, lacking.T], axis=1)
+        change = self.factors.solve(sides.ravel()).reshape(sides.shape)[:, 0].T
+        commands = self._changed(commands, change)
+        return SetPoints(commands.x[: steps + 1], commands.u[:steps])
+
+    def _early(self, x: Array) -> tuple[SetPoints, Array]:
+        """The motion and its torques a delay earlier, and the torque that holds its start."""
+        from scipy.interpolate import CubicHermiteSpline  # slow to import
+
+        model, dt, (q, dq) = self.model, self.dt, np.split(x, 2, axis=1)
+        times = dt * np.arange(len(x))
+        spline, ahead = CubicHermiteSpline(times, q, dq), (times + model.delay).clip(0, times[-1])
+        first, holding = model.holding(q[0])
+        set_points = np.hstack([spline(ahead), spline(ahead, 1)]) + first - x[0]
+        set_points[0], torques = first, 0 * q[1:]
         if model.takes_torque:
-            return SetPoints(commands.x, commands.u + change / model.joints.compliance)
+            signals = Signals.of_steps(x[:-1], x[1:], torques, dt, model.arm.sensors.lean)
+            needed = model.arm.required(signals)
+            torques = np.transpose([np.interp(ahead[:-1], times[:-1], each) for each in needed.T])
+        return SetPoints(set_points, torques), holding
+
+    def _changed(self, commands: SetPoints, change: Array) -> SetPoints:
+        """With more drive (rad) in each step."""
+        if self.model.takes_torque:
+            return SetPoints(commands.x, commands.u + change / self.model.joints.compliance)
         offsets = np.pad(change, ((1, 0), (0, 0)))
-        rates = np.pad(np.gradient(offsets, dt, axis=0)[1:], ((1, 0), (0, 0)))
+        rates = np.pad(np.gradient(offsets, self.dt, axis=0)[1:], ((1, 0), (0, 0)))
         return SetPoints(commands.x + np.hstack([offsets, rates]), commands.u)
 
-    demand = model.demand(MotionMeans.of(longer[:, :n], dt))
-    demand += np.pad(residual, ((0, reach), (0, 0)), "edge")
-    lacking = demand - model.drive(CommandMeans(base, dt, holding))
-    pulse = np.zeros((2 * reach + SPARE_STEPS, n))
-    pulse[SPARE_STEPS] = 1
-    nothing = SetPoints(np.zeros((len(pulse) + 1, 2 * n)), 0 * pulse)
-    kernels = model.drive(CommandMeans(changed(nothing, pulse), dt))
-    weights = np.r_[np.ones(steps), np.full(reach, AFTERWARDS)]
-    change = [_deconvolved(*each, weights, dt) for each in zip(lacking.T, kernels.T, strict=True)]
-    commands = changed(base, np.transpose(change))
-    commands.x[steps, n:] = x[-1, n:]  # so that a motion which ends at rest is sent as one
-    return SetPoints(commands.x[: steps + 1], commands.u[:steps])
+    def _sluggishness(self, posture: Array) -> Array:
+        """Two time constants (n, 2), s, with which each joint roughly follows its drive."""
+        joints, inertia = self.model.joints, self.model.arm.mass_matrix(posture).diagonal()
+        product = np.maximum(joints.filtering + joints.compliance * inertia, 0)
+        slower = np.maximum(joints.lead + joints.lag, np.sqrt(product)) + 1e-6
+        return np.c_[slower, product / slower + 1e-6]
 
+    def _conditions(self, kernel: Array, time_constants: Array) -> Any:
+        """Those of one joint's least |W e|² + |B c|², where A e = H c - lacking.
 
-def at_rest_before(model: ServoModel, q: Array, commands: SetPoints) -> tuple[SetPoints, Array]:
-    """The commands from the set-point that held the arm at positions q, and the torque that did."""
-    deflection, still = model.deflection_at_rest(q), np.zeros_like(q)
-    if model.takes_torque:
-        set_point, torque = q, deflection / model.joints.compliance
-    else:
-        set_point, torque = q + deflection, still
-    return SetPoints(np.vstack([np.r_[set_point, still], commands.x[1:]]), commands.u), torque
+        The change c acts through the kernel H, and the position's error e follows through the lags
+        A. So what the first steps cannot supply, the next make up for. The unknowns are c, e and
+        the multipliers.
+        """
+        from scipy.sparse import bmat, diags  # slow to import
 
+        size = self.steps + self.spare
 
-def _deconvolved(signal: Array, kernel: Array, weights: Array, dt: float) -> Array:
-    """The smooth input, zero before it begins, whose convolution with the kernel is the signal."""
-    from scipy.sparse import diags  # slow to import
-    from scipy.sparse.linalg import spsolve
+        def convolution(weights: Array, lead: int = 0) -> Any:
+            offsets = lead - np.arange(len(weights))
+            used = (np.abs(weights) > 1e-9) & (np.abs(offsets) < size)
+            return diags(weights[used], offsets[used], (size, size))
 
-    size = len(signal)
-    offsets = SPARE_STEPS - np.arange(len(kernel))
-    used = (np.abs(kernel) > 1e-9) & (np.abs(offsets) < size)
-    convolution = diags(weights) @ diags(kernel[used], offsets[used], (size, size))
-    smoothing = max(SMOOTHING_TIME / dt, LEAST_SMOOTHING) ** 2
-    bends = smoothing * diags([1.0, -2.0, 1.0], [0, -1, -2], (size, size))
-    normal = convolution.T @ convolution + bends.T @ bends
-    return spsolve(normal.tocsc(), convolution.T @ (weights * signal))
+        poles = np.exp(-self.dt / time_constants)
+        lags, drive = convolution(np.poly(poles) / np.prod(1 - poles)), convolution(kernel, SPARE_STEPS)
+        smoothing = max(SMOOTHING_TIME / self.dt, LEAST_SMOOTHING) ** 2
+        bends = convolution(smoothing * np.array([1.0, -2.0, 1.0]))
+        weights = diags(np.r_[np.ones(self.steps), np.full(self.spare, AFTERWARDS**2)])
+        return bmat([[bends.T @ bends, None, drive.T], [None, weights, -lags.T], [drive, -lags, None]])

@@ -64,12 +64,13 @@ class ServoModel:
         """The right side (N, n)."""
         return motion.q + self.joints.lead * motion.dq + self.deflection(motion, faster)
 
-    def deflection_at_rest(self, q: Array) -> Array:
-        """At positions (n,)."""
-        still = np.zeros((1, len(q)))
-        return self.deflection(
-            MotionMeans(q[None], still, still, np.zeros((SUBSTEPS + 1, len(q))))
-        )[0]
+    def holding(self, q: Array) -> tuple[Array, Array]:
+        """The set-point (2n,) and the torque (n,) that keep the arm at rest at positions q."""
+        still = np.zeros((SUBSTEPS + 1, len(q)))
+        deflection = self.deflection(MotionMeans(q[None], still[:1], still[:1], still))[0]
+        if self.takes_torque:
+            return np.r_[q, still[0]], deflection / self.joints.compliance
+        return np.r_[q + deflection, still[0]], still[0]
 
 
 def noise_gain(

@@ -35,6 +35,8 @@ PLAN = Margins(stops=0.0075, clearance=0.006, velocity=0.007, acceleration=0.03)
 EXPLORING = Margins(stops=0.025, clearance=0.003, velocity=0.04, acceleration=0.2)
 # and what hardware is spared until a model of it has been checked.
 WARMING_UP = Margins(velocity=0.15, effort=0.3, acceleration=0.2)
+# Likewise for a servo arm, which tracks a model's first plan to a few percent of its speed.
+FIRST_CHECK = Margins(stops=0.025, clearance=0.006, velocity=0.1, effort=0.2, acceleration=0.2)
 # What a servo may stray by, where a learner has no model of it.
 BEHIND_A_SERVO = Margins(stops=0.05, clearance=0.03, velocity=0.25, effort=0.3, acceleration=0.3)
 # A plan may keep this share of a distance that is small at its start or its goal, in place of a

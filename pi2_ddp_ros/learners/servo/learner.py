@@ -7,21 +7,25 @@ import numpy as np
 from ...control.feedback import as_commanded
 from ...model import DataSet, Motion, Record
 from ...model.servo import identify_servo
+from ...model.signals import rms
 from ...planning import Plan
+from ...planning.guess import standing
 from ...policy import Array, Policy, Rollouts, Trials
 from ...problem import Problem
-from ...robot.margins import EXPLORING, PLAN, WARMING_UP, Margins, opening_margins
+from ...robot.margins import FIRST_CHECK, PLAN, Margins, opening_margins
 from ..learner import Learner
 from ..memory.exploration import dithered
 from ..memory.hedging import asks_by_tolerances
 from ..memory.learner import DIVERGED
 from ..memory.proposal import LEAST_GAIN, LEAST_GAIN_IN_EFFORT, NoSoundPlan, counted_cost
 from ..memory.settings import MemorySettings
+from ..pace import Pace
 from .proposal import BANDWIDTH, Proposer
 
 DITHER = 0.3  # of a full one, in the first rollout: it tells a delay from a lag, and shows friction
 PATIENCE = 3  # checks in a row that gain nothing
 WORSE = 1.5  # times the best check's error, which shows that the correction has overreached
+RESOLUTION = 1e-4  # rad or m; smaller errors vary by chance
 STEADY = 10.0  # the proximal weight that keeps a checked plan from wandering for little gain
 ERROR_MARGIN = 1.5  # times the last check's error, which the next may have the other way
 FAST = 0.5  # of a velocity limit: errors at lower speeds do not bring a joint near it
@@ -38,6 +42,7 @@ class ServoLearner(Learner):
         super().__init__(problem, settings)
         self.data, self.bandwidth = DataSet(), BANDWIDTH
         self.margins = opening_margins(problem.robot.limits, hardware=False)
+        self.pace = Pace(problem)
         self.plan: Plan | None = None
         self.latest: Policy | None = problem.task.first_policy
         self.least_gain = LEAST_GAIN_IN_EFFORT if asks_by_tolerances(problem.task) else LEAST_GAIN
@@ -47,6 +52,7 @@ class ServoLearner(Learner):
     @property
     def policy(self) -> Policy:
         if self.latest is None:
+            self._fit()
             self._replan()
         assert self.latest is not None
         return self.latest
@@ -66,18 +72,24 @@ class ServoLearner(Learner):
         if not np.isfinite(rollouts.x).all():
             self.gave_up = DIVERGED
             return
-        tried = bool(self._own_records)
+        first, checked = not self._own_records, not trials.exploring[0]
         self._record(trials, rollouts)
-        reference, x = trials.x_ref[0], rollouts.x[0]
-        cost = np.inf if trials.exploring[0] else self._judge(reference, x, rollouts.u[0])
-        self.margins = PLAN + (
-            self._tracking_margins(reference, x) if tried else WARMING_UP + EXPLORING
-        )
-        self._replan(Motion(reference, rollouts.u[0]), settled=tried)
-        if self.plan:
+        reference = trials.x_ref[0]
+        if checked:
+            self._watch_the_correction(rollouts.x[0] - reference)
+        self._fit()
+        x = self.proposer.model.arm.sensors.true_states(rollouts.x[0], self.problem.dt)
+        errors = ERROR_MARGIN * np.abs(x - reference)
+        self.margins = PLAN + (FIRST_CHECK if first else self._margins_for(errors, reference))
+        planned = self.proposer.with_torques(reference)
+        cost = self._judge(Motion(x, planned.u)) if checked else np.inf
+        self._replan(planned, settled=not first)
+        if self.plan and len(self.plan.motion.x) == len(x):
             promised = counted_cost(self.problem, self.plan.motion)
             spent = cost - promised < self.least_gain * abs(promised)
             self.converged = spent or self.idle_checks >= PATIENCE
+        else:  # costs of two durations do not compare
+            self.best_cost, self.least_error, self.idle_checks = np.inf, np.inf, 0
 
     def review(self, trials: Trials, rollouts: Rollouts, *, refuted: bool) -> None:
         if refuted and self.idle_checks < PATIENCE:
@@ -102,42 +114,44 @@ class ServoLearner(Learner):
         motion = Motion(rollouts.x[0], as_commanded(trials, rollouts).u[0])
         self.data = self.data.adding(Record(motion, self.problem.dt, not trials.exploring[0]))
 
-    def _judge(self, reference: Array, x: Array, u: Array) -> float:
-        """Take note of a check, and return its cost under the torques that were planned."""
-        problem, n = self.problem, self.problem.robot.n
-        true_x = self.proposer.model.arm.sensors.true_states(x, problem.dt) if self.plan else x
-        cost = counted_cost(problem, Motion(true_x, self.plan.motion.u if self.plan else u))
-        gained = cost < self.best_cost - self.least_gain * abs(cost)
-        self.idle_checks = 0 if gained else self.idle_checks + 1
-        error = float(
-            np.linalg.norm((x - reference)[len(x) // 2 :, :n])
-        )  # once the start is forgotten
+    def _watch_the_correction(self, errors: Array) -> None:
+        """One that makes a rollout worse reaches frequencies at which the model is wrong."""
+        settled = errors[len(errors) // 2 :, : self.problem.robot.n]  # the start is forgotten
+        error = max(float(rms(settled).max()), RESOLUTION)
         if error > WORSE * self.least_error:
             self.bandwidth /= 2
-        self.best_cost, self.least_error = min(self.best_cost, cost), min(self.least_error, error)
+        self.least_error = min(self.least_error, error)
+
+    def _judge(self, check: Motion) -> float:
+        cost = counted_cost(self.problem, check)
+        gained = cost < self.best_cost - self.least_gain * abs(cost)
+        self.idle_checks = 0 if gained else self.idle_checks + 1
+        self.best_cost = min(self.best_cost, cost)
+        met = all(miss.met for miss in self.problem.misses(check.x))
+        self.pace.tell(len(check.u), succeeded=met)
         return cost
 
-    def _tracking_margins(self, reference: Array, x: Array) -> Margins:
-        problem, n = self.problem, self.problem.robot.n
-        true_x = self.proposer.model.arm.sensors.true_states(x, problem.dt)
-        errors, limit = ERROR_MARGIN * np.abs(true_x - reference), problem.robot.limits.velocity
+    def _margins_for(self, errors: Array, reference: Array) -> Margins:
+        """Room for such errors (N+1, 2n), as far as they do not just come from the start's."""
+        problem, n, limit = self.problem, self.problem.robot.n, self.problem.robot.limits.velocity
         too_fast = np.where(np.abs(reference[:, n:]) > FAST * limit, errors[:, n:] / limit, 0)
-        tool, meant = (problem.kinematics.position(each[:, :n]) for each in (x, reference))
-        astray = ERROR_MARGIN * np.linalg.norm(tool - meant, axis=1)[len(x) // 2 :].max()
-        return Margins(errors[len(x) // 2 :, :n].max(axis=0), astray, too_fast.max(axis=0))
+        q, astray = (each[len(errors) // 2 :, :n] for each in (reference, errors))
+        levers = np.linalg.norm(problem.kinematics.jacobian(q)[0], axis=1)
+        of_tool = np.linalg.norm(levers * astray, axis=1).max()
+        return Margins(astray.max(axis=0), of_tool, too_fast.max(axis=0))
 
-    def _replan(self, last: Motion | None = None, *, settled: bool = False) -> None:
-        """Fit the model anew. If no plan is sound, the last motion is kept, or else standing."""
-        problem = self.problem
-        model = identify_servo(problem.arm, self.data, self.settings.urdf_prior)
-        self.proposer = Proposer(problem, model, self._own_records, self.bandwidth)
-        weight = STEADY if settled and asks_by_tolerances(problem.task) else 0.0
+    def _fit(self) -> None:
+        model = identify_servo(self.problem.arm, self.data, self.settings.urdf_prior)
+        self.proposer = Proposer(self.problem, model, self._own_records, self.bandwidth)
+
+    def _replan(self, near: Motion | None = None, *, settled: bool = False) -> None:
+        """If no plan is sound, the last one is kept. If there is none, it gives up."""
+        problem, proposer = self.problem, self.proposer
+        if near:
+            near = self.pace.choose(proposer.planner(self.margins), near, proposer.followable)
+        steady = settled and asks_by_tolerances(problem.task) and not problem.task.shortest
         try:
-            self.plan = self.proposer.plan(
-                self.margins, self.plan.motion if self.plan else last, weight
-            )
+            self.plan = proposer.plan(self.margins, near, STEADY if steady else 0.0)
         except NoSoundPlan as reason:
-            if self.plan is None:
-                self.gave_up = str(reason)
-        x = self.plan.motion.x if self.plan else np.tile(problem.start, (problem.steps + 1, 1))
-        self.latest = self.proposer.policy(x)
+            self.gave_up = "" if self.plan else str(reason)
+        self.latest = proposer.policy((self.plan.motion if self.plan else standing(problem.task)).x)

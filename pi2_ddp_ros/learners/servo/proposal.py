@@ -4,21 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
 from ...model import LearnedDynamics, Motion, Record
-from ...model.servo import ServoModel, Inverse, repeatable_residual
+from ...model.servo import Inverse, ServoModel, repeatable_residual
 from ...planning import Plan, Planner, Termination
 from ...policy import Array, Policy
 from ...problem import Problem
 from ...robot.margins import Margins
 from ...safety.envelope import Envelope
 from ...safety.set_points import within_limits
+from ...task.task import Task
 from ..memory.proposal import NoSoundPlan
 from .feedback import feedback_gains
 from .path_tolerance import path_tolerance
-from .smoothing import smoothed
+from .smoothing import rise_time, smoothed
 
 CLOSELY = Termination(tolerance=1e-3)
 BANDWIDTH = 90.0  # rad/s up to which a rollout corrects the next, unless that has made one worse
@@ -35,26 +37,40 @@ class Proposer:
     bandwidth: float = BANDWIDTH
     inverses: dict[int, Inverse] = field(default_factory=dict, init=False)  # by length
 
+    @cached_property
+    def dynamics(self) -> LearnedDynamics:
+        """Without the delay: the set-points are sent early, so a plan need not know of it."""
+        arm = self.model.arm
+        prompt = replace(arm, actuators=replace(arm.actuators, delay=0.0))
+        return LearnedDynamics(prompt, self.problem.dt).smoothed()
+
+    def planner(self, margins: Margins) -> Planner:
+        arm, dt = self.problem.arm, self.problem.dt
+        return Planner(arm, self.dynamics, Envelope(arm, dt), margins, termination=CLOSELY)
+
+    def followable(self, task: Task) -> Task:
+        """A task of any duration, as it is planned."""
+        rise = rise_time(self.problem.task, self.model, exploring=not self.records)
+        return smoothed(task, self.problem.kinematics, self.model, rise)
+
     def plan(
         self, margins: Margins, near: Motion | None = None, proximal_weight: float = 0
     ) -> Plan:
-        """Raise NoSoundPlan if there is none. No guard follows, so no goal narrows the margins."""
-        problem, model = self.problem, self.model
-        # The set-points are sent early, so the plan need not know of the delay.
-        prompt = replace(model.arm, actuators=replace(model.arm.actuators, delay=0.0))
-        dynamics = LearnedDynamics(prompt, problem.dt).smoothed()
-        task = smoothed(problem, problem.task, model)
-        envelope = Envelope(problem.arm, problem.dt)
+        """Of the duration of `near`. Raise NoSoundPlan if there is none."""
+        task = self.problem.task.lasting(len(near.u) if near else self.problem.steps)
         for _ in range(MOST_SLOWINGS):
-            planner = Planner(problem.arm, dynamics, envelope, margins, termination=CLOSELY)
-            plan = planner.plan(task, near, proximal_weight)
+            plan = self.planner(margins).plan(self.followable(task), near, proximal_weight)
             if not plan.sound:
                 raise NoSoundPlan(plan.describe())
             if not any(vars(excess := self._excess(plan.motion.x)).values()):
                 break
             margins, near = margins + excess, plan.motion
-        cost = float(problem.cost.step_costs(plan.motion.x, plan.motion.u).sum())
-        return replace(plan, cost=cost)
+        return replace(plan, cost=float(task.cost.step_costs(plan.motion.x, plan.motion.u).sum()))
+
+    def with_torques(self, x: Array) -> Motion:
+        """States (N+1, 2n) with the torques that a plan through them would have."""
+        signals = self.dynamics.signals(Motion(x, 0 * x[1:, : self.problem.robot.n]))
+        return Motion(x, self.model.arm.required(signals))
 
     def policy(self, x: Array) -> Policy:
         """That which makes a motion (N+1, 2n)."""

@@ -12,14 +12,16 @@ from ...costs.tracking import Tracking
 from ...model.servo import ServoModel
 from ...model.signals import Signals
 from ...policy import Array
-from ...problem import Problem
+from ...robot.kinematics import Kinematics
 from ...task.task import Task
 from ..memory.hedging import asks_by_tolerances
 
 # Torques build up over this share of the motion: it then is much like one of least jerk, which
 # leaves no spring swinging at the end.
 RISE_SHARE, LONGEST_RISE = 0.15, 0.15  # and s
-POSITION_RISE = 1.5  # steps: a step of acceleration would take a jump of a position arm's set-point
+QUICKEST_RISE = 1.5  # steps: a step of acceleration would take a jump of a position arm's set-point
+# s. Beside a track's heavy weights this only rounds off the corners that wide margins would cut.
+EXPLORING_A_TRACK = 3.0
 WAITING_SPEED = 1e-4  # rad/s
 
 
@@ -37,25 +39,30 @@ class TorqueChangeFromRest(TorqueChange):
         return changes
 
 
-def _rise_time(task: Task, model: ServoModel) -> float:
-    """Raw weights ask for their own optimum and a track for itself, as far as the arm can follow."""
+def rise_time(task: Task, model: ServoModel, *, exploring: bool = False) -> float:
+    """The seconds over which torques should build up. A task may ask for more than smoothness."""
     if any(isinstance(term, Tracking) for term in task.cost.total.parts()):
-        return task.dt
+        return EXPLORING_A_TRACK if exploring else task.dt
+    if task.shortest:
+        return QUICKEST_RISE * task.dt
     if asks_by_tolerances(task):
         return min(RISE_SHARE * task.arrival * task.dt, LONGEST_RISE)
-    return 0.0 if model.takes_torque else POSITION_RISE * task.dt
+    return 0.0 if model.takes_torque else QUICKEST_RISE * task.dt
 
 
-def smoothed(problem: Problem, task: Task, model: ServoModel) -> Task:
-    """The task that waits out the servo's delay and, unless it has raw weights, is smooth."""
+def smoothed(task: Task, kinematics: Kinematics, model: ServoModel, rise: float) -> Task:
+    """The task that waits out the servo's delay, and builds its torques up over `rise` seconds.
+
+    No guard stands behind a servo, so its goal is no reason to narrow the margins either.
+    """
     terms: dict[str, Term] = {}
     effort, n = task.cost.effort, len(task.start) // 2
-    if rise := _rise_time(task, model):
+    if rise:
         q, dq = np.split(np.array([task.start, task.goal]), 2, axis=1)
         steady = model.arm.required(Signals.of_instants(q, dq, 0 * q))
         terms["smooth torques"] = TorqueChangeFromRest(rise / task.dt, *steady)
     if waiting := min(int(model.delay / task.dt), task.arrival // 2):
-        speeds, steps = Joints(problem.kinematics, velocity=True), 1 + np.arange(waiting)
+        speeds, steps = Joints(kinematics, velocity=True), 1 + np.arange(waiting)
         terms["waiting"] = Target("waiting", speeds, steps, np.zeros(n), WAITING_SPEED)
     for term in terms.values():
         term.calibrate(effort, unit=1.0)

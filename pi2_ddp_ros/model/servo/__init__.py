@@ -5,4 +5,4 @@ from .fit import identify_servo
 from .inverse import Inverse
 from .servo_model import ServoModel
 
-__all__ = ["ServoModel", "identify_servo", "repeatable_residual", "Inverse"]
+__all__ = ["Inverse", "ServoModel", "identify_servo", "repeatable_residual"]

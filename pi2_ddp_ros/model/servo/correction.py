@@ -35,7 +35,8 @@ def repeatable_residual(
     inertia = model.arm.mass_matrix(positions[0]).diagonal()
     noise = model.arm.sensors.noise[:n] * noise_gain(model.joints, inertia, frequencies, dt)
     low_pass = 1 / (1 + (frequencies[:, None] / bandwidth) ** 4)
-    deflection = model.deflection(MotionMeans.of(positions, dt))
+    wanted = MotionMeans.of(positions, dt)
+    deflection, wanted_friction = model.deflection(wanted), model.friction(wanted)
     fading = np.exp(-dt * np.arange(steps)[:, None] / START_FADING)
 
     for record in records:
@@ -44,12 +45,16 @@ def repeatable_residual(
         commands = sent(record)
         commands.x[0], torque = model.holding(measured[0])
         drive = model.drive(CommandMeans(commands, dt, torque))
-        # Where a joint stood, its friction may have been anything that holds it.
-        least, most = (drive - model.demand(motion, faster) for faster in (STANDSTILL, -STANDSTILL))
+        # Where a joint stood, its friction may have been anything that holds it. Of that, take
+        # what is nearest to the friction of the wanted motion.
+        left = drive - model.demand(motion)
+        friction = model.friction(motion)
+        least, most = (model.friction(motion, faster) for faster in (-STANDSTILL, STANDSTILL))
+        left += friction - np.clip(wanted_friction, least, most)
         # The answer to a start's error is large and brisk, and will not come again.
         start_error = np.abs(measured[0] - positions[0]).max() * fading
         trust = 1 / (1 + (start_error / model.residual) ** 2)
-        surprise = dct(trust * (np.clip(residual, least, most) - residual), axis=0, norm="ortho")
+        surprise = dct(trust * (left - residual), axis=0, norm="ortho")
         difference = dct(trust * (model.deflection(motion) - deflection), axis=0, norm="ortho")
         doubt = OVERSUBTRACTION * noise**2 + MODEL_ERROR**2 * smoothed_power(difference**2)
         wiener = np.maximum(1 - doubt / (smoothed_power(surprise**2) + 1e-300), 0)

@@ -101,8 +101,13 @@ class Inverse:
             return diags(weights[used], offsets[used], (size, size))
 
         poles = np.exp(-self.dt / time_constants)
-        lags, drive = convolution(np.poly(poles) / np.prod(1 - poles)), convolution(kernel, SPARE_STEPS)
+        lags, drive = (
+            convolution(np.poly(poles) / np.prod(1 - poles)),
+            convolution(kernel, SPARE_STEPS),
+        )
         smoothing = max(SMOOTHING_TIME / self.dt, LEAST_SMOOTHING) ** 2
         bends = convolution(smoothing * np.array([1.0, -2.0, 1.0]))
         weights = diags(np.r_[np.ones(self.steps), np.full(self.spare, AFTERWARDS**2)])
-        return bmat([[bends.T @ bends, None, drive.T], [None, weights, -lags.T], [drive, -lags, None]])
+        return bmat(
+            [[bends.T @ bends, None, drive.T], [None, weights, -lags.T], [drive, -lags, None]]
+        )

@@ -52,17 +52,20 @@ class ServoModel:
         q, dq, torque = commands.delayed(self.delay)
         return q + self.joints.lead * dq + self.joints.compliance * torque
 
-    def deflection(self, motion: MotionMeans, faster: float = 0.0) -> Array:
-        """What the right side (N, n) has beyond q + lead dq, with friction as if `faster`."""
+    def friction(self, motion: MotionMeans, faster: float = 0.0) -> Array:
+        """The deflection (N, n) by dry friction, were every speed `faster` by so much."""
+        return np.einsum("jnk,nk->jn", motion.friction(faster), self.joints.friction)
+
+    def deflection(self, motion: MotionMeans) -> Array:
+        """What the right side (N, n) has beyond q + lead dq."""
         joints = self.joints
-        friction = np.einsum("jnk,nk->jn", motion.friction(faster), joints.friction)
-        by_motion = joints.lag * motion.dq + joints.filtering * motion.ddq + friction
+        by_motion = joints.lag * motion.dq + joints.filtering * motion.ddq + self.friction(motion)
         by_load = joints.compliance * self.arm.body.torque(motion.signals)
         return by_motion + by_load + joints.sag * self.arm.robot.gravity(motion.q) + joints.offset
 
-    def demand(self, motion: MotionMeans, faster: float = 0.0) -> Array:
+    def demand(self, motion: MotionMeans) -> Array:
         """The right side (N, n)."""
-        return motion.q + self.joints.lead * motion.dq + self.deflection(motion, faster)
+        return motion.q + self.joints.lead * motion.dq + self.deflection(motion)
 
     def holding(self, q: Array) -> tuple[Array, Array]:
         """The set-point (2n,) and the torque (n,) that keep the arm at rest at positions q."""

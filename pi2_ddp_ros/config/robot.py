@@ -49,6 +49,11 @@ class RobotSettings(Section):
     acceleration_limit: Numbers | None = setting(
         None, numbers(0, above=True), "rad/s² or m/s². Default: none, since a URDF has none."
     )
+    torque_rate_limit: Numbers | None = setting(
+        None,
+        numbers(0, above=True),
+        "The fastest change of torque that the maker allows, one a motor, N·m/s or N/s.",
+    )
     deceleration_limit: Numbers | None = setting(
         None,
         numbers(0, above=True),

@@ -49,6 +49,7 @@ def excitation(problem: Problem, period: float, count: int, fading: float = FADE
         TOOL_TRAVEL / (np.linalg.norm(by_tool, axis=0) + 1e-12),
         2 * probing_speed(limits) / frequency,
         2 * np.minimum(ACCELERATION, by_torque) / frequency**2,
+        2 * limits.acceleration / frequency**2,
     ]
     travel, hemmed_in = _within_room(problem, robot.driven * np.min(sizes, axis=0), by_tool[2])
     # A joint with a stop close behind it first makes room for overshooting.

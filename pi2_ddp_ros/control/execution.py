@@ -6,7 +6,7 @@ from ..plants import BatchPlant
 from ..policy import Array, Rollouts, Trials
 from ..problem import Problem
 from ..safety.guard import Guard
-from ..safety.violations import passed_at_samples
+from ..safety.violations import accelerated_too_hard, passed_at_samples
 from .feedback import feedback, rate_limited
 from .following import Following
 from .supervised import CommissioningExecution, PolicyExecution, SupervisedExecution
@@ -15,6 +15,7 @@ from .supervised import CommissioningExecution, PolicyExecution, SupervisedExecu
 def score(problem: Problem, x: Array, u: Array, guarded: Array) -> Rollouts:
     """Cost and check the recorded motions."""
     violated = passed_at_samples(problem.arm, x)
+    violated |= [accelerated_too_hard(problem.robot.limits, each, problem.dt) for each in x]
     costs = problem.cost.step_costs(x, u)
     return Rollouts(x, u, costs, guarded, violated, np.zeros(len(x), bool), np.zeros(len(x)))
 

@@ -92,7 +92,11 @@ def intrusion(problem: Problem, x: Array, u: Array) -> Array:
     room = np.minimum(ends - limits.lower, limits.upper - ends).min(axis=0)
     q = stages.q + LOOK_AHEAD * stages.dq
     near = 1 - np.minimum(q - limits.lower, limits.upper - q) / room.clip(*POSITION_BAND)
-    shares = np.concatenate([stages.dq / limits.velocity, stages.torque / limits.effort], axis=-1)
+    ratings = [stages.dq / limits.velocity, stages.torque / limits.effort]
+    if np.isfinite(limits.acceleration).any():
+        from_rest = np.concatenate([x[..., :1, :], x], axis=-2)
+        ratings.append(limits.acceleration_shares(from_rest, problem.dt))
+    shares = np.concatenate(ratings, axis=-1)
     strained = np.abs(shares) / RATING_BAND - (1 / RATING_BAND - 1)
     return (near.clip(0) ** 2).sum(axis=-1) + (strained.clip(0) ** 2).sum(axis=-1)
 

@@ -65,6 +65,8 @@ def _part_of_the_way(problem: Problem, response: Response, part: float) -> tuple
 def _gentle(problem: Problem, response: Response, x: Array, u: Array) -> bool:
     """Whether the guard would let a much brisker motion through."""
     arm, n = problem.arm, problem.robot.n
+    if BRISKER * arm.robot.limits.acceleration_shares(x, problem.dt).max() > 1:
+        return False
     x = np.hstack([x[:-1, :n], x[:-1, n:] * BRISKER])
     u = response.load + BRISKER * (u - response.load)
     low, high = arm.torque_bounds(x[:, :n])

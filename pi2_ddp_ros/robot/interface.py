@@ -37,9 +37,7 @@ class Interface:
         """A rehearsal in real time is treated as the driver would be."""
         control, torque_rate = config.control, None
         with errors.caught():
-            if (limit := control.torque_rate_limit(config.own_clock)) is not None:
-                shares = vector("control.torque_rate", limit, robot.m)
-                torque_rate = shares * robot.limits.effort
+            torque_rate = _torque_rate(config, robot)
         plain = cls(
             control.motors_carry_gravity, torque_rate, config.own_clock, control.disturbance
         )
@@ -60,3 +58,14 @@ class Interface:
             if control.damping is not None:
                 damping = vector("control.damping", control.damping, robot.n)
         return replace(plain, kind="impedance", stiffness=stiffness, damping=damping)
+
+
+def _torque_rate(config: Config, robot: Robot) -> Array | None:
+    """The lower of the maker's limit and the user's. The former takes the place of the default."""
+    stated, rates = config.robot.torque_rate_limit, []
+    if stated is not None:
+        rates.append(vector("robot.torque_rate_limit", stated, robot.m))
+    shares = config.control.torque_rate_limit(config.own_clock and stated is None)
+    if shares is not None:
+        rates.append(vector("control.torque_rate", shares, robot.m) * robot.limits.effort)
+    return np.min(rates, axis=0) if rates else None

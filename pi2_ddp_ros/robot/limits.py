@@ -6,6 +6,10 @@ import numpy as np
 
 from ..policy import Array
 
+# s, over which a measured acceleration is averaged. Over less, what shows is friction taking hold,
+# a gear ringing and the sensors' noise.
+ACCELERATION_WINDOW = 0.06
+
 
 @dataclass(frozen=True)
 class Limits:

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..policy import Array
-from .limits import Limits
+from .limits import ACCELERATION_WINDOW, Limits
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Margins:
     clearance: float = 0.0  # m from obstacles, the floor, the box and other links
     velocity: Array | float = 0.0  # a share of each velocity limit
     effort: float = 0.0  # a share of the effort limit, and of the torque rate's
-    acceleration: float = 0.0  # a share of each acceleration limit
+    acceleration: Array | float = 0.0  # a share of each acceleration limit
 
     def __add__(self, other: Margins) -> Margins:
         sums = {name: margin + getattr(other, name) for name, margin in vars(self).items()}
@@ -62,4 +62,5 @@ def noise_margins(limits: Limits, noise: Array, horizon: float) -> Margins:
     """What keeps sensor noise (2n,) from setting off a guard that looks `horizon` s ahead."""
     position, velocity = np.split(NOISE_DEVIATIONS * noise, 2)
     share = np.minimum(velocity / limits.velocity, MOST_FOR_NOISE)
-    return Margins(stops=position + horizon * velocity, velocity=share)
+    sudden = np.minimum(velocity / (ACCELERATION_WINDOW * limits.acceleration), MOST_FOR_NOISE)
+    return Margins(stops=position + horizon * velocity, velocity=share, acceleration=sudden)

@@ -11,6 +11,8 @@ from .set_points import ending_at_rest
 START_SLACK = 0.1  # rad or m between the reference's first position and the arm's
 START_SPEED = 0.5  # rad/s or m/s
 SLACK = 0.02  # rad or m past a limit or a clearance, which is left to the guard
+RATING_SLACK = 1.1  # times a velocity or acceleration limit, likewise
+ROUNDING = 1e-6  # of a limit
 LARGEST_NUMBER = 1e100  # products of two stay finite
 
 
@@ -48,7 +50,9 @@ def admit(problem: Problem, trial: Trials, *, resettable: bool) -> None:
             f"found positions {first[:n].round(3).tolist()} at speeds {first[n:].round(3).tolist()}"
         )
     _require_inside(problem, trial.x_ref[0])
-    if trial.set_points is not None:
+    if trial.set_points is None:
+        _require_gradual(problem, trial.x_ref[0], "it passes", RATING_SLACK)
+    else:
         _require_followable(problem, SetPoints(trial.set_points[0], trial.u_ff[0]))
 
 
@@ -63,7 +67,20 @@ def _require_followable(problem: Problem, set_points: SetPoints) -> None:
         raise ValueError(
             f"its set-points pass a position or velocity limit at step {passed.argmax()}"
         )
+    # The positions alone decide a position arm's acceleration, whatever the velocities say.
+    for states in x, mean_speeds:
+        _require_gradual(problem, states, "its set-points pass", 1 + ROUNDING)
     _require_inside(problem, x)
+
+
+def _require_gradual(problem: Problem, x: Array, subject: str, most: float) -> None:
+    shares = problem.robot.limits.acceleration_shares(x, problem.dt)
+    if shares.max(initial=0) > most:
+        step, joint = np.unravel_index(shares.argmax(), shares.shape)
+        raise ValueError(
+            f"{subject} the acceleration limit of {problem.robot.joint_names[joint]} at step "
+            f"{step}, by {shares.max() - 1:.0%}"
+        )
 
 
 def _require_inside(problem: Problem, x_ref: Array) -> None:
@@ -73,7 +90,7 @@ def _require_inside(problem: Problem, x_ref: Array) -> None:
         limits,
         lower=limits.lower - SLACK,
         upper=limits.upper + SLACK,
-        velocity=1.1 * limits.velocity,
+        velocity=RATING_SLACK * limits.velocity,
     )
     if (passed := wider.passed(x_ref)).any():
         raise ValueError(f"it passes a position or velocity limit at step {passed.argmax()}")

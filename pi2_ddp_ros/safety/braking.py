@@ -42,6 +42,7 @@ class BrakingModel:
     motor_mobility: Array  # (R, m, m) the motors' rows of the mobility
     low: Array  # (R, m) the least torque
     high: Array  # (R, m) the greatest
+    acceleration_limit: Array  # (R, n)
 
     @classmethod
     def at(cls, arm: Arm, model: RigidBodyModel, x: Array) -> BrakingModel:
@@ -59,6 +60,7 @@ class BrakingModel:
             motor_mobility=inverse[:, motors[:, None], motors],
             low=low,
             high=high,
+            acceleration_limit=np.broadcast_to(arm.robot.limits.acceleration, q.shape),
         )
 
     def __getitem__(self, rows: Array | slice) -> BrakingModel:
@@ -91,7 +93,9 @@ class BrakingModel:
         hindrance = np.maximum(-np.sign(momentum) * self.bias, 0)
         spare = np.maximum(available - hindrance, LEAST_SPARE * (self.high - self.low))
         times = momentum / (BRAKING_SHARE * spare)
-        return np.linalg.norm(times, PEAK_NORM, axis=-1, keepdims=True)
+        by_torques = np.linalg.norm(times, PEAK_NORM, axis=-1, keepdims=True)
+        by_limit = (np.abs(dq) / self.acceleration_limit).max(axis=-1, keepdims=True)
+        return np.maximum(by_torques, by_limit)
 
 
 def _times(matrices: Array, vectors: Array) -> Array:

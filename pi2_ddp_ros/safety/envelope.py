@@ -84,6 +84,11 @@ class Envelope:
         deviation = (horizon / 2 + self.braking_time) * dq_error + sway
 
         speeds = np.concatenate([end_dq + dq_error, dq_error - end_dq], axis=-1)
+        limits = self.arm.robot.limits
+        if limits.slows_near_stops.any():  # what a limit loses there counts as speed
+            speeds += np.tile(limits.velocity, 2) - np.concatenate(
+                limits.top_speeds(end_q), axis=-1
+            )
         return Outlook(speeds, checkpoints, deviation)
 
     def speed_slack(self, outlook: Outlook, margin: Array | float) -> Array:

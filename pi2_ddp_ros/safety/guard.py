@@ -90,7 +90,9 @@ class Guard:
 
     def _near_a_limit(self, history: History, x: Array, u: Array, spare: Array) -> Array:
         """A quick test, with bounds in place of dynamics, that passes arms far from every limit."""
-        if self.arm.clearances or self.envelope.model is not self.arm.robot:
+        limits = self.arm.robot.limits
+        stated = np.isfinite(limits.acceleration).any() or limits.slows_near_stops.any()
+        if stated or self.arm.clearances or self.envelope.model is not self.arm.robot:
             return np.ones(len(x), bool)
         robot, envelope = self.arm.robot, self.envelope
         most_inertia, most_mobility = robot.inertia_bounds

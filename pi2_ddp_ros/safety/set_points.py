@@ -38,8 +38,7 @@ def rigid_torques(arm: Arm, dt: float, x: Array) -> Array:
 
 def _stopping_time(arm: Arm, x: Array) -> float:
     dq = x[arm.robot.n :]
-    by_torques = BrakingModel.at(arm, arm.robot, x[None]).stopping_time(dq[None])[0, 0]
-    return float(max(by_torques, *(np.abs(dq) / arm.robot.limits.acceleration)))
+    return float(BrakingModel.at(arm, arm.robot, x[None]).stopping_time(dq[None])[0, 0])
 
 
 def _ending_at(arm: Arm, dt: float, set_points: SetPoints, q: Array, steps: int) -> SetPoints:

@@ -7,12 +7,13 @@ import numpy as np
 from ..config import Config
 from ..control.commissioning import commissioning_trial
 from ..errors import ConfigError
-from ..policy import Cause, Rollouts, Trials
+from ..policy import Array, Cause, Rollouts, Trials
 from ..problem import Problem
 from ..results.journal import End
 from ..safety.diagnosis import OTHERWISE, STOP_REASONS, diagnosis
 from ..safety.measurement import SURE, measure, stride
 from ..safety.response import Response
+from ..safety.violations import accelerated_too_hard, passed_at_samples
 
 MOST_COMMISSIONINGS = 3  # a short rollout may end before every joint has broken free
 LEAST_SAMPLES = 8  # in fewer, a torque cannot be told from its delay
@@ -56,13 +57,25 @@ class Precautions:
         """Return the response, if it is new and the learner is to go on with it."""
         self.since_abort += len(rollouts)
         known = self.response
-        if self.on_an_arm and rollouts.violated.any():
-            self._after_a_violation(rollouts[rollouts.violated])
+        if self.on_an_arm and (endangered := self._endangered(rollouts)).any():
+            self._after_a_violation(rollouts[endangered])
         elif rollouts.cause.any():
             self._after_an_abort(rollouts[rollouts.cause > 0])
         elif trials.commissioning and not rollouts.spoiled[0]:
             self._measure(rollouts)
         return None if self.due or self.end or self.response is known else self.response
+
+    def _endangered(self, rollouts: Rollouts) -> Array:
+        """Which rollouts passed a limit, unless it was that on the acceleration alone.
+
+        A joint that breaks free of its friction can pass that one, with the arm well in hand.
+        """
+        problem = self.problem
+        sudden = [accelerated_too_hard(problem.robot.limits, x, problem.dt) for x in rollouts.x]
+        if not any(sudden):
+            return rollouts.violated
+        otherwise = (rollouts.cause == Cause.LIMIT) | passed_at_samples(problem.arm, rollouts.x)
+        return np.where(sudden, otherwise, rollouts.violated)
 
     def _after_a_violation(self, violated: Rollouts) -> None:
         self._stop(Cause.LIMIT, self._nearest_a_limit(violated))

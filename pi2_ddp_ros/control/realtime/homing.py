@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...policy import Array
-from ...robot import Clearance
+from ...robot import Clearance, Limits
 from ...robot.arm import Arm
 from ...task.paths import detour, least_distance
 from .interlock import Fault
@@ -16,6 +16,8 @@ ROOM = 0.02  # m or rad to spare for tracking errors, where the ends have it
 DEEPER = 1e-3  # m by which an arm inside a clearance may go further in, for the sensors' noise
 FASTEST = 3.0  # rad/s; a higher velocity limit does not make homing faster
 TORQUE_SHARE = 0.15  # of the effort limits for accelerating, which leaves most to the feedback
+STATED_SHARE = 0.5  # of the acceleration limits, and of the velocity limits near a stop
+CREEPING = 0.02  # rad/s, for the last of the way to a start where the limit is no speed at all
 SHORTEST = 0.3  # s, several time constants of the servo
 PEAK_SPEED, PEAK_ACCELERATION = 1.875, 5.77  # of minimum jerk, over a unit way in a unit time
 
@@ -37,7 +39,9 @@ class Trajectory:
         torques = accelerations @ np.abs(arm.robot.mass_matrix(path[[0, -1]])).max(axis=0)
         for_speed = (speeds / (speed * np.minimum(limits.velocity, FASTEST))).max()
         for_torque = np.sqrt((torques / (TORQUE_SHARE * limits.effort)).max())
-        self.duration = max(shortest, for_speed, for_torque)
+        for_acceleration = np.sqrt((accelerations / (STATED_SHARE * limits.acceleration)).max())
+        for_stops = _time_near_stops(limits, path, tangents)
+        self.duration = max(shortest, for_speed, for_torque, for_acceleration, for_stops)
 
     def at(self, time: float) -> tuple[Array, Array, Array]:
         """Position, velocity and acceleration."""
@@ -49,6 +53,16 @@ class Trajectory:
         i = min(int(place), len(self.path) - 2)
         q, tangent, curvature = self.table[i] + (place - i) * (self.table[i + 1] - self.table[i])
         return q, tangent * ds, tangent * dds + curvature * ds**2
+
+
+def _time_near_stops(limits: Limits, path: Array, tangents: Array) -> float:
+    """The duration that keeps velocity limits which fall towards the stops."""
+    t = np.linspace(0, 1, POINTS)
+    way, pace = t**3 * (10 - 15 * t + 6 * t * t), 30 * (t * (1 - t)) ** 2
+    pace_at_points = np.interp(np.linspace(0, 1, len(path)), way, pace)
+    allowed = STATED_SHARE * np.where(tangents > 0, *limits.top_speeds(path))
+    times = pace_at_points[:, None] * np.abs(tangents) / np.maximum(allowed, CREEPING)
+    return float((times * limits.slows_near_stops).max())
 
 
 class Shuttle:

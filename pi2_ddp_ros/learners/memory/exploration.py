@@ -15,6 +15,7 @@ from ...problem import Problem
 DITHER_TORQUE = 0.08  # of the effort limit
 DITHER_TORQUE_RATE = 0.15  # of the limit on the torque rate
 DITHER_VELOCITY = 0.035  # of the velocity limit
+DITHER_ACCELERATION = 0.07  # of the acceleration limit
 DITHER_POSITION = 0.008  # rad or m
 # Its highest frequency stays below the resonance of a geared arm, with eight steps to a period.
 HIGHEST_FREQUENCY = 35.0  # rad/s
@@ -44,6 +45,7 @@ def dithered(
         most_torque = np.minimum(most_torque, DITHER_TORQUE_RATE * rate / frequency)
     torque_per_acceleration = np.abs(inertia).mean(axis=0) + 1e-12
     most_ddq = (most_torque[:, None] / torque_per_acceleration).min(axis=0)
+    most_ddq = np.minimum(most_ddq, DITHER_ACCELERATION * limits.acceleration)
     most_dq = DITHER_VELOCITY * limits.velocity
     scales = [most_ddq / _rms(ddq), most_dq / _rms(dq), DITHER_POSITION / _rms(q)]
     scale = size * np.min(scales, axis=0)

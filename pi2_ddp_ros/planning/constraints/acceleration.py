@@ -18,5 +18,5 @@ class Acceleration(Constraint):
         most_change = limit[limited] * self.task.dt
         share = (motion.dq - motion.previous_dq)[:, limited] / most_change
         by_z = (motion.dq_by_z - motion.previous_dq_by_z)[limited] / most_change[:, None]
-        most = 1 - self.margins.acceleration
+        most = 1 - np.broadcast_to(self.margins.acceleration, limit.shape)[limited]
         return [Slack.of_states(most - share, -by_z), Slack.of_states(most + share, by_z)]

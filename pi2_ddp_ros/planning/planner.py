@@ -61,13 +61,19 @@ class Planner:
         inertia = best.model.inertia[..., robot.motors]
         if np.linalg.eigvalsh(inertia + inertia.swapaxes(1, 2)).min() <= 0:
             return Status.INDEFINITE, ""
-        candidate = Candidate(best.motion)
-        for kind in self.constraints:
-            constraint = kind(self.envelope, task, PLAN)
-            slacks = constraint.linearize(candidate)
-            if any((slack.value < -constraint.tolerance).any() for slack in slacks):
-                return Status.INFEASIBLE, constraint.name
+        if not best.feasible and (violated := self._violated(task, best.motion)):
+            return Status.INFEASIBLE, violated
         allowed = np.repeat([POSITION_DEFECT, VELOCITY_DEFECT], robot.n)
         if (np.abs(best.model.defects) > allowed).any():
             return Status.INCONSISTENT, ""
         return Status.SOUND, ""
+
+    def _violated(self, task: Task, motion: Motion) -> str:
+        """The name of a constraint that is not kept even with the least margins."""
+        candidate = Candidate(motion)
+        for kind in self.constraints:
+            constraint = kind(self.envelope, task, PLAN)
+            slacks = constraint.linearize(candidate)
+            if any((slack.value < -constraint.tolerance).any() for slack in slacks):
+                return constraint.name
+        return ""

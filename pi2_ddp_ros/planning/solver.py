@@ -46,6 +46,10 @@ class Iterate:
         """How far each equation of the dynamics, and then each constraint, is from holding."""
         return np.r_[np.abs(self.model.defects).ravel(), np.maximum(-self.slack.value, 0).ravel()]
 
+    @property
+    def feasible(self) -> bool:
+        return bool(self.slack.value.min() > -FEASIBLE)
+
     def merit(self, penalties: Array) -> float:
         return self.objective + float(penalties @ self.violations)
 
@@ -91,9 +95,7 @@ class Solver:
             size, gain, best = self._line_search(best, step, penalties, negligible)
             damping = _next_damping(damping, size)
             # What is left of the violations is to be worth no more than a few negligible gains.
-            feasible = (
-                best.slack.value.min() > -FEASIBLE and penalties @ best.violations < 10 * negligible
-            )
+            feasible = best.feasible and penalties @ best.violations < 10 * negligible
             if feasible and (abs(gain) < size * negligible or restoring_steps):
                 break
         return best

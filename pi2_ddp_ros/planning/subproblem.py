@@ -15,6 +15,7 @@ from .riccati import Solution, riccati
 # of 100 then leaves a violation of 1e-5.
 STIFFNESS = 1e7
 ACTIVE_SET_TRIES = 8  # a warm start needs two or three; more are likely to be a cycle
+FEW_ROWS = 4  # if more than these are guessed wrongly, and more with each try, it is a cycle
 # The interior-point method's.
 ITERATIONS = 40  # it needs about 15
 FIRST_SLACK = 0.02  # the least, so as to begin well inside
@@ -63,14 +64,31 @@ class Subproblem:
 
     def solve(self, multipliers: Array) -> tuple[Solution, Array]:
         """Return the solution and the rows' multipliers, given a guess of the multipliers."""
-        active = multipliers > 0
+        active, wrong_before = multipliers > 0, np.inf
+        near = active.any(axis=0)  # the rows that matter at some stage
         for _ in range(ACTIVE_SET_TRIES):
             solution = self._pass(STIFFNESS * active, np.zeros(active.shape))
             slack = self._slack(solution)
-            if np.all((slack < 0) == active):
+            if not (wrong := np.count_nonzero((slack < 0) != active)):
                 return solution, np.where(active, -STIFFNESS * slack, 0)
             active = slack < 0
-        return self.interior_point(multipliers)
+            near |= active.any(axis=0)
+            if wrong > max(wrong_before, FEW_ROWS):
+                break
+            wrong_before = wrong
+        return self._with_rows(near, multipliers)
+
+    def _with_rows(self, near: Array, guess: Array) -> tuple[Solution, Array]:
+        """Solve with these rows alone, and take in any other that is then violated."""
+        multipliers = np.zeros(guess.shape)
+        while True:
+            part = Subproblem(self.hessians, self.transitions, self.rows[:, near])
+            solution, multipliers[:, near] = part.interior_point(guess[:, near])
+            self.passes += part.passes
+            missed = (self._slack(solution) < 0).any(axis=0) & ~near
+            if not missed.any():
+                return solution, multipliers
+            near = near | missed
 
     def interior_point(self, guess: Array) -> tuple[Solution, Array]:
         """Primal-dual path following: slower than a good guess, but it needs none."""
@@ -105,7 +123,7 @@ class Subproblem:
     def _pass(self, weights: Array, pull: Array) -> Solution:
         """Solve with weights * slack² / 2 - pull * slack added for each row."""
         self.passes += 1
-        used = np.flatnonzero(weights.any(axis=0))
+        used: Array | slice = slice(None) if weights.all() else weights.any(axis=0)
         rows = self.rows[:, used]
         hessians = self.hessians + rows.swapaxes(1, 2) @ (weights[:, used, None] * rows)
         gradient = (pull[:, None, used] @ rows)[:, 0]

@@ -71,10 +71,11 @@ class CanStop(Constraint):
     def _distances(self, nudged: Outlook) -> list[Slack]:
         envelope, braked, slacks = self.envelope, self.envelope.braked, []
         deviation = envelope.distance_deviation(nudged)
-        for checkpoints in nudged.checkpoints:
-            distances, by_q = envelope.linearize_distances(checkpoints[0])
+        deviation_by_z = _slopes(deviation)
+        at_checkpoints = envelope.linearize_distances(nudged.checkpoints[:, 0])
+        for checkpoints, distances, by_q in zip(nudged.checkpoints, *at_checkpoints, strict=True):
             slack = distances - deviation[0] - self.required
-            by_z = by_q @ _slopes(checkpoints) - _slopes(deviation)
+            by_z = by_q @ _slopes(checkpoints) - deviation_by_z
             slacks.append(Slack.of_steps(slack[:, braked], by_z[:, braked]))
         return slacks
 

@@ -26,16 +26,19 @@ class Slack:
     @classmethod
     def of_states(cls, value: Array, jacobian: Array) -> Slack:
         """From values (N+1, k). The start is given, so it is exempt."""
-        jacobian = np.broadcast_to(jacobian, (*value.shape, jacobian.shape[-1]))
-        return cls(np.r_[np.ones_like(value[:1]), value[1:]], np.r_[0 * jacobian[:1], jacobian[1:]])
+        return cls._exempting(0, value, jacobian)
 
     @classmethod
     def of_steps(cls, value: Array, jacobian: Array) -> Slack:
         """From values (N+1, k). No step follows the final state, so it is exempt."""
-        jacobian = np.broadcast_to(jacobian, (*value.shape, jacobian.shape[-1]))
-        return cls(
-            np.r_[value[:-1], np.ones_like(value[:1])], np.r_[jacobian[:-1], 0 * jacobian[:1]]
-        )
+        return cls._exempting(-1, value, jacobian)
+
+    @classmethod
+    def _exempting(cls, stage: int, value: Array, jacobian: Array) -> Slack:
+        slack = cls(value.copy(), np.empty((*value.shape, jacobian.shape[-1])))
+        slack.jacobian[:] = jacobian
+        slack.value[stage], slack.jacobian[stage] = 1, 0
+        return slack
 
     @classmethod
     def join(cls, parts: Sequence[Slack]) -> Slack:

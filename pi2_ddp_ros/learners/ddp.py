@@ -58,7 +58,7 @@ class Ddp(Learner):
     def policy(self) -> Policy:
         arm, task = self.problem.arm, self.problem.task
         planner = Planner(arm, self.dynamics, Envelope(arm, task.dt), termination=THOROUGHLY)
-        plan = shortest_plan(planner, task) if task.shortest else planner.plan(task)
+        plan = shortest_plan(arm.robot, planner.plan, task) if task.shortest else planner.plan(task)
         task = task.lasting(len(plan.motion.u))
         if not plan.sound:
             raise SessionError(plan.describe())

@@ -1,13 +1,10 @@
 """How many steps a learner's next motion has, where the task asks for the shortest."""
 
 import math
-from collections.abc import Callable
 
 from ..model import Motion
-from ..planning import Planner
-from ..planning.shortest import shortest_plan, stretched
+from ..planning.shortest import Planning, shortest_plan, stretched
 from ..problem import Problem
-from ..task.task import Task
 
 FAILURES = 2  # checks in a row, after which a duration is too short; one may be mended by learning
 FIRST_SLOWING = 0.1  # of the motion's steps, added after that; it doubles each time
@@ -27,18 +24,14 @@ class Pace:
         self.proven_steps = math.inf  # the fewest of a check that succeeded
         self.failures, self.slowing = 0, FIRST_SLOWING
 
-    def choose(
-        self, planner: Planner, near: Motion, hedge: Callable[[Task], Task] = lambda task: task
-    ) -> Motion:
+    def choose(self, planning: Planning, near: Motion) -> Motion:
         """Set `problem` for the next plan, and return the true motion to plan from.
 
-        The planner's model must hold for any duration, so it has no correction along one motion.
+        The model must hold for any duration, so it can have no correction along one motion.
         """
-        if not self.asked.task.shortest:
-            return near
         # After a failure it is not the time to go faster.
         fewest = max(self.fewest_steps, self.problem.steps if self.failures else 0)
-        plan = shortest_plan(planner, self.asked.task, near, fewest, hedge)
+        plan = shortest_plan(self.asked.robot, planning, self.asked.task, near, fewest)
         steps = int(min(len(plan.motion.u), self.proven_steps))
         if steps != self.problem.steps:
             self.problem, self.failures = self.asked.lasting(steps), 0

@@ -1,8 +1,8 @@
 """Constrained DDP on a model of the arm, learned or true."""
 
 from .gains import tracking_gains
-from .plan import Plan, Status
+from .plan import NoSoundPlan, Plan, Status
 from .planner import Planner
 from .solver import Termination
 
-__all__ = ["Plan", "Planner", "Status", "Termination", "tracking_gains"]
+__all__ = ["NoSoundPlan", "Plan", "Planner", "Status", "Termination", "tracking_gains"]

@@ -16,6 +16,10 @@ class Status(Enum):
     INCONSISTENT = "is no motion that the model can make"
 
 
+class NoSoundPlan(Exception):
+    """Its text says what was wrong with the last one."""
+
+
 @dataclass(frozen=True)
 class Plan:
     motion: Motion

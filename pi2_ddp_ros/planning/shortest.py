@@ -14,10 +14,13 @@ from ..costs.obstacle import KeepAway
 from ..errors import ConfigError
 from ..model import Motion
 from ..policy import Array
+from ..robot import Robot
 from ..task.shortest import time_scale
 from ..task.task import Task
 from .plan import Plan
-from .planner import Planner
+
+# Plans a task of a given duration from a warm start, as `Planner.plan` does. It may add terms.
+Planning = Callable[[Task, Motion | None], Plan]
 
 # Of each tolerance, what a plan may use; the rest is the arm's. The second serves where no duration
 # allows the first, as with a goal inside a margin.
@@ -28,24 +31,20 @@ FIRST_STRIDE, MOST_STRIDE = 0.1, 0.2
 
 
 def shortest_plan(
-    planner: Planner,
-    task: Task,
-    near: Motion | None = None,
-    fewest_steps: int = 0,
-    hedge: Callable[[Task], Task] = lambda task: task,
+    robot: Robot, plan: Planning, task: Task, near: Motion | None = None, fewest_steps: int = 0
 ) -> Plan:
     """The quickest plan that meets the tolerances, or else the plan of the first duration tried.
 
     `task.shortest` must hold. The search begins at the duration of `near`, or of the task's first
-    motion. `hedge` may add terms to the task of each duration.
+    motion.
     """
     steps = max(task.steps if near is None else len(near.u), fewest_steps)
     warm = None if near is None else stretched(near, task, steps)
-    first = planner.plan(hedge(task.lasting(steps)), warm)
+    first = plan(task.lasting(steps), warm)
     for share in TOLERANCE_SHARES:
-        search = Search(planner, task, hedge, share, fewest_steps)
-        if plan := search.lengthened(first):
-            return search.shortened(plan)
+        search = Search(robot, plan, task, share, fewest_steps)
+        if long_enough := search.lengthened(first):
+            return search.shortened(long_enough)
     return first
 
 
@@ -53,9 +52,9 @@ def shortest_plan(
 class Search:
     """A motion's legs are the steps between its start, its untimed via-points and its arrival."""
 
-    planner: Planner
+    robot: Robot
+    plan: Planning
     task: Task
-    hedge: Callable[[Task], Task]
     tolerance_share: float
     fewest_steps: int
 
@@ -83,7 +82,7 @@ class Search:
 
     def _at_a_limit(self, plan: Plan) -> tuple[Plan, int]:
         """The plan sped up until it meets a limit, and the steps that may then be to spare."""
-        robot, motion, legs = self.planner.arm.robot, plan.motion, self._legs(plan)
+        robot, motion, legs = self.robot, plan.motion, self._legs(plan)
         scale = time_scale(robot, motion.x[:, robot.n :], motion.u, self.task.dt, share=1.0)
         if scale > 1 - FIRST_STRIDE:
             return plan, 1
@@ -114,10 +113,10 @@ class Search:
         if legs.min() < 1 or steps < self.fewest_steps:
             return None
         try:
-            task = self.hedge(self.task.lasting(steps))
+            task = self.task.lasting(steps)
         except ConfigError:  # a term names a later time
             return None
-        plan = self.planner.plan(task, _retimed(plan.motion, task, self._legs(plan), legs))
+        plan = self.plan(task, _retimed(plan.motion, task, self._legs(plan), legs))
         return plan if self._meets(plan) else None
 
     def _meets(self, plan: Plan) -> bool:

@@ -65,11 +65,11 @@ class Subproblem:
     def solve(self, multipliers: Array) -> tuple[Solution, Array]:
         """Return the solution and the rows' multipliers, given a guess of the multipliers."""
         active, wrong_before = multipliers > 0, np.inf
-        near = active.any(axis=0)  # the rows that matter at some stage
+        near = np.asarray(active.any(axis=0))  # the rows that matter at some stage
         for _ in range(ACTIVE_SET_TRIES):
             solution = self._pass(STIFFNESS * active, np.zeros(active.shape))
             slack = self._slack(solution)
-            if not (wrong := np.count_nonzero((slack < 0) != active)):
+            if not (wrong := float(np.sum((slack < 0) != active))):
                 return solution, np.where(active, -STIFFNESS * slack, 0)
             active = slack < 0
             near |= active.any(axis=0)
@@ -123,7 +123,7 @@ class Subproblem:
     def _pass(self, weights: Array, pull: Array) -> Solution:
         """Solve with weights * slack² / 2 - pull * slack added for each row."""
         self.passes += 1
-        used: Array | slice = slice(None) if weights.all() else weights.any(axis=0)
+        used = np.flatnonzero(weights.any(axis=0))
         rows = self.rows[:, used]
         hessians = self.hessians + rows.swapaxes(1, 2) @ (weights[:, used, None] * rows)
         gradient = (pull[:, None, used] @ rows)[:, 0]

@@ -3,11 +3,11 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import partial
 
 import numpy as np
 
 from ...model import DataSet, LearnedDynamics, Motion, Record, identify
+from ...planning import NoSoundPlan
 from ...policy import Array, Policy, Rollouts, Trials
 from ...problem import Problem
 from ...robot.margins import EXPLORING, PLAN, WARMING_UP, Margins
@@ -17,7 +17,7 @@ from ..pace import Pace
 from .exploration import detour, dithered
 from .hedging import hedged
 from .opening import opening_policy
-from .proposal import NoSoundPlan, Proposal, Proposer, counted_cost
+from .proposal import Proposal, Proposer, counted_cost
 from .settings import MemorySettings
 
 PATIENCE = 4  # checks in a row that gain nothing
@@ -172,7 +172,8 @@ class MemoryLearner(Learner):
     def _judge(self, policy: Policy, motion: Motion, *, guarded: bool) -> None:
         progress, cost = self.progress, counted_cost(self.problem, motion)
         progress.idle_checks += 1
-        met = all(miss.met for miss in self.problem.misses(motion.x))
+        true = self.proposal.dynamics.true_motion(motion) if self.proposal else motion
+        met = all(miss.met for miss in self.problem.misses(true.x))
         self.pace.tell(len(motion.u), succeeded=met and not guarded)
         if guarded:
             return
@@ -203,8 +204,8 @@ class MemoryLearner(Learner):
 
     def _choose_duration(self, dynamics: LearnedDynamics, near: Motion) -> Motion:
         proposer, steps = self._proposer(dynamics), self.pace.problem.steps
-        hedge = partial(hedged, latency=proposer.envelope.latency)
-        near = self.pace.choose(proposer.planner(self._margins), near, hedge)
+        planner, latency = proposer.planner(self._margins), proposer.envelope.latency
+        near = self.pace.choose(lambda task, warm: planner.plan(hedged(task, latency), warm), near)
         if len(near.u) != steps:  # costs of two durations do not compare
             self.progress.best_cost, self.progress.idle_checks = np.inf, 0
         return near

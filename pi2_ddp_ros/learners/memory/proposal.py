@@ -8,7 +8,7 @@ from ...costs import Stages
 from ...costs.target import Target
 from ...model import DataSet, LearnedDynamics, Motion
 from ...model.signals import rms
-from ...planning import Plan, Planner, Termination, tracking_gains
+from ...planning import NoSoundPlan, Plan, Planner, Termination, tracking_gains
 from ...planning.objective import negligible_cost
 from ...policy import Array, Policy
 from ...problem import Problem
@@ -41,10 +41,6 @@ class Proposal:
     @property
     def trusted(self) -> bool:
         return self.torque_std < MOST_TORQUE_STD
-
-
-class NoSoundPlan(Exception):
-    """Its text says what was wrong with the last one."""
 
 
 def counted_cost(problem: Problem, motion: Motion) -> float:

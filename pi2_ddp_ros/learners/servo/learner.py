@@ -8,16 +8,17 @@ from ...control.feedback import as_commanded
 from ...model import DataSet, Motion, Record
 from ...model.servo import identify_servo
 from ...model.signals import rms
-from ...planning import Plan
+from ...planning import NoSoundPlan, Plan
 from ...planning.guess import standing
 from ...policy import Array, Policy, Rollouts, Trials
 from ...problem import Problem
 from ...robot.margins import FIRST_CHECK, PLAN, Margins, opening_margins
+from ...task.task import Task
 from ..learner import Learner
 from ..memory.exploration import dithered
 from ..memory.hedging import asks_by_tolerances
 from ..memory.learner import DIVERGED
-from ..memory.proposal import LEAST_GAIN, LEAST_GAIN_IN_EFFORT, NoSoundPlan, counted_cost
+from ..memory.proposal import LEAST_GAIN, LEAST_GAIN_IN_EFFORT, counted_cost
 from ..memory.settings import MemorySettings
 from ..pace import Pace
 from .proposal import BANDWIDTH, Proposer
@@ -147,8 +148,12 @@ class ServoLearner(Learner):
     def _replan(self, near: Motion | None = None, *, settled: bool = False) -> None:
         """If no plan is sound, the last one is kept. If there is none, it gives up."""
         problem, proposer = self.problem, self.proposer
-        if near:
-            near = self.pace.choose(proposer.planner(self.margins), near, proposer.followable)
+
+        def plan(task: Task, warm: Motion | None) -> Plan:
+            return proposer.planner(self.margins).plan(proposer.followable(task), warm)
+
+        if near and problem.task.shortest:
+            near = self.pace.choose(plan, near)
         steady = settled and asks_by_tolerances(problem.task) and not problem.task.shortest
         try:
             self.plan = proposer.plan(self.margins, near, STEADY if steady else 0.0)

@@ -10,14 +10,13 @@ import numpy as np
 
 from ...model import LearnedDynamics, Motion, Record
 from ...model.servo import Inverse, ServoModel, repeatable_residual
-from ...planning import Plan, Planner, Termination
+from ...planning import NoSoundPlan, Plan, Planner, Termination
 from ...policy import Array, Policy
 from ...problem import Problem
 from ...robot.margins import Margins
 from ...safety.envelope import Envelope
 from ...safety.set_points import within_limits
 from ...task.task import Task
-from ..memory.proposal import NoSoundPlan
 from .feedback import feedback_gains
 from .path_tolerance import path_tolerance
 from .smoothing import rise_time, smoothed

@@ -26,7 +26,13 @@ from .task.task import Task
 __all__ = ["Miss", "Problem"]
 
 # They say which joints there are, so without them nothing else can be checked.
-JOINT_SETTINGS = ("robot.urdf", "robot.xacro_arguments", "robot.joints", "robot.passive")
+JOINT_SETTINGS = (
+    "robot.urdf",
+    "robot.xacro_arguments",
+    "robot.joint_limits",
+    "robot.joints",
+    "robot.passive",
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +57,7 @@ class Problem:
             arm = _build_arm(config, errors) if arm is None else _reuse_arm(config, arm)
             arm = replace(arm, interface=Interface.read(config, arm.robot, errors))
             arm, task, cautions = read_task(config, arm, errors)
-            problem = cls(arm, task, tuple(cautions))
+            problem = cls(arm, task, (*arm.cautions, *cautions))
             if simulated:
                 check_simulation(config, arm.robot, task, errors)
         errors.raise_any(str(config.path))

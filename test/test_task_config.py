@@ -70,7 +70,7 @@ def test_other_spellings_give_the_same_config(load, content):
         ("task: !!python/object/apply:os.getcwd []", "not valid YAML"),
         (BOMB, "aliases expanded"),
         ("task: &a {goal: *a}", "aliases expanded"),
-        ("task: " + "[" * 5000, "nested deeper"),
+        ("task: " + "[" * 5000, "nest"),
         (CLEAN + "#" * 100_000, "larger than the limit"),
     ],
     ids=lambda value: str(value)[-20:],

@@ -105,7 +105,7 @@ def test_init_writes_a_config_that_learns_from_anywhere_and_overwrites_nothing(
     Path("my arm.urdf").write_text(chain(joint="").replace('name="b"', 'name="b: #no"'))
     assert main(["init", "my arm.urdf", "--out", "tasks/arm.yaml"]) == 0
     text = Path("tasks/arm.yaml").read_text()
-    assert text.count("# ASSUMED") == 4 and len(text.splitlines()) < 30
+    assert text.count("# ASSUMED") == 5 and len(text.splitlines()) < 30
     assert main(["init", "puma560", "--out", "tasks/arm.yaml"]) == 2
     assert Path("tasks/arm.yaml").read_text() == text
     monkeypatch.chdir("tasks")

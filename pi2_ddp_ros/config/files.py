@@ -1,23 +1,50 @@
 """Finding and reading the files that a config names."""
 
 import os
-import sys
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import ConfigError
+from .packages import package_folders
+
+MESH_LEVELS = 3  # folders, from a URDF's own upwards, below which its meshes are looked for
 
 
 def locate(name: str, folder: Path) -> Path:
     """The path that a `package://` URI, or a path relative to `folder`, stands for."""
+    name = name.removeprefix("file://")
     if not name.startswith("package://"):
-        return folder / os.path.expanduser(name.removeprefix("file://"))
-    inside = name.removeprefix("package://")
-    ament = filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep))
-    shares = [Path(prefix, "share") for prefix in (*ament, sys.prefix)]
-    shares += [Path(entry, "cmeel.prefix", "share") for entry in sys.path]
-    shares += folder.absolute().parents  # a package that is checked out but not built
-    found = (share / inside for share in shares if os.path.exists(share / inside))
-    return next(found, Path(name))
+        return folder / os.path.expanduser(name)
+    package, _, inside = name.removeprefix("package://").partition("/")
+    candidates = (root / inside for root in package_folders(package, folder))
+    return next(filter(os.path.exists, candidates), Path(name))
+
+
+def locate_mesh(name: str, folder: Path) -> Path | None:
+    """As `locate`, else the file near `folder` whose path has the longest ending in common.
+
+    CAD exporters name a package that was never made, or a path on the designer's own computer.
+    """
+    if os.path.isfile(path := locate(name, folder)):
+        return path
+    folder = Path(os.path.abspath(folder))
+    nearby = [folder, *folder.parents][:MESH_LEVELS]
+    parts = [part for part in name.rpartition("://")[2].split("/") if part]
+    for first in range(len(parts)):
+        # A bare file name is too weak a likeness, except right beside the URDF.
+        for above in nearby if first < len(parts) - 1 else nearby[:1]:
+            if found := _in_any_case(above.joinpath(*parts[first:])):
+                return found
+    return None
+
+
+def _in_any_case(path: Path) -> Path | None:
+    """On Windows, where meshes are exported, link.STL and link.stl are the same file."""
+    with suppress(OSError, ValueError):
+        for other in sorted(path.parent.iterdir()):
+            if other.name.lower() == path.name.lower() and other.is_file():
+                return other
+    return None
 
 
 def _missing(path: Path) -> str:

@@ -38,6 +38,9 @@ class RobotSettings(Section):
         None, numbers(), "Where `robot.held_joints` are held, rad or m."
     )
     armature: Numbers = setting(0.0, numbers(0), "Rotor inertia at each joint, kg·m².")
+    joint_limits: str | None = setting(
+        None, text, "MoveIt's `joint_limits.yaml`. Its limits hold where they are the tighter ones."
+    )
     lower_limit: Numbers | None = setting(None, numbers(), "Replaces the URDF's, rad or m.")
     upper_limit: Numbers | None = setting(None, numbers(), "Replaces the URDF's, rad or m.")
     velocity_limit: Numbers | None = setting(
@@ -47,7 +50,9 @@ class RobotSettings(Section):
         None, numbers(0, above=True), "Replaces the URDF's, one a motor, N·m or N."
     )
     acceleration_limit: Numbers | None = setting(
-        None, numbers(0, above=True), "rad/s² or m/s². Default: none, since a URDF has none."
+        None,
+        numbers(0, above=True),
+        "rad/s² or m/s². Default: that of `robot.joint_limits`, or none.",
     )
     torque_rate_limit: Numbers | None = setting(
         None,

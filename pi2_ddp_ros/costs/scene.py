@@ -71,15 +71,17 @@ class Scene:
         return np.arange(first, last + 1)
 
 
-def joint_positions(kinematics: Kinematics, setting: str, value: Numbers | None) -> Array:
-    """Read a setting as joint positions inside the limits."""
+def joint_positions(
+    kinematics: Kinematics, setting: str, value: Numbers | None, slack: float = 0.0
+) -> Array:
+    """Read a setting as joint positions inside the limits; `slack` beyond them is clipped."""
     robot, errors = kinematics.robot, ErrorList()
     q = vector(setting, value, robot.n)
     rows = robot.joint_names, q, robot.limits.lower, robot.limits.upper, kinematics.units
     for name, position, lower, upper, unit in zip(*rows, strict=True):
         if lower == -np.inf and upper == np.inf and unit == "rad":
             lower, upper = -MAX_ANGLE, MAX_ANGLE
-        if not lower <= position <= upper:
+        if not lower - slack <= position <= upper + slack:
             hint = ""
             if unit == "rad" and abs(position) > 2 * np.pi:
                 hint = f"; if that is in degrees, write {np.radians(position):.4f}"
@@ -89,4 +91,4 @@ def joint_positions(kinematics: Kinematics, setting: str, value: Numbers | None)
                 f"found {position:.7g}{hint}",
             )
     errors.raise_any()
-    return q
+    return np.clip(q, robot.limits.lower, robot.limits.upper)

@@ -12,7 +12,8 @@ from ..model.consistency import COLUMNS, ROWS, pseudo_inertia
 from ..model.model_file import bare_arm
 from ..model.rigid_body import urdf_links
 from ..policy import Array
-from ..robot.description import Description, read_numbers
+from ..robot.description import Description
+from ..robot.elements import read_numbers
 from ..robot.kinematics import rotation
 from .parameters import joint_friction
 

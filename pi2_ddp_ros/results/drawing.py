@@ -18,7 +18,7 @@ from ..problem import Problem
 from ..robot.collision.distances import ToolBounds
 from ..robot.collision.shapes import Box, Sphere
 from ..robot.collision.urdf_shape import read_shape
-from ..robot.description import read_numbers
+from ..robot.elements import read_numbers
 from ..robot.kinematics import Kinematics
 from ..robot.limits import random_positions
 

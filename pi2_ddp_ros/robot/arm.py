@@ -19,6 +19,7 @@ from .collision.workspace import Distances, own_clearances
 from .description import Description
 from .interface import Interface
 from .kinematics import Kinematics
+from .plausibility import doubts
 from .robot import Robot
 from .roles import default_tool, held_positions
 from .urdf import build_robot
@@ -38,6 +39,7 @@ class Arm:
     settings: RobotSettings
     geometry: LinkGeometry
     nominal_clearances: tuple[Distances, ...]  # as built, before any posture was admitted
+    cautions: tuple[str, ...]  # about the description, to tell before the arm moves
 
     @classmethod
     def build(
@@ -51,6 +53,7 @@ class Arm:
         robot = build_robot(description, settings, errors)
         kinematics = _kinematics(description, settings, robot, errors)
         geometry = LinkGeometry(description, kinematics)
+        cautions = doubts(description, settings, kinematics)
         clearances = own_clearances(settings, geometry, errors)
         shapes, held = [], {}
         for shape in obstacles:
@@ -70,6 +73,7 @@ class Arm:
             settings=settings,
             geometry=geometry,
             nominal_clearances=tuple(clearances),
+            cautions=(*cautions, *geometry.cautions),
         )
 
     def nominal(self) -> Arm:

@@ -3,12 +3,8 @@
 from __future__ import annotations
 
 import math
-import signal
-import subprocess
-import sys
 from collections import Counter
 from copy import deepcopy
-from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -19,27 +15,14 @@ from ..config.files import locate, read_bytes
 from ..config.robot import RobotSettings
 from ..errors import BadInput, ConfigError
 from ..share import bundled
+from .elements import MOVING, Inertia, Joint, read_numbers
+from .joint_limits import apply_joint_limits
+from .macros import expand, has_macros
 
 MAX_BYTES = 5_000_000
 MAX_DEPTH = 50
 MAX_LINKS = 500
-XACRO_SECONDS = 2  # of processor time
 JOINT = "joint:"
-MOVING = ("revolute", "continuous", "prismatic")
-INERTIAS = ("ixx", "ixy", "ixz", "iyy", "iyz", "izz")
-
-
-@dataclass(frozen=True)
-class Joint:
-    name: str
-    kind: str
-    parent: str
-    child: str
-    lower: float  # -inf for a continuous joint; a missing limit is 0
-    upper: float
-    velocity: float
-    effort: float
-    mimic: tuple[str, float, float] | None  # joint, multiplier, offset
 
 
 class Description:
@@ -52,12 +35,14 @@ class Description:
             raise ConfigError(f"expected 1 to {MAX_LINKS} links, found {len(self.links)}")
         errors = ErrorList()
         joints = []
+        self.inertias: dict[str, Inertia] = {}  # of the links that have one
         for element in root.findall("joint"):
             with errors.caught(about=f"joint {element.get('name')}"):
-                joints.append(_read_joint(element, self.links))
+                joints.append(Joint.read(element, self.links))
         for element in root.findall("link[inertial]"):
             with errors.caught(about=f"link {element.get('name')}"):
-                _check_inertial(element)
+                listed = [Inertia.read(inertial) for inertial in element.findall("inertial")]
+                self.inertias[element.get("name", "")] = listed[0]
         for what, names in (
             ("links are named", self.links),
             ("joints are named", [joint.name for joint in joints]),
@@ -74,6 +59,12 @@ class Description:
         self.base = roots[0]
         # Parents come before their children, and otherwise the file's order is kept.
         self.joints = {up.name: up for joint in joints for up in self.chain(joint.child)}
+        # About how far, in m, each link and all that it carries can reach from the link's frame.
+        self.reach = dict.fromkeys(self.links, 0.0)
+        self.reach |= {link: 2 * inertia.distance for link, inertia in self.inertias.items()}
+        for joint in reversed(self.joints.values()):
+            beyond = joint.length + self.reach[joint.child]
+            self.reach[joint.parent] = max(self.reach[joint.parent], beyond)
 
     @classmethod
     def read(cls, settings: RobotSettings, folder: Path) -> Description:
@@ -82,14 +73,21 @@ class Description:
         path = _find(name, folder)
         try:
             root = _parse(read_bytes(path, MAX_BYTES))
-            if _has_macros(path, root):
-                root = _expand_xacro(path, settings.xacro_arguments)
-            return cls(root, path.absolute())
+            if has_macros(path, root):
+                root = _expanded(path, root, settings.xacro_arguments)
+            description = cls(root, path.absolute())
         except ConfigError as error:
             unfound = name.startswith("package://") and not path.is_absolute()
             hint = "; is its package installed, and its workspace sourced?" if unfound else ""
             errors = (BadInput("robot.urdf", f"{name}: {each}{hint}") for each in error.errors)
             raise ConfigError(*errors) from None
+        if not settings.joint_limits:
+            return description
+        unread = ErrorList()
+        with unread.caught("robot.joint_limits", about=settings.joint_limits):
+            apply_joint_limits(root, locate(settings.joint_limits, folder))
+        unread.raise_any()
+        return cls(root, description.path)
 
     @classmethod
     def of_text(cls, urdf: str) -> Description:
@@ -137,38 +135,13 @@ def is_xacro(name: str, folder: Path) -> bool:
     """Whether reading this `robot.urdf` would run xacro, whose macros can run Python."""
     path = _find(name, folder)
     try:
-        return _has_macros(path, _parse(read_bytes(path, MAX_BYTES)))
+        return has_macros(path, _parse(read_bytes(path, MAX_BYTES)))
     except ConfigError:
         return False  # reading it fails before that
 
 
 def _find(name: str, folder: Path) -> Path:
     return bundled("urdf", ".urdf").get(name) or locate(name, folder)
-
-
-def _has_macros(path: Path, root: Element) -> bool:
-    return path.suffix == ".xacro" or any("xacro}" in item.tag for item in root.iter())
-
-
-def read_numbers(parent: Element, path: str, attribute: str, default: str) -> list[float]:
-    """Read as many numbers as `default` has, and respell them as every URDF parser reads them."""
-    element = parent.find(path)
-    text = default if element is None else element.get(attribute, default)
-    count = len(default.split())
-    try:
-        values = [float(word) for word in text.split()]
-    except ValueError:
-        values = []
-    if len(values) != count or any(math.isnan(value) for value in values):
-        hint = " (write decimal points, and spaces between numbers)" if "," in text else ""
-        amount = "a number" if count == 1 else f"{count} numbers"
-        raise ConfigError(f"<{path} {attribute}>: expected {amount}, found {shown(text)}{hint}")
-    if path != "limit":
-        if not all(map(math.isfinite, values)):
-            raise ConfigError(f"<{path} {attribute}>: expected finite numbers, found {text!r}")
-        if element is not None:
-            element.set(attribute, " ".join(map(repr, values)))
-    return values
 
 
 def _parse(content: bytes) -> Element:
@@ -197,75 +170,11 @@ def _parse(content: bytes) -> Element:
         raise ConfigError(f"is not well-formed XML in UTF-8: {error}") from None
 
 
-def _expand_xacro(path: Path, arguments: tuple[str, ...]) -> Element:
-    if wrong := [argument for argument in arguments if ":=" not in argument]:
-        raise ConfigError.at("robot.xacro_arguments", f"expected name:=value, found {shown(wrong)}")
-    # Macros can expand without end, and only a process can be stopped.
-    program = (
-        "import sys; sys.path[:] = filter(None, sys.path); "  # not the current folder's modules
-        f"import signal, xacro; signal.setitimer(signal.ITIMER_PROF, {XACRO_SECONDS}); xacro.main()"
-    )
-    command = [sys.executable, "-X", "utf8", "-c", program, str(path.absolute()), *arguments]
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
-    if done.returncode == -signal.SIGPROF:
-        raise ConfigError(
-            f"its macros take more than the limit of {XACRO_SECONDS} s; run xacro yourself"
-        )
-    if done.returncode:
-        cause = " ".join(done.stderr.decode(errors="replace").split())[:400]
-        raise ConfigError(
-            f"xacro failed: {cause} (arguments go in robot.xacro_arguments, "
-            "and $(find ...) needs a sourced workspace)"
-        )
-    if len(done.stdout) > MAX_BYTES:
+def _expanded(path: Path, root: Element, arguments: tuple[str, ...]) -> Element:
+    urdf = expand(path, root, arguments)
+    if len(urdf) > MAX_BYTES:
         raise ConfigError(f"expands to more than the limit of {MAX_BYTES / 1e6:g} MB")
-    root = _parse(done.stdout)
+    root = _parse(urdf)
     if root.find("link") is None:
         raise ConfigError("only defines macros; name the xacro file that calls them")
     return root
-
-
-def _read_joint(element: Element, links: list[str]) -> Joint:
-    kind, kinds = element.get("type", ""), (*MOVING, "fixed", "floating", "planar")
-    if not element.get("name"):
-        raise ConfigError("has no name")
-    if kind not in kinds:
-        raise ConfigError(f"expected a type of {', '.join(kinds)}, found {kind!r}")
-    ends = [next(element.iterfind(end), element).get("link", "") for end in ("parent", "child")]
-    for end, link in zip(("parent", "child"), ends, strict=True):
-        if link not in links:
-            raise ConfigError(f"its {end} link {link!r} is not defined")
-    for attribute in ("xyz", "rpy"):
-        read_numbers(element, "origin", attribute, "0 0 0")
-    if kind in MOVING and not any(read_numbers(element, "axis", "xyz", "1 0 0")):
-        raise ConfigError("its axis is zero")
-    lower, upper, velocity, effort = (
-        read_numbers(element, "limit", name, "0")[0]
-        for name in ("lower", "upper", "velocity", "effort")
-    )
-    if kind == "continuous":
-        lower, upper = -math.inf, math.inf
-    mimic = None
-    if (leader := element.find("mimic")) is not None:
-        (multiplier,) = read_numbers(element, "mimic", "multiplier", "1")
-        mimic = (
-            leader.get("joint", ""),
-            multiplier,
-            read_numbers(element, "mimic", "offset", "0")[0],
-        )
-    name = element.get("name", "")
-    return Joint(name, kind, ends[0], ends[1], lower, upper, velocity, effort, mimic)
-
-
-def _check_inertial(link: Element) -> None:
-    for inertial in link.findall("inertial"):
-        for tag in ("mass", "inertia"):
-            if inertial.find(tag) is None:
-                raise ConfigError(f"its <inertial> has no <{tag}>")
-        for attribute in ("xyz", "rpy"):
-            read_numbers(inertial, "origin", attribute, "0 0 0")
-        values = {name: read_numbers(inertial, "inertia", name, "0")[0] for name in INERTIAS}
-        values["mass"] = read_numbers(inertial, "mass", "value", "0")[0]
-        for name in ("mass", "ixx", "iyy", "izz"):
-            if values[name] < -1e-9:
-                raise ConfigError(f"expected {name} of at least 0, found {values[name]:g}")

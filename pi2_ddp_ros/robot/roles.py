@@ -9,7 +9,8 @@ from ..config.robot import RobotSettings
 from ..config.vectors import vector
 from ..errors import ConfigError
 from .coupling import Coupling, Mimic
-from .description import MOVING, Description, Joint
+from .description import Description
+from .elements import MOVING, Joint
 
 MAX_JOINTS = 32
 GRIPPER = re.compile("gripper|finger|jaw|knuckle", re.IGNORECASE)
@@ -114,6 +115,10 @@ def held_positions(description: Description, settings: RobotSettings) -> dict[st
         if leader in held:
             positions[name] = multiplier * positions[leader] + offset
     return positions
+
+
+def named_like_a_tool(link: str) -> bool:
+    return any(re.search(pattern, link, re.IGNORECASE) for pattern in TOOLS)
 
 
 def default_tool(description: Description, joint_names: tuple[str, ...]) -> str:

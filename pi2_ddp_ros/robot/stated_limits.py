@@ -7,7 +7,8 @@ from ..config.robot import RobotSettings
 from ..config.vectors import vector
 from ..errors import ConfigError
 from ..policy import Array
-from .description import Description, read_numbers
+from .description import Description
+from .elements import read_numbers
 
 NEAR_STOPS = "position_based_velocity_limits"  # Franka's element of a <joint>
 
@@ -17,6 +18,7 @@ def stated_limits(
 ) -> tuple[Array, Array, Array]:
     """The acceleration limit, the deceleration limit and the velocity offset, each (n,)."""
     n = len(joints)
+    acceleration = np.array([description.joints[name].acceleration for name in joints])
     deceleration, offset = np.full(n, np.inf), np.zeros(n)
     for element in description.root.findall(f"joint[{NEAR_STOPS}]"):
         if (name := element.get("name", "")) not in joints:
@@ -38,7 +40,7 @@ def stated_limits(
         return default
 
     return (
-        given("acceleration_limit", np.full(n, np.inf)),
+        given("acceleration_limit", np.where(acceleration > 0, acceleration, np.inf)),
         given("deceleration_limit", deceleration),
         given("velocity_offset", offset),
     )

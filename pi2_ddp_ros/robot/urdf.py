@@ -14,13 +14,17 @@ from ..config.vectors import vector
 from ..errors import BadInput, ConfigError
 from ..policy import Array
 from .coupling import Mimic
-from .description import JOINT, Description, Joint
+from .description import JOINT, Description
+from .elements import Joint
 from .limits import Limits, random_positions
+from .plausibility import impossible_inertias
 from .robot import Robot
 from .roles import coupling, held_positions, learning_joints
 from .stated_limits import stated_limits
 
 MAX_ANGLE = 4 * math.pi  # a larger angle than the URDF allows, and than this, is in degrees
+# At which the mass matrix is checked: a lack of inertia shows at any, a negative one only at some.
+FEW_POSTURES, POSTURES = 3, 100
 
 
 def load_robot(settings: RobotSettings, folder: Path) -> Robot:
@@ -48,7 +52,7 @@ def build_robot(description: Description, settings: RobotSettings, errors: Error
     robot = Robot(model, names, motors, limits, description.xml(), coupled)
     with errors.caught():
         robot = robot.with_inertias(model, vector("robot.armature", settings.armature, robot.n))
-        _check_inertia(robot, joints)
+        _check_inertia(description, robot, joints)
     return robot
 
 
@@ -133,9 +137,12 @@ def _limits(
     return Limits(lower, upper, rating("velocity", joints), rating("effort", driven), *stated)
 
 
-def _check_inertia(robot: Robot, joints: list[Joint]) -> None:
-    for q in random_positions(robot.limits, 3):
+def _check_inertia(description: Description, robot: Robot, joints: list[Joint]) -> None:
+    flaws = impossible_inertias(description, robot)
+    for q in random_positions(robot.limits, POSTURES if flaws else FEW_POSTURES):
         values, vectors = np.linalg.eigh(robot.mass_matrix(q))
+        if flaws and values[0] < -1e-9:
+            raise ConfigError(*(BadInput("robot.urdf", flaw) for flaw in flaws))
         if singular := np.flatnonzero(values <= 1e-12 * max(values[-1], 1e-3)).tolist():
             culprits = [
                 joints[i] for i in sorted({np.abs(vectors[:, k]).argmax() for k in singular})

@@ -12,6 +12,7 @@ from ..policy import Array
 from ..robot.kinematics import Kinematics
 from .recording import Column, Size, read_recording
 
+PAST_STOP = 0.01  # rad or m by which the sensor of a joint that rests on its stop may read past it
 LARGEST = Size(samples=200_000, csv_bytes=20_000_000)
 
 

@@ -7,11 +7,17 @@ import numpy as np
 from ..costs import Miss
 from ..costs.target import Target
 from ..policy import Array
-from ..robot import Clearance, Robot
+from ..robot import Clearance, Limits, Robot
 from ..robot.margins import PLAN, SHARE_OF_ROOM
 from .inverse_kinematics import Intrusion, Residual, descend, residuals
 
 FIRMNESS = (1.0, 30.0)  # how much a margin counts beside a target: softly first, to slide along it
+
+
+def planned_range(limits: Limits) -> tuple[Array, Array]:
+    """The least and the greatest positions (n,) that a plan may take."""
+    inset = np.minimum(PLAN.stops, (limits.upper - limits.lower) / 2)
+    return limits.lower + inset, limits.upper - inset
 
 
 def forced_misses(
@@ -26,11 +32,7 @@ def forced_misses(
     limits, causes = robot.limits, []
     if not (targets := [target for target in targets if target.weights.any()]):
         return [], ""
-    asked, inset = (
-        residuals(targets, step),
-        np.minimum(PLAN.stops, (limits.upper - limits.lower) / 2),
-    )
-    lower, upper = limits.lower + inset, limits.upper - inset
+    asked, (lower, upper) = residuals(targets, step), planned_range(limits)
     if joints := np.array(robot.joint_names)[(q < lower) | (q > upper)].tolist():
         causes.append(f"{PLAN.stops:g} rad or m from the stops of {', '.join(joints)}")
     margins = [

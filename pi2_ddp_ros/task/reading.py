@@ -17,7 +17,9 @@ from ..policy import Array
 from ..robot.arm import Arm
 from .first_path import clear_path, direct_path
 from .goal import GOAL_SETTINGS, check_kind_of_goal, joint_goal, tool_goal
+from .gravity_load import check_gravity_load
 from .initial_guess import InitialGuess
+from .margins import planned_range
 from .objective import build_terms, require_derivatives, total_cost
 from .paths import least_distance
 from .route import Route
@@ -27,6 +29,7 @@ from .task import Task
 from .track import lead_along, require_track_alone
 
 ADMITTED_POSTURES = 10  # along the direct path; each costs an exact distance query
+ROUND_TRIP = 0.1  # of a demonstration's furthest excursion: a goal this near its start is a return
 MOST_PLANNED = 500_000  # steps × joints², at which a plan takes about 1.4 GB
 
 
@@ -72,8 +75,11 @@ def read_task(config: Config, arm: Arm, errors: ErrorList) -> tuple[Arm, Task, l
         lead_to_goal = _lead_to_tool_goal if settings.tool_goal else _lead_to_joint_goal
         goal = lead_to_goal(config, route, guess.end(-1))
         if config.learner.plans and not errors:
-            route.require_margins(dict.fromkeys(goal, "task.goal") | route.targets)
+            route.require_margins(dict.fromkeys(goal, _goal_setting(config)) | route.targets)
         arm, first_path = _first_path(route, guess, errors)
+        route.cautions += _round_trip(config, route, guess)
+    if not errors:
+        route.cautions += check_gravity_load(arm, route.start, route.goal, errors)
 
     # The obstacles' terms come last, since they measure with the spheres that the task has left.
     obstacles = {shape.name: config.terms[shape.name] for shape in arm.obstacles}
@@ -127,14 +133,36 @@ def _lead_to_tool_goal(config: Config, route: Route, demonstrated: Array | None)
 def _lead_to_joint_goal(config: Config, route: Route, demonstrated: Array | None) -> list[Target]:
     """The same for a goal in joint positions, which a demonstration may supply."""
     before, last = len(route.errors), route.scene.arrival
+    if demonstrated is not None:  # arms are parked on their stops, where no plan may end
+        demonstrated = np.clip(demonstrated, *planned_range(route.arm.robot.limits))
     targets = joint_goal(config, route.scene, demonstrated, route.errors)
     q, dq = (target.values[0] for target in targets)
     route.states[last] = np.r_[q, dq]
     if len(route.errors) == before:
         route.require_met(last, "at task.goal", GOAL_SETTINGS)
-        route.require_clear("task.goal", q, GOAL_SETTINGS)
+        route.require_clear(_goal_setting(config), q, GOAL_SETTINGS)
     route.visit_between(q)
     return targets
+
+
+def _goal_setting(config: Config) -> str:
+    shown = config.task.demonstration and config.task.goal is None
+    return "task.demonstration" if shown else "task.goal"
+
+
+def _round_trip(config: Config, route: Route, guess: InitialGuess) -> list[str]:
+    """A caution, if nothing asks for the motion of a demonstration that ends where it began."""
+    leads = any(term.type in ("via_point", "path") for term in config.terms.values())
+    if guess.demonstration is None or leads:
+        return []
+    shown = guess.demonstration.positions
+    if np.abs(route.goal - route.start).max() >= ROUND_TRIP * np.abs(shown - shown[0]).max():
+        return []
+    return [
+        "task.demonstration: it ends where it began, and is only a first guess, so the best motion "
+        "is to stand still. To keep its motion, name it in task.track instead, or add a via_point "
+        "or a path term."
+    ]
 
 
 def _first_path(route: Route, guess: InitialGuess, errors: ErrorList) -> tuple[Arm, Array | None]:

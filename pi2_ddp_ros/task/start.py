@@ -10,6 +10,7 @@ from ..costs.target import Target
 from ..policy import Array
 from ..robot.arm import Arm
 from ..robot.limits import middle
+from .demonstration import PAST_STOP
 from .goal import TOOL_TOLERANCE
 from .initial_guess import InitialGuess
 from .inverse_kinematics import inverse_kinematics
@@ -26,7 +27,7 @@ def read_start(task: TaskSettings, arm: Arm, guess: InitialGuess, errors: ErrorL
     q = guess.end(0) if guess.demonstration else of_policy
     if task.start is not None or (q is None and not task.tool_start):
         with errors.caught(depends_on=START_SETTINGS):
-            q = joint_positions(arm.kinematics, "task.start", task.start)
+            q = joint_positions(arm.kinematics, "task.start", task.start, slack=PAST_STOP)
     if q is None:
         q = middle(arm.robot.limits)
     if task.tool_start:

@@ -3,36 +3,33 @@
 import json
 import math
 import re
+import textwrap
 from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
-from ..config.error_list import ErrorList, nearest
+from ..config.error_list import ErrorList
 from ..config.robot import RobotSettings
-from ..errors import ConfigError
 from ..policy import Array
 from ..robot import Robot
 from ..robot.arm import Arm
-from ..robot.description import Description, Joint
+from ..robot.description import Description
 from ..robot.limits import middle, random_positions
-from ..robot.roles import arm_joints
-from ..robot.urdf import build_robot
+from .assumptions import Assumed, applied, left_out, one_arm, robot_assumptions, sim_assumptions
+from .gravity_load import overloads
 from .paths import least_distance
 
-ROTOR = 0.003  # kg·m² for each N·m of the effort limit: the order of a geared motor's
-ASSUMED_SPEED = {"rad": 3.0, "m": 0.5}
-ASSUMED_RANGE = {"rad": 3.14, "m": 0.2}
+COMMENT_WIDTH = 92  # characters
 
 
 def starter_config(description: Description, settings: RobotSettings) -> str:
     """The text of a config. `settings` has the URDF's name as it is to be written there."""
     errors = ErrorList()
-    joints = _one_arm(description, settings.tool)
-    settings = replace(settings, joints=tuple(joint.name for joint in joints))
-    assumed = _assumptions(description, settings, joints)
-    settings = replace(settings, **{name: values for name, (values, _) in assumed.items()})  # type: ignore[arg-type]
-    arm = Arm.build(description, settings, errors)
+    names = tuple(joint.name for joint in one_arm(description, settings.tool))
+    settings = replace(settings, joints=names)
+    assumed = robot_assumptions(description, settings)
+    arm = Arm.build(description, applied(settings, assumed), errors)
     errors.raise_any()
     robot, kinematics = arm.robot, arm.kinematics
     start, goal = _move(arm)
@@ -41,18 +38,8 @@ def starter_config(description: Description, settings: RobotSettings) -> str:
     if settings.xacro_arguments:
         lines.append(f"xacro_arguments: {_list(map(_word, settings.xacro_arguments))}")
     lines.append("# These joints learn, and every list below follows their order.")
-    if others := [joint for joint in arm_joints(description) if joint not in joints]:
-        lines.append(
-            f"# The URDF's {len(others)} others are held; `init --tool` picks another arm."
-        )
-    lines += [
-        f"joints: {_list(map(_word, robot.joint_names))}",
-        f"tool: {_word(kinematics.tool.name)}",
-    ]
-    for name, (values, why) in assumed.items():
-        if why:
-            lines.append(f"# ASSUMED: {why}")
-        lines.append(f"{name}: {_numbers(values)}")
+    lines += _comments(left_out(description, names))
+    lines += [f"joints: {_list(map(_word, names))}", *_settings(assumed)]
     tool_goal = _numbers(kinematics.position(goal).round(3))
     task = [
         "# An example move: put in your own. Positions are in radians or metres.",
@@ -63,59 +50,34 @@ def starter_config(description: Description, settings: RobotSettings) -> str:
         f"duration: {_duration(robot, start, goal):g}  # s",
     ]
     body = ["robot:", *_indented(lines), "task:", *_indented(task)]
-    head = "# Run `pi2-ddp learn` on this file. Correct what is ASSUMED before a real arm moves."
-    return "\n".join([head, "/**:", "  ros__parameters:", *_indented(_indented(body)), ""])
+    if sim := sim_assumptions(description, robot):
+        body += ["sim:  # the friction of the URDF's <dynamics>", *_indented(_settings(sim))]
+    head = ["# Run `pi2-ddp learn` on this file. Correct what is ASSUMED before a real arm moves."]
+    too_weak = overloads(robot, {"start": start, "goal": goal})
+    cautions = [*arm.cautions, *(f"robot.effort_limit: {each}." for each in too_weak)]
+    head += _comments(f"WARNING: {caution}" for caution in cautions)
+    return "\n".join([*head, "/**:", "  ros__parameters:", *_indented(_indented(body)), ""])
 
 
-def _one_arm(description: Description, tool: str | None) -> list[Joint]:
-    """The joints that carry the tool; without one, the longest chain."""
-    if tool and tool not in description.links:
-        guess = nearest(tool, description.links)
-        raise ConfigError(f"--tool: the URDF has no link {tool}; did you mean {guess}?")
-    free = arm_joints(description)
-    ends = [tool] if tool else description.links
-    chain = max(([j for j in description.chain(link) if j in free] for link in ends), key=len)
-    if not chain:
-        raise ConfigError.at(
-            f"{description.path}", f"no joint turns or slides {tool or 'any link'}"
-        )
-    return chain
+def _settings(assumed: dict[str, Assumed]) -> list[str]:
+    lines = []
+    for name, each in assumed.items():
+        if each.why:
+            lines += _comments([f"ASSUMED: {each.why}"])
+        if isinstance(each.value, tuple):
+            lines.append(f"{name}: {_numbers(each.value)}")
+        else:
+            lines.append(f"{name}: {_word(each.value) if name == 'tool' else each.value}")
+    return lines
 
 
-def _assumptions(
-    description: Description, settings: RobotSettings, joints: list[Joint]
-) -> dict[str, tuple[tuple[float, ...], str]]:
-    """For each setting that the URDF does not supply: its values, and a comment."""
-    units = ["m" if joint.kind == "prismatic" else "rad" for joint in joints]
-    own = {
-        name: np.array([getattr(joint, name) for joint in joints])
-        for name in ("lower", "upper", "velocity", "effort")
-    }
-    assumed = {}
-
-    def assume(name: str, lacking: Array, values: Array, what: str) -> Array:
-        values = np.where(lacking, values, np.clip(own[name], -1e3, 1e3))
-        if lacking.any():
-            names = ", ".join(_word(joints[i].name) for i in np.flatnonzero(lacking))
-            why = what and f"the URDF gives no {what} for {names}."
-            assumed[f"{name}_limit"] = tuple(values.tolist()), why
-        return values
-
-    fixed, span = own["lower"] >= own["upper"], np.array([ASSUMED_RANGE[unit] for unit in units])
-    assume("lower", fixed, -span, "range")
-    assume("upper", fixed, span, "")
-    unusable = {name: ~np.isfinite(own[name]) | (own[name] <= 0) for name in ("velocity", "effort")}
-    speeds = np.array([ASSUMED_SPEED[unit] for unit in units])
-    assume("velocity", unusable["velocity"], speeds, "velocity limit")
-    # Enough to hold the arm anywhere twice over, and to accelerate it briskly.
-    bare = build_robot(description, settings, ErrorList())
-    postures = random_positions(bare.limits, 50)
-    inertia = np.max([np.diag(bare.mass_matrix(q)) for q in postures], axis=0)
-    needed = 2 * np.abs(bare.gravity(postures)).max(axis=0) + 20 * inertia + 0.1
-    effort = assume("effort", unusable["effort"], _rounded(needed), "effort limit")
-    rotors = _rounded(np.minimum(ROTOR * effort, 0.5))
-    why = "rotor inertia (motor inertia × gear ratio², kg·m²), which a URDF cannot tell."
-    return assumed | {"armature": (tuple(rotors.tolist()), why)}
+def _comments(texts: Iterable[str]) -> list[str]:
+    """A line break in a name becomes a space, so that it cannot end the comment."""
+    wrapped = (
+        textwrap.wrap(" ".join(text.split()), COMMENT_WIDTH, break_long_words=False)
+        for text in texts
+    )
+    return [f"# {line}" for lines in wrapped for line in lines]
 
 
 def _move(arm: Arm) -> tuple[Array, Array]:
@@ -140,10 +102,6 @@ def _duration(robot: Robot, start: Array, goal: Array) -> float:
     for_speed = 1.5 * np.abs(way) / (0.5 * limits.velocity)
     for_torque = np.sqrt(6 * np.abs(robot.mass_matrix(start) @ way) / (0.5 * limits.effort))
     return math.ceil(10 * max(1, *for_speed, *for_torque) - 1e-9) / 10
-
-
-def _rounded(values: Array) -> Array:
-    return np.array([float(f"{value:.2g}") for value in values])
 
 
 def _word(name: str) -> str:

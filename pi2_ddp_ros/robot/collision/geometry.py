@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import logging
-import os
 from contextlib import suppress
 from functools import cached_property
 from importlib import import_module
@@ -14,7 +12,7 @@ from typing import Any
 import numpy as np
 import pinocchio as pin
 
-from ...config.files import locate
+from ...config.files import locate_mesh
 from ...errors import ConfigError
 from ...policy import Array
 from ..description import Description
@@ -25,13 +23,16 @@ from .urdf_shape import UrdfShape, read_shape
 
 SURFACE_POINTS = 1500  # of each body
 BARE_RADIUS = 0.05  # m, of a body whose shape the URDF does not tell
+LONGEST_MESH = 20.0  # m; a longer one is in millimetres
 
 
 class LinkGeometry:
-    """Reads the URDF's shapes when they are first needed. Meshes that are not found are skipped."""
+    """Reads the URDF's shapes when they are first needed. Unusable meshes are skipped."""
 
     def __init__(self, description: Description, kinematics: Kinematics) -> None:
         self.description, self.kinematics = description, kinematics
+        self.cautions: list[str] = []  # about what has been read so far
+        self.unscaled: str | None = None  # why some collision meshes must be in millimetres
 
     @cached_property
     def collision_model(self) -> pin.GeometryModel:
@@ -69,7 +70,7 @@ class LinkGeometry:
 
     def _read(self, tag: str, links: list[str]) -> pin.GeometryModel:
         """The `tag` elements of some links, as Pinocchio's collision geometry."""
-        geometry, skipped = pin.GeometryModel(), []
+        geometry, skipped, oversized = pin.GeometryModel(), {}, {}
         for link in self.description.root.findall("link"):
             name = link.get("name", "")
             for element in link.findall(tag) if name in links else ():
@@ -81,17 +82,25 @@ class LinkGeometry:
                         "robot.urdf", f"the {tag} of link {name}: {error}"
                     ) from None
                 if shape is None:
-                    skipped.append(name)
+                    skipped[name] = given.filename
+                elif given.kind == "mesh" and (size := _longest_side(shape)) > LONGEST_MESH:
+                    oversized[name] = size
                 else:
                     frame = self.kinematics.links[name]
                     joint = self.kinematics.body_of_joint.index(frame.body)
                     pose = pin.SE3(frame.placement) * pin.SE3(given.placement)
                     geometry.addGeometryObject(pin.GeometryObject(name, joint, pose, shape))
         if skipped and tag == "collision":
-            logging.getLogger(__name__).warning(
-                "The collision meshes of %s cannot be found or read, so they are not kept clear.",
-                ", ".join(dict.fromkeys(skipped)),
+            self.cautions.append(
+                f"robot.urdf: the collision meshes of {', '.join(skipped)} cannot be found or "
+                f"read, so they are not kept clear. The first is {next(iter(skipped.values()))}."
             )
+        if oversized and tag == "collision":
+            self.unscaled = (
+                f"a collision mesh is {max(oversized.values()):.0f} m long, so it must be in "
+                f'millimetres; give each <mesh> of {", ".join(oversized)} scale="0.001 0.001 0.001"'
+            )
+            self.cautions.append(f"robot.urdf: {self.unscaled}.")
         return geometry
 
     def _faces(self, geometry: pin.GeometryModel) -> dict[int, Array]:
@@ -123,11 +132,15 @@ def _coal_shape(shape: UrdfShape, folder: Path) -> Any:
         return coal.Sphere(shape.size[0] / 2)
     if shape.kind == "cylinder":
         return coal.Cylinder(shape.size[0] / 2, shape.size[2])
-    path, scale = locate(shape.filename, folder), np.array(shape.size)
+    path, scale = locate_mesh(shape.filename, folder), np.array(shape.size)
     with suppress(ValueError, RuntimeError):
-        if os.path.isfile(path) and (mesh := coal.MeshLoader().load(str(path), scale)).num_tris:
+        if path and (mesh := coal.MeshLoader().load(str(path), scale)).num_tris:
             return mesh
     return None
+
+
+def _longest_side(mesh: Any) -> float:
+    return float(np.ptp(mesh.vertices(), axis=0).max())
 
 
 def _triangles(shape: Any) -> Array:

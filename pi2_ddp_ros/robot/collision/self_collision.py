@@ -10,13 +10,16 @@ from itertools import combinations, product
 import numpy as np
 import pinocchio as pin
 
+from ...errors import ConfigError
 from ...policy import Array
 from ..limits import middle, random_positions
+from ..margins import GUARD
 from .distances import ROOM, SOFTNESS, SphereDistances
 from .geometry import LinkGeometry
 from .shapes import length, unit
 
 SAMPLES = 400  # postures at which the spheres are compared with the URDF's own shapes
+NESTED_SAMPLES = 9  # of those, at which shapes that are always near are tested for a gap
 USUAL = 0.03  # the share of free postures at which two spheres may show less
 
 
@@ -36,6 +39,8 @@ class SelfDistances(SphereDistances):
         """Leave out neighbours, and the bodies that never meet or that overlap by design."""
         kinematics, spheres = geometry.kinematics, geometry.collision_spheres
         limits = kinematics.robot.limits
+        if geometry.unscaled:
+            raise ConfigError.at("robot.urdf", geometry.unscaled, ("robot.self_collision",))
         skipped = [*may_touch, *({body, up} for body, up in enumerate(kinematics.parents))]
         of_body = {
             body: np.flatnonzero(spheres.body == body) for body in set(spheres.body.tolist())
@@ -45,6 +50,7 @@ class SelfDistances(SphereDistances):
             return None
         q, pairs, reaches = np.r_[[middle(limits)], random_positions(limits, SAMPLES)], [], []
         centers = spheres.placed(kinematics.bodies(q))
+        overlapping = 0
         for bodies in candidates:
             a, b = (of_body[body] for body in bodies)
             squares = _squared_distances(centers[:, a], centers[:, b]).reshape(len(q), -1)
@@ -52,11 +58,21 @@ class SelfDistances(SphereDistances):
             near = squares < (reach + ROOM) ** 2
             used, suspect = np.flatnonzero(near.any(axis=0)), near.any(axis=1)
             touching = np.zeros(len(q), bool)
-            touching[suspect] = ExactShapes(geometry, bodies).touch(q[suspect])
+            shapes = ExactShapes(geometry, bodies)
+            touching[suspect] = shapes.touch(q[suspect])
             by_design = touching.mean() > 0.5 or (touching[0] and touching.mean() > 0.25)
+            if not by_design and suspect.mean() > 0.5 and touching.any():
+                # The guard would never let go of two that turn in each other, as in some wrists.
+                by_design = np.mean(shapes.touch(q[:NESTED_SAMPLES], GUARD.clearance)) > 0.5
+            overlapping += bool(by_design)
             if len(used) and not by_design and (touching.any() or suspect.mean() < 0.5):
                 pairs.append([a[used // len(b)], b[used % len(b)]])
                 reaches.append(_fitted(reach[used], np.sqrt(np.abs(squares[:, used])), touching))
+        if overlapping and not pairs:
+            geometry.cautions.append(
+                "robot.urdf: no links are kept apart, because the collision shapes of all that can "
+                "meet overlap in most postures. Check their sizes and origins."
+            )
         if not pairs:
             return None
         table = np.concatenate(pairs, axis=1), np.concatenate(reaches)
@@ -148,8 +164,10 @@ class ExactShapes:
             self.model.addCollisionPair(pin.CollisionPair(*pair))
         self.data = pin.GeometryData(self.model)
 
-    def touch(self, q: Array) -> list[bool]:
-        """Whether they collide at each of the positions (P, n)."""
+    def touch(self, q: Array, margin: float = 0.0) -> list[bool]:
+        """Whether they come within `margin` m of each other, at each of the positions (P, n)."""
+        for request in self.data.collisionRequests:
+            request.security_margin = margin
         arguments = self.robot.model, self.robot.data, self.model, self.data
         rows = self.robot.coupling.positions(q)[:, self.robot.to_model]
         return [pin.computeCollisions(*arguments, row, True) for row in rows]

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from ...policy import Array
-from ..description import read_numbers
+from ..elements import read_numbers
 from ..kinematics import rotation
 
 

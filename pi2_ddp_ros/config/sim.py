@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from .schema import Numbers, choice, flag, integer, number, numbers, setting
+from .schema import Numbers, Section, choice, flag, integer, number, numbers, setting, text
 
 
 @dataclass(frozen=True)
-class SimSettings:
+class SimSettings(Section):
     integrator: str = setting(
         "semi_implicit", choice("euler", "semi_implicit"), "`euler` is explicit, as in the paper."
     )
@@ -29,3 +29,14 @@ class SimSettings:
     initial: Numbers | None = setting(
         None, numbers(), "Where the arm is at first, in real time. Default: `task.start`."
     )
+    scene: str | None = setting(
+        None, text, "An MJCF file of things to touch or throw. MuJoCo then simulates the arm."
+    )
+    force_sensor: bool = setting(True, flag, "Whether an arm in a scene senses its tool's force.")
+    force_noise: float = setting(0.0, number(0), "Standard deviation of that sensor, N.")
+    outcome_noise: float = setting(0.0, number(0), "Standard deviation of a scene's outcome.")
+
+    def unused(self) -> dict[str, str]:
+        if self.scene:
+            return {"integrator": "MuJoCo simulates sim.scene with its own"}
+        return dict.fromkeys(("force_sensor", "force_noise", "outcome_noise"), "it needs sim.scene")

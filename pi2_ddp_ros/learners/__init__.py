@@ -45,7 +45,7 @@ def make_learner(
             raise ConfigError.at(
                 "learner.algorithm",
                 "ddp solves the built-in simulator's model, "
-                "so it cannot run on another plant or a driver",
+                "so it cannot run in a scene, on another plant or on a driver",
             )
         more.append(true_model)
 

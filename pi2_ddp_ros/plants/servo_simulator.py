@@ -21,11 +21,7 @@ class ServoSimulator(Simulator):
         self.arm, self.dt, interface = arm, config.task.dt, arm.interface
         self.explicit = False  # the servo's step relies on it
         self.impedance = interface.kind == "impedance"
-        if interface.stiffness is None or interface.damping is None:
-            self.stiffness = arm.robot.limits.effort / POSITION_DEFLECTION
-            self.damping = config.sim.servo_lag * self.stiffness
-        else:
-            self.stiffness, self.damping = interface.stiffness, interface.damping
+        self.stiffness, self.damping = servo_gains(arm, config)
 
     def reset(self, states: Array, first_rollout: int) -> Array:
         self.set_points = states.copy()
@@ -53,6 +49,19 @@ class ServoSimulator(Simulator):
         return np.hstack([q, dq])
 
 
+def servo_gains(arm: Arm, config: Config) -> tuple[Array, Array]:
+    """The stiffness and the damping (n,) of the simulated servo."""
+    interface = arm.interface
+    if interface.stiffness is None or interface.damping is None:
+        stiffness = arm.robot.limits.effort / POSITION_DEFLECTION
+        return stiffness, config.sim.servo_lag * stiffness
+    return interface.stiffness, interface.damping
+
+
 def make_simulator(arm: Arm, config: Config) -> Simulator:
     """The plant that takes this arm's kind of commands."""
+    if config.sim.scene:
+        from .scene import SceneSimulator  # MuJoCo is optional
+
+        return SceneSimulator(arm, config)
     return ServoSimulator(arm, config) if arm.interface.has_servo else Simulator(arm.robot, config)

@@ -21,13 +21,14 @@ from ..robot.limits import random_positions
 from ..storage import plain
 from .drawing import scene
 from .records import Record
+from .scenery import scene_solids
 
 SAMPLE_SPREADS = (1.0, 0.1, 0.01)  # of the joints' ranges, round the way from start to goal
 
 
 def setup_record(config: Config, problem: Problem, simulated: bool) -> Record:
     """All that a report or a resumed session needs, should the user's files move or change."""
-    robot = problem.robot
+    robot, things = problem.robot, scene_solids(config, problem) if simulated else []
     setup = {
         "kind": "setup",
         "started": datetime.now().astimezone().isoformat(timespec="seconds"),
@@ -45,7 +46,7 @@ def setup_record(config: Config, problem: Problem, simulated: bool) -> Record:
         "steps": problem.steps,
         "start": problem.start,
         "goal": problem.goal,
-        "scene": scene(problem),
+        "scene": scene(problem) | {"things": [asdict(thing) for thing in things]},
         "cost_samples": _cost_samples(config, problem),
     }
     return Record(plain(setup), {})

@@ -15,6 +15,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from ..config import Config
 from ..policy import Array
 from ..problem import Problem
+from ..results.scenery import scene_solids
 from .process.runtime import every, run_node
 from .viewer_markers import GREEN, WHITE, Markers
 from .wire import messages, topics
@@ -49,7 +50,8 @@ class Viewer:
         self.markers, self.replay = Markers(self.problem), Replay(self.problem)
         self.names = self.problem.robot.joint_names
         self.positions = self.problem.arm.held | self._named(self.problem.start)
-        self.picture = {(marker.ns, marker.id): marker for marker in self.markers.task()}
+        things = self.markers.solids("scene", scene_solids(config, self.problem))
+        self.picture = {(marker.ns, marker.id): marker for marker in self.markers.task() + things}
         self.lines = {"learner": "waiting for the learner", "controller": ""}
         self.generation: tuple[Array, Array] | None = None  # not yet drawn
         self.changed, self.stamp = True, 0

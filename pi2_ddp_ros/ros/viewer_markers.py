@@ -10,7 +10,7 @@ from visualization_msgs.msg import Marker
 
 from ..policy import Array
 from ..problem import Problem
-from ..results.drawing import obstacle_solids
+from ..results.drawing import Solid, obstacle_solids
 
 SHAPES = {"box": Marker.CUBE, "sphere": Marker.SPHERE, "cylinder": Marker.CYLINDER}
 WHITE, RED, GREEN, GREY = (1, 1, 1, 1), (0.95, 0.2, 0.2, 1), (0.2, 0.9, 0.3, 1), (0.7, 0.7, 0.7, 1)
@@ -55,11 +55,19 @@ class Markers:
         for name, q, rgba in zip(("start", "goal"), self.ends, (GREY, RED), strict=True):
             markers.append(self._marker(name, Marker.SPHERE, [0.04 * self.size] * 3, rgba))
             markers[-1].pose.position = _point(self.kinematics.position(q))
-        for number, solid in enumerate(obstacle_solids(self.problem)):
-            tint = (*solid.color, 0.6)
-            marker = self._marker("obstacles", SHAPES[solid.kind], solid.size, tint, number)
-            x, y, z, w = pin.Quaternion(solid.placement[:3, :3].copy()).coeffs().tolist()
-            marker.pose.position = _point(solid.placement[:3, 3])
+        return markers + self.solids("obstacles", obstacle_solids(self.problem), opacity=0.6)
+
+    def solids(self, name: str, solids: list[Solid], opacity: float = 1.0) -> list[Marker]:
+        """Each stands in the base's frame, or else moves with the tool's link."""
+        markers, link = [], self.kinematics.links[self.kinematics.tool.name]
+        for number, solid in enumerate(solids):
+            tint, placement = (*solid.color, opacity), solid.placement
+            marker = self._marker(name, SHAPES[solid.kind], solid.size, tint, number)
+            if solid.body != self.kinematics.base:
+                marker.header.frame_id, marker.frame_locked = link.name, True
+                placement = np.linalg.solve(link.placement, placement)
+            x, y, z, w = pin.Quaternion(placement[:3, :3].copy()).coeffs().tolist()
+            marker.pose.position = _point(placement[:3, 3])
             marker.pose.orientation = Quaternion(x=x, y=y, z=z, w=w)
             markers.append(marker)
         return markers

@@ -58,7 +58,8 @@ class Session:
             require_room_to_commission(config, self.problem, self.max_rollouts)
 
     def _begin_learning(self, problem: Problem) -> None:
-        true_model = Simulator(problem.robot, self.config).advance if self.simulated else None
+        known = self.simulated and not self.config.sim.scene
+        true_model = Simulator(problem.robot, self.config).advance if known else None
         self.learner = make_learner(problem, self.config.learner, true_model)
         self.precautions = Precautions(problem, on_an_arm=not self.lockstep)
         self._batch: Trials | None = None  # the learner's, until all of it has run

@@ -31,10 +31,15 @@ class ControlSettings:
     gravity: str | None = setting(
         None,
         choice("driver", "controller"),
-        "Who adds the gravity torques. Required with a driver.",
+        "Who adds the gravity torques. Required with a driver that takes torques.",
     )
     watchdog: bool = setting(
-        False, flag, "Confirms that the arm stops when commands cease. Required with a driver."
+        False, flag, "Confirms that the arm stops when torques cease. Required for `torque`."
+    )
+    trajectory_controller: str = setting(
+        "joint_trajectory_controller",
+        text,
+        "The driver's node that takes set-points on `<name>/joint_trajectory`.",
     )
     effort_controller: str = setting(
         "effort_controller", text, "The driver's node that takes torques on `<name>/commands`."
@@ -105,19 +110,29 @@ class ControlSettings:
         """Whether the effort limit applies to u + g(q)."""
         return self.gravity is not None
 
+    @property
+    def lacks_gains(self) -> bool:
+        """Whether a driver must still tell its servo's gains. The simulator's would be wrong."""
+        unknown = self.stiffness is None or self.damping is None
+        return self.driver and self.interface == "impedance" and unknown
+
     def torque_rate_limit(self, own_clock: bool) -> Numbers | None:
         return USUAL_TORQUE_RATE if own_clock and self.torque_rate is None else self.torque_rate
 
     def missing_for_driver(self) -> list[str]:
         """What the user must still say before a real arm may move."""
+        by_torques = self.interface == "torque"
         missing = {
             "control.gravity: expected `driver` if the driver compensates gravity, or "
-            "`controller` if it does not; found nothing": self.gravity is None,
+            "`controller` if it does not; found nothing": (
+                self.gravity is None and self.interface != "position"
+            ),
             "control.watchdog: expected true, to confirm that the arm stops by itself when "
-            "commands cease (an effort controller repeats its last one); found false": (
-                not self.watchdog
+            "commands cease (an effort controller repeats its last one); found false. Without "
+            "a watchdog, set control.interface to impedance or position": (
+                by_torques and not self.watchdog
             ),
             "control.joints: expected the driver's joints in order, since control.check_order is "
-            "false; found nothing": not (self.check_order or self.joints),
+            "false; found nothing": by_torques and not (self.check_order or self.joints),
         }
         return [problem for problem, found in missing.items() if found and self.driver]

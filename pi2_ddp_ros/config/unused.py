@@ -35,8 +35,14 @@ NEED_DRIVER = (
     "control.brake_service",
     "control.hold_command",
 )
+NEED_TORQUES = (
+    *(name for name in NEED_DRIVER if name != "control.held_armature"),
+    "control.effort_controller",
+    "control.latency",
+)
 NEED_ROS = (
     "control.effort_controller",
+    "control.trajectory_controller",
     "control.joint_states",
     "control.confirm",
     "control.arms",
@@ -109,6 +115,10 @@ def _by_arm(config: Config, plant: bool, ros: bool) -> Iterator[tuple[Iterable[s
 def _by_other_settings(config: Config) -> Iterator[tuple[Iterable[str], str]]:
     """The settings that others leave without effect, and why."""
     interface = f"control.interface is {config.control.interface}"
+    if config.control.interface == "torque":
+        yield ["control.trajectory_controller"], f"it is for an arm with a servo; {interface}"
+    else:
+        yield NEED_TORQUES, f"it is for an arm that takes torques alone; {interface}"
     if config.control.interface != "impedance":
         yield ["control.stiffness", "control.damping"], f"it is for an impedance arm; {interface}"
     if config.control.interface != "position":

@@ -38,7 +38,11 @@ class Controller(Role):
         self.problem = problem or Problem.from_config(config)
         self.interlock = Interlock(needs_confirmation=self.control.confirm)
         kind: type[ArmLink] = LockstepLink
-        if config.own_clock:
+        if config.own_clock and self.problem.arm.interface.has_servo:
+            from .arms.trajectory import TrajectoryLink
+
+            kind = TrajectoryLink
+        elif config.own_clock:
             from .arms.real_time import RealTimeLink
 
             kind = RealTimeLink
@@ -46,8 +50,8 @@ class Controller(Role):
         self.learner = Peer(node, topics.LEARNER_STATUS, "learner", self._take_offer)
         self.heartbeat = Heartbeat(node, topics.CONTROLLER_STATUS)
         self.replies = [topic.publisher(node) for topic in topics.ROLLOUT]
-        parts = Parts(len(topics.TRIAL), self._receive)
-        for index, topic in enumerate(topics.TRIAL):
+        parts = Parts(len(topics.trial(self.control)), self._receive)
+        for index, topic in enumerate(topics.trial(self.control)):
             topic.subscribe(node, partial(parts.receive, index))
         for name in SERVICES:
             node.create_service(Trigger, f"~/{name}", partial(_answer, getattr(self, f"_{name}")))

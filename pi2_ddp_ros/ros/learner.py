@@ -13,11 +13,13 @@ from std_msgs.msg import Float64
 from ..config import Config
 from ..config.unused import unused_settings, warn_of_unused
 from ..control.realtime.whole_arm import require_real_time
+from ..errors import ConfigError
 from ..policy import Rollouts, Trials
 from ..results.output import Output
 from ..results.progress import status
 from ..session import OnBatch, Result, Session, narrate, run
 from .arms.remote import RemoteArms
+from .driver.gains import with_drivers_gains
 from .process.runtime import FAREWELL, Runtime, own_node, run_process
 from .wire import topics
 from .wire.messages import to_generation, to_trajectory
@@ -26,6 +28,8 @@ from .wire.messages import to_generation, to_trajectory
 class Learner:
     def __init__(self, runtime: Runtime, node: Node, session: Session) -> None:
         require_real_time(session.problem, session.config)
+        if session.config.control.lacks_gains:
+            raise ConfigError("control.stiffness and control.damping: expected the driver's gains")
         warn_of_unused(unused_settings(session.config, ros=True))
         self.session = session
         self.arms = RemoteArms(runtime, node, session.config, session.problem)
@@ -92,7 +96,8 @@ def _work() -> None:
         output = Output.chosen(config, out, resume, parameters.get("overwrite") is True)
 
         def start(config: Config, **options: Any) -> Result:
-            learner = Learner(runtime, node, Session(config, simulated=True))
+            session = Session(with_drivers_gains(config, sys.argv), simulated=True)
+            learner = Learner(runtime, node, session)
             runtime.start()
             return learner.learn(**options)
 

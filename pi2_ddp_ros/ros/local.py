@@ -24,6 +24,7 @@ from ..problem import Problem
 from ..results.output import Output
 from ..session import OnBatch, Result, Session
 from .controller import Controller, make_controller
+from .driver.gains import with_drivers_gains
 from .learner import Learner
 from .process.network import fresh_namespace, stay_local
 from .process.runtime import Role, Runtime, on_signals, run_process, serve
@@ -44,7 +45,7 @@ def learn(
     on_batch: OnBatch | None = None,
 ) -> Result:
     """Learn over ROS, on simulator nodes or, with `control.driver`, on the arm."""
-    session = session or Session(config, simulated=True)
+    session = session or Session(with_drivers_gains(config), simulated=True)
     with nodes(config, session.problem) as (runtime, node):
         learner = Learner(runtime, node, session)
         runtime.start()

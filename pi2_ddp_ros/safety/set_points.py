@@ -46,7 +46,8 @@ def _ending_at(arm: Arm, dt: float, set_points: SetPoints, q: Array, steps: int)
     limits, n = arm.robot.limits, arm.robot.n
     rest, phases = np.r_[q, np.zeros(n)], np.linspace(0, 1, steps + 1)[1:, None]
     tail = np.vstack([cubic(set_points.x[-1], rest, max(steps, 1) * dt, phases), rest])
-    inside = np.clip(tail[:, :n], limits.lower, limits.upper)
+    last = set_points.x[-1, :n]  # if it is past a limit, it must not jump inside
+    inside = np.clip(tail[:, :n], np.minimum(limits.lower, last), np.maximum(limits.upper, last))
     tail = np.hstack([inside, np.where(inside == tail[:, :n], tail[:, n:], 0)])
 
     # What the last torque had beyond the URDF's is mostly a payload's weight, so it stays.

@@ -51,8 +51,7 @@ class RealTimeController:
         least_period: float = 0.0,
     ) -> None:
         self.settings, self.interlock, self.deliver = settings, interlock, deliver
-        names = whole.robot.joint_names
-        self.sensors = Sensors(names, problem.robot.n, settings.state_timeout, least_period)
+        self.sensors = Sensors(whole, problem.robot.n, settings.state_timeout, least_period)
         self.positioner = Positioner(whole, settings, self.sensors)
         self.manoeuvres = Manoeuvres(problem, self.positioner, background)
         self.supervision = Supervision(self.positioner)

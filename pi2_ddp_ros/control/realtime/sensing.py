@@ -7,9 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...policy import Array
+from .angles import Angles
 from .interlock import Fault
 from .silence import POLL, Silence
 from .sources import Reading, Source
+from .whole_arm import WholeArm
 
 CLOCK_JUMP = 0.1  # s ahead; more than a clock drifts or a transport's delay varies
 DIFFERENCE_SPAN = 0.01  # s over which missing velocities are estimated, to average out noise
@@ -20,17 +22,23 @@ LEAP = 0.2  # rad or m between two messages, beyond any noise
 FASTEST_JOINT = 30.0  # rad/s or m/s, beyond any arm
 
 
+class ClockJump(Fault):
+    """The stamps of the joint states have left their course."""
+
+
 class Sensors:
     """Keeps `q`, `dq` and `time`, which follows the driver's stamps but only ever moves forward."""
 
     def __init__(
-        self, names: Sequence[str], pacing: int, timeout: float, least_period: float = 0.0
+        self, whole: WholeArm, pacing: int, timeout: float, least_period: float = 0.0
     ) -> None:
         """A state is complete when each of the first `pacing` joints has been heard anew.
 
         States that come faster than `least_period` are thinned out evenly, rather than queue up.
         """
+        names, joints = whole.robot.joint_names, whole.arm.description.joints
         self.names, self.pacing, self.timeout = list(names), pacing, timeout
+        self.angles = Angles(np.isinf([joints[name].lower for name in names]), whole.home)
         self.longest_gap = timeout / 3  # after which a rollout is given up, but not the session
         self.least_period = least_period
         self.sources: dict[tuple[str, ...], Source] = {}
@@ -70,6 +78,7 @@ class Sensors:
         if not len(source.joints):
             return False
         stamp, q = reading.stamp or now, source.pick(reading.positions)
+        q = self.angles.unwrapped(source.joints, q, self.q[source.joints])
         self._check_leap(source, now, stamp, q)
         self._check_clock(source, now, stamp)
         if stamp == source.stamp:
@@ -171,7 +180,7 @@ class Sensors:
         else:
             return
         source.stamp, source.lead, self.stamp = -math.inf, lead, math.nan
-        raise Fault(f"the clock of the joint states jumped {jump} s")
+        raise ClockJump(f"the clock of the joint states jumped {jump} s")
 
     def _accept(self, now: float, stamp: float) -> bool:
         step = stamp - self.stamp if self.history else math.nan

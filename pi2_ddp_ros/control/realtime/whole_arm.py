@@ -75,7 +75,8 @@ def whole_arm(problem: Problem, config: Config, commanded: Sequence[str]) -> Who
     held_at = [problem.arm.held[name] for name in held]
     home = np.r_[problem.start[: robot.n], held_at]
     light = np.diag(arm.robot.mass_matrix(home)) < LEAST_INERTIA * arm.robot.limits.effort
-    if config.control.held_armature is None and light[robot.n :].any():
+    by_torques = not arm.interface.has_servo
+    if by_torques and config.control.held_armature is None and light[robot.n :].any():
         errors.add(
             "control.held_armature",
             f"expected the rotor inertias of {held}, which the driver commands too; "

@@ -6,17 +6,20 @@ from typing import Any
 import numpy as np
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
+from trajectory_msgs.msg import JointTrajectory
 
 from ...control.execution import Execution, begin
 from ...control.following import Following
+from ...control.jtc.driver import Message
+from ...control.jtc.points import Points
 from ...control.realtime.interlock import Fault
 from ...control.realtime.phase import Phase
 from ...control.realtime.silence import POLL, Silence
 from ...control.supervised import SupervisedExecution
-from ...policy import Trials
+from ...policy import Array, Trials
 from ..driver.graph import CommandTopic
 from ..wire import topics
-from ..wire.messages import from_state, tag_of, to_array, to_state
+from ..wire.messages import from_state, tag_of, to_array, to_joint_trajectory, to_state
 from .link import ArmLink
 
 RESEND = 0.03  # s; a message sent before discovery has finished is lost
@@ -96,10 +99,21 @@ class LockstepLink(ArmLink):
             self.deliver(rollout)
         else:
             self.awaited = f"{self.tag}/{self.execution.step}"
-            self.send = partial(self._command, to_array(u[0], self.awaited))
+            self.send = partial(self._command, self._message(u[0]))
             self.send()
 
-    def _command(self, message: Float64MultiArray) -> None:
+    def _message(self, command: Array) -> Float64MultiArray | JointTrajectory:
+        """Torques, or a trajectory of the one point that is a step away."""
+        problem = self.problem
+        if not problem.arm.interface.has_servo:
+            return to_array(command, self.awaited)
+        position, velocity, torque = np.split(command[None], 3, axis=1)
+        effort = torque if problem.arm.interface.kind == "impedance" else None
+        point = Points(position, velocity, effort)
+        step = Message(problem.robot.joint_names, 0, np.array([problem.dt]), point)
+        return to_joint_trajectory(step, self.awaited)
+
+    def _command(self, message: Float64MultiArray | JointTrajectory) -> None:
         try:
             if self.topic.only_simulated():
                 self.commands.publish(message)

@@ -23,6 +23,7 @@ from ..wire.messages import Parts, from_rollout, tag_of, to_trial
 from ..wire.status import Peer
 
 RESEND = 1.0  # s; a message that arrives just as its node begins to spin can go unnoticed
+COMES_TO_REST = "the trajectory controller finishes its last motion, which ends at rest"
 
 
 class RemoteController:
@@ -42,7 +43,7 @@ class RemoteController:
         if control.driver:
             every(node, POLL, lambda: self.backup.poll(time.monotonic()))
         self.label = f"controller {arm}" if arm else "controller"
-        self.publishers = [topic.under(arm).publisher(node) for topic in topics.TRIAL]
+        self.publishers = [topic.under(arm).publisher(node) for topic in topics.trial(control)]
         parts = Parts(len(topics.ROLLOUT), self._receive)
         for index, topic in enumerate(topics.ROLLOUT):
             topic.under(arm).subscribe(node, partial(parts.receive, index))
@@ -106,7 +107,8 @@ class RemoteController:
             )
         lost = self.peer.trouble(control.node_timeout, control.startup_timeout)
         abandoned = lost and control.driver and backup.has_arm and not self.peer.replaced
-        return f"{lost}; {EMERGENCY}" if abandoned else lost
+        outlook = EMERGENCY if control.interface == "torque" else COMES_TO_REST
+        return f"{lost}; {outlook}" if abandoned else lost
 
     def send(self, trial: Trials, tag: str) -> None:
         if tag != self.tag:

@@ -1,5 +1,6 @@
 """Who is on the other end of the command topic."""
 
+from posixpath import dirname
 from typing import NamedTuple
 
 from rclpy.node import Node
@@ -21,7 +22,7 @@ class CommandTopic:
     def __init__(self, node: Node, control: ControlSettings) -> None:
         self.node = node
         self.name = node.resolve_topic_name(topics.commands(control).name)
-        self.effort_controller = self.name.removesuffix("/commands")
+        self.controller = dirname(self.name)  # the node of a driver that would take them
         self.vetted = -1  # the number of listeners, when none of them was a driver
 
     def listeners(self) -> list[Endpoint]:
@@ -40,16 +41,16 @@ class CommandTopic:
         return f"a second commander publishes on {self.name}: {', '.join(others)}"
 
     def only_simulated(self) -> bool:
-        """Ask before each simulated command; raise Fault if the effort controller could hear it.
+        """Ask before each simulated command; raise Fault if a driver could hear it.
 
         DDS connects a listener before ROS knows its node's name. Until then the answer is no.
         """
         if self.node.count_subscribers(self.name) == self.vetted:
             return True
         names = [end.node for end in self.listeners()]
-        if self.effort_controller in names:
+        if self.controller in names:
             raise Fault(
-                f"{self.effort_controller} listens on {self.name}, but this session is simulated; "
+                f"{self.controller} listens on {self.name}, but this session is simulated; "
                 "set control.driver to true, or use another namespace"
             )
         self.vetted = -1 if any(name.endswith(UNNAMED) for name in names) else len(names)

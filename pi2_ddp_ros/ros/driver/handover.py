@@ -32,7 +32,7 @@ class Brake(Action):
 
 def make_handover(node: Node, control: ControlSettings, arm: str = "") -> Handover:
     """For the arm in this namespace, which may be relative to the node's."""
-    if not control.driver:
+    if not control.driver or control.interface != "torque":
         return Handover()
     namespace = join(node.get_namespace(), arm).rstrip("/") or "/"
     commands = {

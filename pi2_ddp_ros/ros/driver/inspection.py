@@ -1,15 +1,12 @@
-"""Looking at a driver without commanding it: this node has no publisher of torques."""
+"""Looking at a driver without commanding it: this node has no publisher of commands."""
 
 import time
-from typing import NamedTuple
 
-import numpy as np
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
 from ...config import Config
 from ...control.realtime.actions import Program
-from ...control.realtime.homing import way_home
 from ...control.realtime.interlock import Fault
 from ...control.realtime.sensing import Sensors
 from ...control.realtime.silence import POLL
@@ -21,17 +18,10 @@ from ..process.runtime import Runtime, every
 from ..wire import topics
 from ..wire.messages import reading
 from .effort_controller import EffortController
+from .findings import LONG_GAP, Finding, about_homing, about_states, judged, others_on_the_topic
 from .graph import DISCOVERY
 from .handover import make_handover
-
-
-class Finding(NamedTuple):
-    verdict: str  # ok, note or FAIL
-    text: str
-
-
-def judged(problem: str, otherwise: str) -> Finding:
-    return Finding("FAIL", problem) if problem else Finding("ok", otherwise)
+from .trajectory_inspection import TrajectoryInspector
 
 
 class Inspector:
@@ -54,9 +44,7 @@ class Inspector:
         return bool(known and self.sensors.period and time.monotonic() - self.since > DISCOVERY)
 
     def _listen(self) -> None:
-        self.sensors = Sensors(
-            self.whole.robot.joint_names, self.problem.robot.n, self.control.state_timeout
-        )
+        self.sensors = Sensors(self.whole, self.problem.robot.n, self.control.state_timeout)
         self.since, self.longest_gap = time.monotonic(), 0.0
 
     def _look(self) -> None:
@@ -81,18 +69,9 @@ class Inspector:
             self.fault = str(fault)
 
     def findings(self) -> list[Finding]:
-        driver, topic = self.driver, self.driver.topic
+        driver = self.driver
         order = f"{driver.name} takes torques for {', '.join(driver.joints or ())}, in this order"
-        commanders = ", ".join(topic.commanders())
-        found = [
-            judged(self.refusal or driver.objection(), order),
-            judged(
-                commanders and f"{commanders} already publishes on {topic.name}",
-                f"nobody publishes on {topic.name}",
-            ),
-        ]
-        if others := [end.node for end in topic.listeners() if end.node != driver.name]:
-            found.append(Finding("note", f"{', '.join(others)} also listens on {topic.name}"))
+        found = [judged(self.refusal or driver.objection(), order), *others_on_the_topic(driver)]
         return [*found, *self._activity(), *self._states(), self._takeover()]
 
     def _activity(self) -> list[Finding]:
@@ -108,21 +87,10 @@ class Inspector:
         sensors = self.sensors
         if flaw := self.fault or sensors.objection(self.problem.dt):
             return [Finding("FAIL", f"{flaw} (on {self.driver.states_topic})")]
-        rate = f"{1 / sensors.period:.0f} Hz, {1e3 * self.longest_gap:.0f} ms apart at most"
-        found = [Finding("ok", f"{self.driver.states_topic} has every joint, at {rate}")]
+        found = about_states(sensors, self.driver.states_topic, self.longest_gap)
         if self.longest_gap > sensors.longest_gap:
-            found.append(Finding("note", "such a gap spoils a rollout (control.state_timeout)"))
-        if sensors.velocity_lag:
-            found.append(Finding("note", "velocities are missing, so they will be estimated"))
-        q, limits = sensors.q.copy(), self.whole.robot.limits
-        for i in np.flatnonzero((q < limits.lower) | (q > limits.upper)):
-            text = f"{sensors.names[i]} is at {q[i]:.3f}, outside its limits; homing moves it in"
-            found.append(Finding("note", text))
-        try:
-            duration = way_home(self.whole, q, self.control.homing_speed).duration
-            return [*found, Finding("ok", f"the way to task.start is clear: {duration:.1f} s")]
-        except Fault as fault:
-            return [*found, Finding("FAIL", str(fault))]
+            found.append(LONG_GAP)
+        return [*found, *about_homing(self.whole, sensors.q, self.control.homing_speed)]
 
     def _takeover(self) -> Finding:
         if not self.handover.takers:
@@ -141,9 +109,10 @@ class Inspector:
 
 def inspect(config: Config, problem: Problem) -> dict[str, list[Finding]]:
     """The findings for each arm, by namespace."""
+    kind = TrajectoryInspector if problem.arm.interface.has_servo else Inspector
     with Runtime() as runtime:
-        inspectors = {
-            arm: Inspector(runtime.node("pi2_ddp_check", arm), config, problem)
+        inspectors: dict[str, Inspector | TrajectoryInspector] = {
+            arm: kind(runtime.node("pi2_ddp_check", arm), config, problem)
             for arm in topics.arms(config.control)
         }
         runtime.start()

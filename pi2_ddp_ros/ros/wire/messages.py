@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, MultiArrayDimension
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
+from ...control.jtc.driver import Message
+from ...control.jtc.points import Points
 from ...policy import Array, Cause, Rollouts, Trials
 from ...problem import Problem
 from ...safety.response import Response
@@ -89,8 +92,7 @@ def from_state(message: JointState, names: Sequence[str]) -> Array:
 
 def reading(message: JointState) -> tuple[float, Sequence[str], Sequence[float], Sequence[float]]:
     """The stamp in seconds, the names, the positions and the velocities, as they are."""
-    stamp = message.header.stamp
-    return stamp.sec + stamp.nanosec * 1e-9, message.name, message.position, message.velocity
+    return seconds(message.header.stamp), message.name, message.position, message.velocity
 
 
 def to_trajectory(problem: Problem, x: Array, u: Array, tag: str = "") -> JointTrajectory:
@@ -98,18 +100,43 @@ def to_trajectory(problem: Problem, x: Array, u: Array, tag: str = "") -> JointT
     robot = problem.robot
     effort = np.zeros((len(x), robot.n))
     effort[:-1, robot.motors] = u
-    message = JointTrajectory(joint_names=list(robot.joint_names))
-    message.header.frame_id = tag
-    for j, (state, torque) in enumerate(zip(x.tolist(), effort.tolist(), strict=True)):
-        sec, nanosec = divmod(round(j * problem.dt * 1e9), 10**9)
+    points = Points(x[:, : robot.n], x[:, robot.n :], effort)
+    return to_joint_trajectory(
+        Message(robot.joint_names, 0, problem.dt * np.arange(len(x)), points), tag
+    )
+
+
+def to_joint_trajectory(trajectory: Message, tag: str = "") -> JointTrajectory:
+    message = JointTrajectory(joint_names=list(trajectory.joints))
+    stamp, message.header.frame_id = message.header.stamp, tag
+    stamp.sec, stamp.nanosec = divmod(round(trajectory.stamp * 1e9), 10**9)
+    positions, velocities, efforts = trajectory.points
+    for j, time in enumerate(trajectory.times.tolist()):
+        sec, nanosec = divmod(round(time * 1e9), 10**9)
         point = JointTrajectoryPoint(
-            positions=state[: robot.n],
-            velocities=state[robot.n :],
-            effort=torque,
+            positions=doubles(positions[j]),
+            velocities=doubles(velocities[j]),
+            effort=[] if efforts is None else doubles(efforts[j]),
             time_from_start=Duration(sec=sec, nanosec=nanosec),
         )
         message.points.append(point)
     return message
+
+
+def from_joint_trajectory(message: JointTrajectory) -> Message:
+    """Every point needs positions and velocities, and all or none of them efforts."""
+    n, points = len(message.joint_names), message.points
+    fields = ["positions", "velocities", *(["effort"] if points and points[0].effort else [])]
+    if not points or any(len(getattr(point, name)) != n for point in points for name in fields):
+        raise ValueError(f"expected points with {n} {' and '.join(fields)} each")
+    arrays = (np.array([getattr(point, name) for point in points]) for name in fields)
+    times = np.array([seconds(point.time_from_start) for point in points])
+    return Message(message.joint_names, seconds(message.header.stamp), times, Points(*arrays))
+
+
+def seconds(time: Any) -> float:
+    """Of a Time or a Duration."""
+    return time.sec + time.nanosec * 1e-9
 
 
 def from_trajectory(problem: Problem, message: JointTrajectory) -> tuple[Array, Array]:
@@ -117,8 +144,7 @@ def from_trajectory(problem: Problem, message: JointTrajectory) -> tuple[Array, 
     if tuple(message.joint_names) != robot.joint_names:
         raise ValueError(f"expected joints {list(robot.joint_names)}, found {message.joint_names}")
     steps = problem.task.lasting(len(points) - 1).steps  # raises if the task cannot last so long
-    end = points[-1].time_from_start
-    dt = (end.sec + end.nanosec * 1e-9) / steps
+    dt = seconds(points[-1].time_from_start) / steps
     if abs(dt - problem.dt) > 1e-8:
         raise ValueError(f"expected a step of {problem.dt:g} s, found {dt:g} s")
     rows = [(point.positions, point.velocities, point.effort) for point in points]
@@ -129,7 +155,7 @@ def from_trajectory(problem: Problem, message: JointTrajectory) -> tuple[Array, 
 
 
 def to_trial(problem: Problem, trial: Trials, tag: str) -> tuple[Any, ...]:
-    """A batch of one as the messages of topics.TRIAL.
+    """A batch of one as the messages of topics.trial().
 
     What the session adds stands before the gains, in the array's `data_offset`: 1 if the trial
     commissions the arm and 0 if not, then the response if there is one.
@@ -138,22 +164,34 @@ def to_trial(problem: Problem, trial: Trials, tag: str) -> tuple[Any, ...]:
     if trial.commissioning or trial.response:
         notes = np.r_[trial.commissioning, trial.response.vector() if trial.response else []]
         gains.data, gains.layout.data_offset = doubles(notes) + gains.data, len(notes)
-    return (
+    parts = (
         to_trajectory(problem, trial.x_ref[0], trial.u_ff[0], tag),
         gains,
         to_state(problem.robot.joint_names, trial.start[0], tag),
     )
+    if trial.set_points is None or trial.path_tolerance is None:
+        return parts
+    table = np.concatenate([trial.set_points, trial.path_tolerance], axis=-1)
+    return (*parts, to_array(table, tag, "step", "positions,velocities,tolerances"))
 
 
 def from_trial(
-    problem: Problem, reference: JointTrajectory, gains: Float64MultiArray, start: JointState
+    problem: Problem,
+    reference: JointTrajectory,
+    gains: Float64MultiArray,
+    start: JointState,
+    set_points: Float64MultiArray | None = None,
 ) -> Trials:
     x_ref, u_ff = from_trajectory(problem, reference)
     state = from_state(start, problem.robot.joint_names)
     notes = np.array(gains.data[: gains.layout.data_offset])
     response = Response.of(notes[1:], problem.robot.n, problem.robot.m) if len(notes) > 1 else None
     arrays = x_ref[None], u_ff[None], from_array(gains), state[None], np.ones(1, bool)
-    return Trials(*arrays, response, commissioning=bool(notes[:1].any()))
+    trial = Trials(*arrays, response, commissioning=bool(notes[:1].any()))
+    if set_points is None:
+        return trial
+    x, tolerance = np.split(from_array(set_points), [2 * problem.robot.n], axis=-1)
+    return replace(trial, set_points=x, path_tolerance=tolerance)
 
 
 def to_rollout(problem: Problem, rollout: Rollouts, tag: str) -> tuple[Any, ...]:

@@ -97,7 +97,8 @@ class Peer:
         if self.replaced:
             return f"a second {self.name} node appeared on {self.topic}"
         if self.silence.ever_heard and silent > timeout:
-            return f"the {self.name} node has died: nothing on {self.topic} for {timeout:g} s"
+            evidence = f"nothing on {self.topic} for {timeout:g} s"
+            return f"the {self.name} node has died or stalled: {evidence}"
         if not self.silence.ever_heard and silent > startup_timeout:
             return (
                 f"the {self.name} node never appeared: nothing on {self.topic} "

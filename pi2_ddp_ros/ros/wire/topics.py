@@ -6,9 +6,10 @@ from posixpath import join
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.publisher import Publisher
-from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy, qos_profile_sensor_data
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, Float64MultiArray
@@ -18,10 +19,14 @@ from ...config.control import ControlSettings
 
 RELIABLE = QoSProfile(depth=10)
 NEWEST = QoSProfile(depth=1)
+# DDS may repeat a lost message seconds later, when a trajectory would make the arm jump.
+PERISHABLE = QoSProfile(depth=1, lifespan=Duration(seconds=0.1))
 # The last message also reaches a node that starts later, so nodes may start in any order.
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # A best-effort subscription hears both reliable and best-effort publishers.
 SENSOR = qos_profile_sensor_data
+# Keeps the states of a stall of the reader, for 5 s at 1 kHz. Fast DDS allows no more by default.
+SENSOR_LOG = QoSProfile(depth=5000, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,8 @@ TRIAL = (
     Topic("trial/gains", Float64MultiArray, LATCHED),
     Topic("trial/start", JointState, LATCHED),
 )
+# And a fourth for an arm with its own servo.
+SET_POINTS = Topic("trial/set_points", Float64MultiArray, LATCHED)
 # Controller to learner: the two parts of one rollout.
 ROLLOUT = (
     Topic("rollout/trajectory", JointTrajectory, LATCHED),
@@ -82,10 +89,18 @@ def arms(control: ControlSettings) -> list[str]:
     return [confined(arm, control) for arm in control.arms] or [""]
 
 
+def trial(control: ControlSettings) -> tuple[Topic, ...]:
+    return TRIAL if control.interface == "torque" else (*TRIAL, SET_POINTS)
+
+
 def joint_states(control: ControlSettings, qos: QoSProfile = SENSOR) -> Topic:
     return Topic(confined(control.joint_states, control), JointState, qos)
 
 
 def commands(control: ControlSettings) -> Topic:
-    name = confined(f"{control.effort_controller}/commands", control)
-    return Topic(name, Float64MultiArray, NEWEST)
+    """Torques for an effort controller, or set-points for a trajectory controller."""
+    if control.interface == "torque":
+        name = confined(f"{control.effort_controller}/commands", control)
+        return Topic(name, Float64MultiArray, NEWEST)
+    name = confined(f"{control.trajectory_controller}/joint_trajectory", control)
+    return Topic(name, JointTrajectory, PERISHABLE)

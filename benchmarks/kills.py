@@ -28,7 +28,7 @@ def start(folder, words):
 
 def outcome(folder):
     summary = json.loads((folder / "summary.json").read_text())
-    arrays = [array.tobytes() for array in vars(load_policy(folder).policy).values()]
+    arrays = [array.tobytes() for array in load_policy(folder).policy.arrays().values()]
     return arrays, summary["cost"], summary["rollouts"], summary["stop_reason"]
 
 

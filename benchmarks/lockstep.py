@@ -34,7 +34,7 @@ def main():
                 *(timed(words + way) for _ in range(repeats)), strict=True
             )
             cells.append(f"{statistics.median(wall):.1f} ({statistics.median(cpu):.1f})")
-            policies.append(vars(policy[0]).values())
+            policies.append(policy[0].arrays().values())
         same = "to the bit" if all(map(np.array_equal, *policies)) else "NO"
         print(f"| {name} | {rollouts[0]} | {' | '.join(cells)} | {same} |", flush=True)
 

@@ -20,6 +20,40 @@ Array: TypeAlias = NDArray[Any]
 SomeBatch = TypeVar("SomeBatch", bound="Batch")
 
 
+class Purpose(IntEnum):
+    """What a requested motion is to a session. The numbers are those of journals."""
+
+    TRYING = 0  # a goal that it has not been to, which tests the skill
+    CENTRE = 1  # likewise, but the task's own goal, so that its policy can become the result
+    PREPARING = 2  # commissioning, or a careful first move with a payload
+    ARRIVING = 3  # at the move's goal, from wherever preparing or a fault has left the arm
+
+
+@dataclass(frozen=True)
+class Request:
+    """What a motion that is planned on demand is to do. It has one kind of goal."""
+
+    start: tuple[float, ...]  # joint positions, at rest
+    steps: int  # until the goal is reached
+    goal: tuple[float, ...] | None = None
+    tool_goal: tuple[float, ...] | None = None
+    tool_orientation: tuple[float, ...] | None = None
+    move: str = ""  # its name, in a sequence
+    load: int = 0  # which of the payloads it carries
+    purpose: Purpose = Purpose.TRYING
+    continues: bool = False  # a plant goes on from where it is, without a reset
+    call: str = ""  # the service or the plant's method that is called once it is completed
+
+    @classmethod
+    def from_fields(cls, saved: dict[str, Any]) -> Request:
+        """As JSON holds it."""
+        given: dict[str, Any] = {
+            k: tuple(v) if isinstance(v, list) else v for k, v in saved.items()
+        }
+        given["purpose"] = Purpose(given["purpose"])
+        return cls(**given)
+
+
 @dataclass(frozen=True)
 class Policy:
     """The feedback law u_j = clip(u_ff[j] + gains[j] @ (x_j - x_ref[j])).
@@ -33,9 +67,11 @@ class Policy:
     gains: Array  # (N, m, 2n)
     set_points: Array | None = None  # (N+1, 2n)
     path_tolerance: Array | None = None  # (N+1, n) rad or m from x_ref, beyond which it is aborted
+    request: Request | None = None  # if it was planned for another motion than the task's
 
     def arrays(self) -> dict[str, Array]:
-        return {name: value for name, value in vars(self).items() if value is not None}
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        return {name: value for name, value in given.items() if name != "request"}
 
 
 @dataclass(frozen=True)
@@ -83,12 +119,13 @@ class Trials(Batch):
     # For an arm with its own servo.
     set_points: Array | None = None  # (K, N+1, 2n)
     path_tolerance: Array | None = None  # (K, N+1, n)
+    request: Request | None = None  # what to judge them by, if not the task; no controller needs it
 
     @classmethod
     def checking(cls, policy: Policy, start: Array) -> Trials:
         """One rollout of the policy as it is."""
         arrays: dict[str, Any] = {name: array[None] for name, array in policy.arrays().items()}
-        return cls(**arrays, start=start[None], exploring=np.zeros(1, bool))
+        return cls(**arrays, start=start[None], exploring=np.zeros(1, bool), request=policy.request)
 
     @classmethod
     def around(cls, policy: Policy, start: Array, noise: Array) -> Trials:
@@ -104,7 +141,8 @@ class Trials(Batch):
 
     def policy(self, k: int) -> Policy:
         own, names = self.arrays(), (item.name for item in fields(Policy))
-        return Policy(**{name: own[name][k].copy() for name in names if name in own})
+        arrays: dict[str, Any] = {name: own[name][k].copy() for name in names if name in own}
+        return Policy(**arrays, request=self.request)
 
 
 class Cause(IntEnum):

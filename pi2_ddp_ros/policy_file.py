@@ -93,7 +93,8 @@ def _checked(arrays: dict[str, Array]) -> SavedPolicy:
     names = ["x_ref", "u_ff", "gains"]
     if interface != "torque":
         names += ["set_points", "path_tolerance"]
-    policy = Policy(*(arrays[name].astype(float) for name in names))
+    parts: dict[str, Any] = {name: arrays[name].astype(float) for name in names}
+    policy = Policy(**parts)
     joints = tuple(map(str, arrays["joint_names"]))
     motors = tuple(map(str, arrays.get("motor_names", joints)))
     steps, n, m, dt = len(policy.u_ff), len(joints), len(motors), float(arrays["dt"].item())

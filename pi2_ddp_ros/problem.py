@@ -7,19 +7,21 @@ from dataclasses import astuple, dataclass, replace
 import numpy as np
 
 from .config import Config
-from .config.error_list import ErrorList, follows_from, overlaps
+from .config.error_list import ErrorList, follows_from, overlaps, shown
 from .costs import Cost, Miss
 from .costs.measured import Unknown
 from .costs.obstacle import obstacle_shapes
 from .errors import BadInput, ConfigError
-from .policy import Array
+from .policy import Array, Trials
 from .robot import Robot
 from .robot.arm import Arm
 from .robot.collision.shapes import Shape
 from .robot.description import Description
 from .robot.interface import Interface
 from .robot.kinematics import Kinematics
+from .task.moves import Move, read_moves
 from .task.reading import read_task
+from .task.request import requested_task
 from .task.simulation import check_simulation
 from .task.task import Task
 
@@ -42,6 +44,7 @@ class Problem:
     arm: Arm
     task: Task
     cautions: tuple[str, ...] = ()  # to tell before the arm moves
+    moves: tuple[Move, ...] = ()  # several in a sequence; `task` is that of the first
 
     @classmethod
     def from_config(
@@ -56,8 +59,13 @@ class Problem:
         with errors.caught():
             arm = _build_arm(config, errors) if arm is None else _reuse_arm(config, arm)
             arm = replace(arm, interface=Interface.read(config, arm.robot, errors))
-            arm, task, cautions = read_task(config, arm, errors)
-            problem = cls(arm, task, (*arm.cautions, *cautions))
+            if config.task.is_skill:
+                arm, moves, cautions = read_moves(config, arm, errors)
+                task = moves[0].task
+            else:
+                arm, task, cautions = read_task(config, arm, errors)
+                moves = [Move(config, task)]
+            problem = cls(arm, task, (*arm.cautions, *cautions), tuple(moves))
             if simulated:
                 check_simulation(config, arm.robot, task, errors)
         errors.raise_any(str(config.path))
@@ -99,6 +107,34 @@ class Problem:
     def lasting(self, steps: int) -> Problem:
         """With a task of just so many steps; see `Task.lasting`."""
         return replace(self, task=self.task.lasting(steps))
+
+    def move(self, name: str) -> Move:
+        """Raise a ConfigError if there is none. That of a task without a sequence has no name."""
+        for move in self.moves:
+            if move.name == name:
+                return move
+        names = ", ".join(move.name for move in self.moves)
+        expected = f"one of {names}" if names else "none, since there is no task.sequence"
+        raise ConfigError.at("move", f"expected {expected}; found {shown(name or None)}")
+
+    def asked_by(self, trials: Trials) -> Problem:
+        """With the task that these trials were planned for, if they carry a request."""
+        if (request := trials.request) is None:
+            return self
+        task = requested_task(self.move(request.move), request, self.arm, trials.x_ref[0])
+        return replace(self, task=task)
+
+    def for_controller(self, config: Config) -> Problem:
+        """What executing needs. Where goals vary, that is any motion which keeps the limits."""
+        opened = config.task.is_skill or config.control.any_start
+        return replace(self, task=self.task.opened()) if opened else self
+
+    def starting(self, start: Array, steps: int) -> Problem:
+        """For a trial from this state (2n,), if the task leaves that open."""
+        if not self.task.any_start:
+            return self
+        at_rest = np.r_[start[: self.robot.n], np.zeros(self.robot.n)]
+        return replace(self, task=replace(self.task, start=at_rest, steps=steps))
 
     def misses(self, x: Array) -> list[Miss]:
         """How far one motion (N+1, 2n) is from each thing asked for; the goal comes first."""

@@ -208,7 +208,7 @@ def test_3000_generations_stay_finite(kind, settings):
     for _ in range(2 * 3000):
         rollouts = step(learner, run)
     assert learner.generation == 3000
-    assert all(np.isfinite(a).all() for a in (*vars(learner.policy).values(), rollouts.costs))
+    assert all(np.isfinite(a).all() for a in (*learner.policy.arrays().values(), rollouts.costs))
     assert np.linalg.eigvalsh(learner.noise_covariance()).min() > -1e-6
 
 

@@ -12,8 +12,9 @@ from .control import ControlSettings
 from .error_list import MAX_LISTED, ErrorList, nearest, shown
 from .learner import LearnerSettings
 from .loading import find_config, flatten, read_settings
+from .moves import MoveSettings, check_sequence
 from .node_parameters import dumped_from, settings_among
-from .parsing import read_learner, read_terms, read_values
+from .parsing import read_learner, read_moves, read_terms, read_values
 from .registry import Registry
 from .robot import RobotSettings
 from .schema import declared
@@ -32,6 +33,7 @@ SECTIONS: dict[str, Any] = {
 # The settings that every config has, whatever its learner and its terms.
 COMMON = [f"{name}.{key}" for name, section in SECTIONS.items() for key in declared(section)]
 FILES = {"robot.urdf", "robot.joint_limits", "task.demonstration", "task.track", "task.policy"}
+NAMED = ("terms", "moves")  # the sections whose entries have names of the user's choice
 # Two ways to say one thing: overriding either drops the other.
 RIVALS = {"task.steps": "task.duration", "task.goal": "task.tool_goal"}
 
@@ -49,6 +51,7 @@ class Config:
     other_learners: dict[str, Any] = field(hash=False)  # kept, in case the algorithm is overridden
     terms: dict[str, TermSettings] = field(hash=False)
     path: Path = field(compare=False)  # relative paths in the settings start at its folder
+    moves: dict[str, MoveSettings] = field(default_factory=dict, hash=False)
 
     @classmethod
     def load(cls, name: str | Path = "paper", overrides: Mapping[str, Any] | None = None) -> Config:
@@ -70,16 +73,16 @@ class Config:
     def from_settings(cls, settings: Mapping[str, Any], path: Path) -> Config:
         errors = ErrorList()
         groups: dict[str, dict[str, Any]] = {section: {} for section in SECTIONS}
-        listed: dict[str, dict[str, Any]] = {}
+        listed: dict[str, dict[str, dict[str, Any]]] = {section: {} for section in NAMED}
         unread = set()  # settings that the user meant to give, but that could not be read
         for name, value in settings.items():
             section, _, key = name.partition(".")
             if _is_setting(name):
                 groups[section][key] = value
-            elif section == "terms" and key:
-                term, _, key = key.partition(".")
-                listed.setdefault(term, {}).update({key: value} if key or value else {})
-            elif name in (*SECTIONS, "terms"):
+            elif section in NAMED and key:
+                entry, _, key = key.partition(".")
+                listed[section].setdefault(entry, {}).update({key: value} if key or value else {})
+            elif name in (*SECTIONS, *NAMED):
                 if value is not None:
                     errors.add(name, f"expected its settings below it, found {shown(value)}")
             elif len(errors) < MAX_LISTED:
@@ -90,11 +93,19 @@ class Config:
             name: SECTIONS[name](**read_values(declared(SECTIONS[name]), given, name, errors))
             for name, given in groups.items()
         }
-        terms = read_terms(listed, cls.registry, errors)
+        terms = read_terms(listed["terms"], cls.registry, errors)
+        moves = read_moves(listed["moves"], errors)
+        if not errors:
+            check_sequence(sections["task"], moves, list(terms), errors)
         config = cls(
-            **sections, learner=learner, other_learners=foreign, terms=terms, path=path.absolute()
+            **sections,
+            learner=learner,
+            other_learners=foreign,
+            terms=terms,
+            path=path.absolute(),
+            moves=moves,
         )
-        if errors:
+        if errors and not (moves or config.task.sequence):
             # The user should hear now what else will not fit the robot.
             unread.update(error.setting for error in errors)
             errors += cls.registry.misfits(config, unread)
@@ -107,9 +118,10 @@ class Config:
         return self.control.driver or self.sim.real_time
 
     def sections(self) -> dict[str, Any]:
-        """Each section and each term, by the prefix of its settings."""
+        """Each section, term and move, by the prefix of its settings."""
         terms = {f"terms.{name}": term for name, term in self.terms.items()}
-        return {name: getattr(self, name) for name in SECTIONS} | terms
+        moves = {f"moves.{name}": move for name, move in self.moves.items()}
+        return {name: getattr(self, name) for name in SECTIONS} | terms | moves
 
     def schema(self) -> dict[str, Field[Any]]:
         """The declaration of each setting of this config's sections, learner and terms."""
@@ -140,7 +152,7 @@ def _overridden(settings: Mapping[str, Any], overrides: Mapping[str, Any]) -> di
             if name in pair and value is not None:
                 result = {key: kept for key, kept in result.items() if key not in pair}
     for name, value in changes.items():
-        if value is None and (_is_setting(name) or name.startswith("terms.")):
+        if value is None and (_is_setting(name) or name.startswith(("terms.", "moves."))):
             result = {k: kept for k, kept in result.items() if not f"{k}.".startswith(f"{name}.")}
         else:
             result[name] = value

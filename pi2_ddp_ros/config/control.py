@@ -70,6 +70,12 @@ class ControlSettings:
         number(0.01),
         "The unexplained torque that counts as a contact or a push, in effort limits.",
     )
+    any_start: bool = setting(
+        False,
+        flag,
+        "Let the controller take the arm to wherever a trial starts, and not only to `task.start`. "
+        "A region, a sequence and the server imply it.",
+    )
     retreat: float = setting(
         0.04,
         number(0, 0.2),

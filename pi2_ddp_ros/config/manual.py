@@ -6,6 +6,7 @@ from dataclasses import Field
 from typing import Any
 
 from . import SECTIONS, Config
+from .moves import MoveSettings
 from .schema import REQUIRED, choice, declared, some_of
 
 INTRODUCTION = """\
@@ -31,6 +32,11 @@ TERMS_INTRODUCTION = """\
 A [cost term](costs.md) has its settings under `terms.<name>`, for a name of your choice.
 `terms.<name>.type` is one of the types below; it may be left out if the name is the type.
 """
+MOVES_INTRODUCTION = """\
+## moves
+
+Each move of a [sequence](skills.md#a-sequence) has its settings under `moves.<name>`.
+"""
 HEADING = "| setting | default | meaning |\n| --- | --- | --- |\n"
 
 
@@ -39,7 +45,8 @@ def manual() -> str:
     for name, section in SECTIONS.items():
         rows = [_row(f"{name}.{key}", item) for key, item in declared(section).items()]
         parts.append(f"## {name}\n\n{HEADING}{''.join(rows)}")
-    parts += [_learners(), TERMS_INTRODUCTION]
+    rows = [_row(key, item) for key, item in declared(MoveSettings).items()]
+    parts += [_learners(), MOVES_INTRODUCTION, HEADING + "".join(rows), TERMS_INTRODUCTION]
     for name in Config.registry.terms:
         term = Config.registry.term_settings(name)
         summary = " ".join((term.__doc__ or "").split())

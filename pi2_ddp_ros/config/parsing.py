@@ -8,6 +8,7 @@ from typing import Any
 
 from .error_list import MAX_LISTED, ErrorList, nearest, shown
 from .learner import LearnerSettings
+from .moves import MoveSettings
 from .registry import Registry
 from .schema import REQUIRED, declared
 from .terms import MAX_TERMS, TermSettings
@@ -85,6 +86,17 @@ def read_terms(
             if len(errors) == before:
                 terms[name] = section(**values)
     return terms
+
+
+def read_moves(listed: dict[str, dict[str, Any]], errors: ErrorList) -> dict[str, MoveSettings]:
+    moves = {}
+    for name, given in listed.items():
+        if "" in given:
+            errors.add(f"moves.{name}", f"expected its settings below it, found {shown(given[''])}")
+            given = {}
+        values = read_values(declared(MoveSettings), given, f"moves.{name}", errors)
+        moves[name] = MoveSettings(**values)
+    return moves
 
 
 def _is_one_of(value: Any, options: Iterable[str], setting: str, errors: ErrorList) -> bool:

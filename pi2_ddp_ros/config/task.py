@@ -11,6 +11,7 @@ from .schema import (
     coordinates,
     flag,
     integer,
+    names,
     number,
     numbers,
     point,
@@ -32,6 +33,13 @@ def _duration(value: Any) -> float | str:
         raise ValueError(f"{expected}, or {SHORTEST}") from None
 
 
+def half_widths(value: Any) -> tuple[float, ...]:
+    result: tuple[float, ...] = point(value)
+    if min(result) < 0:
+        raise ValueError("half-widths [x, y, z] of at least 0")
+    return result
+
+
 @dataclass(frozen=True)
 class TaskSettings(Section):
     start: Numbers | None = setting(None, numbers(), "Joint positions at the start, at rest.")
@@ -47,6 +55,14 @@ class TaskSettings(Section):
     )
     tool_orientation: tuple[float, ...] | None = setting(
         None, angles, "The tool's roll, pitch and yaw at `task.tool_goal`, rad. Default: any."
+    )
+    goal_region: tuple[float, ...] | None = setting(
+        None,
+        half_widths,
+        "Half-widths x, y, z of a box round `task.tool_goal`, m. Every goal in it is learned.",
+    )
+    sequence: tuple[str, ...] = setting(
+        (), names, "The names of several `moves`, in their order, in place of one goal."
     )
     tool_velocity: tuple[float, ...] | None = setting(
         None, point, "The tool's velocity at the end, m/s, for a throw or a strike."
@@ -89,11 +105,16 @@ class TaskSettings(Section):
     def shortest(self) -> bool:
         return self.duration == SHORTEST
 
+    @property
+    def is_skill(self) -> bool:
+        """Whether it asks for more than one motion."""
+        return bool(self.goal_region or self.sequence)
+
     def unused(self) -> dict[str, str]:
         found = {}
         if not (self.demonstration or self.track):
             found["demonstration_topic"] = "it needs task.demonstration or task.track"
-        if not (self.tool_orientation or self.track):
+        if not (self.tool_orientation or self.track or self.sequence):
             found["angle_tolerance"] = "it needs task.tool_orientation"
         return found
 

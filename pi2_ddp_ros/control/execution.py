@@ -60,7 +60,7 @@ def begin(problem: Problem, trials: Trials) -> Execution | SupervisedExecution |
 
 def execute(problem: Problem, plant: BatchPlant, trials: Trials, first_rollout: int) -> Rollouts:
     """Run the trials on a plant in this process. An aborted rollout is the last."""
-    done = []
+    problem, done = problem.asked_by(trials), []
     supervised = trials.commissioning or trials.response or problem.arm.interface.has_servo
     capacity = 1 if supervised else plant.capacity
     for first in range(0, len(trials), capacity):

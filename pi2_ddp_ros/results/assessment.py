@@ -67,6 +67,7 @@ def assess(
 def assess_batch(
     problem: Problem, trials: Trials, rollouts: Rollouts, *, lockstep: bool
 ) -> Assessments:
+    problem = problem.asked_by(trials)
     checks = np.flatnonzero(~trials.exploring[: len(rollouts)] & ~rollouts.spoiled).tolist()
     return {
         k: assess(problem, rollouts.x[k], rollouts.u[k], trials.response, lockstep=lockstep)

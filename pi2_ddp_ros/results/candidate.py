@@ -57,7 +57,7 @@ class Candidate:
         return replace(self, runs=(*self.runs, run), repeatable=repeatable)
 
     def has(self, policy: Policy) -> bool:
-        return all(map(np.array_equal, vars(self.policy).values(), vars(policy).values()))
+        return all(map(np.array_equal, self.policy.arrays().values(), policy.arrays().values()))
 
     @property
     def number(self) -> int:

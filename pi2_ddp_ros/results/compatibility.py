@@ -120,7 +120,8 @@ def _changed_terms(journal: Journal, setup: dict[str, Any], problem: Problem) ->
     for batch in journal.batches():
         if batch.record["terms"] and not changed:
             x, u = batch.rollouts.x[batch.shown], batch.rollouts.u[batch.shown]
-            changed = _differing(batch.record["terms"], plain(problem.cost.by_term(x, u)))
+            costs = problem.asked_by(batch.trials).cost.by_term(x, u)
+            changed = _differing(batch.record["terms"], plain(costs))
     return ", ".join(sorted(changed))
 
 

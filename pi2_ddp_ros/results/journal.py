@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import ConfigError
-from ..policy import Array, Rollouts, Trials
+from ..policy import Array, Request, Rollouts, Trials
 from ..problem import Problem
 from ..safety.response import Response
 from .assessment import Assessment, Assessments
@@ -93,7 +93,7 @@ def batch_record(
 ) -> Record:
     """The rollouts, with the costs and errors that only the live problem can work out."""
     trials, shown = trials[: len(rollouts)], representative(trials, rollouts)
-    x, u = rollouts.x[shown], rollouts.u[shown]
+    problem, x, u = problem.asked_by(trials), rollouts.x[shown], rollouts.u[shown]
     sound = not rollouts.spoiled[shown]
     misses = assessments[shown].misses if shown in assessments else problem.misses(x)
     batch = {
@@ -105,6 +105,8 @@ def batch_record(
         "misses": [asdict(miss) for miss in misses] if sound else [],
         "checks": {k: asdict(assessment) for k, assessment in assessments.items()},
     }
+    if trials.request:
+        batch["request"] = asdict(trials.request)
     # A generation's trials mostly share their gains, which would be most of the file.
     arrays = {name: _once(array) for name, array in trials.arrays().items()} | rollouts.arrays()
     if trials.response:
@@ -129,6 +131,8 @@ def _batch(record: Record) -> Batch:
         n, m = arrays["x"].shape[-1] // 2, arrays["u"].shape[-1]
         trials["response"] = Response.of(arrays["measured_response"], n, m)
     trials["commissioning"] = record.fields.get("commissioning", False)
+    if "request" in record.fields:
+        trials["request"] = Request.from_fields(record["request"])
     return Batch(Trials(**trials), Rollouts(**_fields_of(Rollouts, arrays)), record)
 
 

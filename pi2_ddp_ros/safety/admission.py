@@ -41,6 +41,7 @@ def admit(problem: Problem, trial: Trials, *, resettable: bool) -> None:
             raise ValueError(f"expected finite numbers in {name}")
     if resettable:
         return
+    problem = problem.starting(trial.start[0], steps)
     if not np.allclose(trial.start[0], problem.start):
         raise ValueError("it starts elsewhere than at task.start, and this arm cannot be reset")
     first = trial.x_ref[0, 0]

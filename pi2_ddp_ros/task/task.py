@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..config.task import MAX_STEPS
 from ..costs import Cost
 from ..costs.any_duration import AnyDuration
+from ..costs.effort import Effort
 from ..errors import ConfigError
 from ..policy import Array, Policy
 
@@ -22,6 +24,7 @@ class Task:
     first_path: Array | None = None  # (N+1, n) positions that the first rollout follows
     first_policy: Policy | None = None  # an earlier policy to start from
     hold: int = 0  # the last so many steps stay at the goal
+    any_start: bool = False  # a trial may begin wherever it says
 
     @property
     def arrival(self) -> int:
@@ -50,6 +53,18 @@ class Task:
         if steps != self.steps:
             raise ConfigError(f"expected {self.steps} steps, found {steps}")
         return self
+
+    def opened(self) -> Task:
+        """For executing motions of any start, goal and length. Whoever asked for one judges it."""
+        effort = Cost({"effort": Effort(self.cost.effort)}, self.cost.effort)
+
+        def lasting(steps: int) -> Cost:
+            if not 2 <= steps <= MAX_STEPS:
+                raise ConfigError(f"expected 2 to {MAX_STEPS} steps, found {steps}")
+            return effort
+
+        cost = AnyDuration(effort.terms, effort.effort, lasting)
+        return Task(self.start, self.goal, cost, self.dt, self.steps, any_start=True)
 
     def stretched(self, steps: int) -> Task:
         """With the first path stretched to so many steps. The cost is left as it is."""

@@ -27,7 +27,8 @@ DITHER = 0.3  # of a full one, in the first rollout: it tells a delay from a lag
 PATIENCE = 3  # checks in a row that gain nothing
 WORSE = 1.5  # times the best check's error, which shows that the correction has overreached
 RESOLUTION = 1e-4  # rad or m; smaller errors vary by chance
-STEADY = 10.0  # the proximal weight that keeps a checked plan from wandering for little gain
+SURELY_INSIDE = 0.25  # of a tolerance: so near that one replay confirms it
+KEEPING = 1e5  # the proximal weight at which only a constraint moves a plan
 ERROR_MARGIN = 1.5  # times the last check's error, which the next may have the other way
 FAST = 0.5  # of a velocity limit: errors at lower speeds do not bring a joint near it
 
@@ -84,11 +85,14 @@ class ServoLearner(Learner):
         self.margins = PLAN + (FIRST_CHECK if first else self._margins_for(errors, reference))
         planned = self.proposer.with_torques(reference)
         cost = self._judge(Motion(x, planned.u)) if checked else np.inf
+        # The first check had no correction, and one more rollout is less than many replays.
+        misses, corrected = self.problem.misses(x), sum(r.check for r in self._own_records) > 1
+        confirmable = corrected or all(m.error < SURELY_INSIDE * m.tolerance for m in misses)
         self._replan(planned, settled=not first)
         if self.plan and len(self.plan.motion.x) == len(x):
             promised = counted_cost(self.problem, self.plan.motion)
             spent = cost - promised < self.least_gain * abs(promised)
-            self.converged = spent or self.idle_checks >= PATIENCE
+            self.converged = (spent and confirmable) or self.idle_checks >= PATIENCE
         else:  # costs of two durations do not compare
             self.best_cost, self.least_error, self.idle_checks = np.inf, np.inf, 0
 
@@ -145,6 +149,12 @@ class ServoLearner(Learner):
         model = identify_servo(self.problem.arm, self.data, self.settings.urdf_prior)
         self.proposer = Proposer(self.problem, model, self._own_records, self.bandwidth)
 
+    def _kept_unless_worse(self, checked: Motion, new: Plan) -> Plan:
+        """The correction holds along the motion that was checked, so a new one must be worth it."""
+        kept = self.proposer.plan(self.margins, checked, KEEPING)
+        costs = [counted_cost(self.problem, plan.motion) for plan in (kept, new)]
+        return kept if costs[0] - costs[1] < self.least_gain * abs(costs[1]) else new
+
     def _replan(self, near: Motion | None = None, *, settled: bool = False) -> None:
         """If no plan is sound, the last one is kept. If there is none, it gives up."""
         problem, proposer = self.problem, self.proposer
@@ -154,9 +164,10 @@ class ServoLearner(Learner):
 
         if near and problem.task.shortest:
             near = self.pace.choose(plan, near)
-        steady = settled and asks_by_tolerances(problem.task) and not problem.task.shortest
         try:
-            self.plan = proposer.plan(self.margins, near, STEADY if steady else 0.0)
+            self.plan = proposer.plan(self.margins, near)
+            if settled and near:
+                self.plan = self._kept_unless_worse(near, self.plan)
         except NoSoundPlan as reason:
             self.gave_up = "" if self.plan else str(reason)
         self.latest = proposer.policy((self.plan.motion if self.plan else standing(problem.task)).x)

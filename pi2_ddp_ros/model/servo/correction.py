@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...policy import Array
-from ..correction import OVERSUBTRACTION, smoothed_power
+from ..correction import smoothed_power
 from ..data_set import Record
 from .means import CommandMeans, MotionMeans
 from .rows import STANDSTILL, sent
@@ -56,8 +56,8 @@ def repeatable_residual(
         trust = 1 / (1 + (start_error / model.residual) ** 2)
         surprise = dct(trust * (left - residual), axis=0, norm="ortho")
         difference = dct(trust * (model.deflection(motion) - deflection), axis=0, norm="ortho")
-        doubt = OVERSUBTRACTION * noise**2 + MODEL_ERROR**2 * smoothed_power(difference**2)
-        wiener = np.maximum(1 - doubt / (smoothed_power(surprise**2) + 1e-300), 0)
+        doubt = noise**2 + MODEL_ERROR**2 * smoothed_power(difference**2)
+        wiener = 1 / (1 + doubt / (smoothed_power(surprise**2) + 1e-300))
         nearness = 0.5 ** (np.mean((measured - positions) ** 2) / NEAR**2)
         residual += nearness * idct(low_pass * wiener * surprise, axis=0, norm="ortho")
     return residual

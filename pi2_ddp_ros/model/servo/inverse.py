@@ -44,13 +44,18 @@ class Inverse:
         going_on = np.outer(self.dt * np.arange(1, self.spare + 1), np.r_[x[-1, n:], np.zeros(n)])
         longer = np.r_[x, x[-1] + going_on]
         demand = model.demand(MotionMeans.of(longer[:, :n], self.dt))
+        # Its own rows are as a rollout's would be, so that their residual fits them exactly.
+        demand[:steps] = model.demand(MotionMeans.of(x[:, :n], self.dt))
         demand += np.pad(np.broadcast_to(residual, (steps, n)), ((0, self.spare), (0, 0)), "edge")
         commands, holding = self._early(longer)
-        commands.x[steps, n:] = x[-1, n:]  # so that a motion which ends at rest is sent as one
-        lacking = demand - model.drive(CommandMeans(commands, self.dt, holding))
-        sides = np.stack([0 * lacking.T, 0 * lacking.T, lacking.T], axis=1)
-        change = self.factors.solve(sides.ravel()).reshape(sides.shape)[:, 0].T
-        commands = self._changed(commands, change)
+        # A motion that ends at rest is sent as one. A second pass makes up for that.
+        for _ in range(1 if model.takes_torque else 2):
+            commands.x[steps, n:] = x[-1, n:]
+            lacking = demand - model.drive(CommandMeans(commands, self.dt, holding))
+            sides = np.stack([0 * lacking.T, 0 * lacking.T, lacking.T], axis=1)
+            change = self.factors.solve(sides.ravel()).reshape(sides.shape)[:, 0].T
+            commands = self._changed(commands, change)
+        commands.x[steps, n:] = x[-1, n:]
         return SetPoints(commands.x[: steps + 1], commands.u[:steps])
 
     def _early(self, x: Array) -> tuple[SetPoints, Array]:

@@ -46,7 +46,6 @@ class ServoPrior:
         nothing = JointEffects.of_stacked(np.zeros((len(effort), len(WIDTHS) + 6)))
         mean = nothing._replace(compliance=full / effort)
         std = nothing._replace(friction=np.outer(full, shares), offset=TORQUE_OFFSET * full)
-        least = nothing._replace(offset=zero - np.inf)
         if interface.damping is None:
             std = std._replace(
                 lag=LAG_STD * one,
@@ -59,5 +58,5 @@ class ServoPrior:
             lead = interface.damping * mean.compliance
             mean = mean._replace(lead=lead, filtering=-lead * velocity_lag)
             std = std._replace(lag=VISCOUS_FRICTION * full, filtering=VELOCITY_LAG_STD * lead)
-            least = least._replace(filtering=zero - np.inf)
+        least = nothing._replace(offset=zero - np.inf, filtering=zero - np.inf)
         return cls(mean.stacked(), std.stacked(), least.stacked(), full)

@@ -17,6 +17,7 @@ DITHER_TORQUE_RATE = 0.15  # of the limit on the torque rate
 DITHER_VELOCITY = 0.035  # of the velocity limit
 DITHER_ACCELERATION = 0.07  # of the acceleration limit
 DITHER_POSITION = 0.008  # rad or m
+DITHER_ROOM = 0.5  # of the distance from a stop, at its peak
 # Its highest frequency stays below the resonance of a geared arm, with eight steps to a period.
 HIGHEST_FREQUENCY = 35.0  # rad/s
 HIGHEST_PHASE_STEP = 0.8  # rad
@@ -38,7 +39,7 @@ def dithered(
     frequency = min(HIGHEST_FREQUENCY, HIGHEST_PHASE_STEP / dt)
     dq = _multisine(problem, len(policy.u_ff), frequency, random)
     ddq = np.diff(dq, axis=0) / dt
-    q = dt * (np.cumsum(dq, axis=0) - dq / 2)
+    q = _integrated(dq, dt)
 
     most_torque = DITHER_TORQUE * limits.effort
     if (rate := problem.arm.interface.torque_rate) is not None:
@@ -49,11 +50,30 @@ def dithered(
     most_dq = DITHER_VELOCITY * limits.velocity
     scales = [most_ddq / _rms(ddq), most_dq / _rms(dq), DITHER_POSITION / _rms(q)]
     scale = size * np.min(scales, axis=0)
+    dq = _tapered_near_stops(problem, policy, scale * dq)
     return replace(
         policy,
-        x_ref=policy.x_ref + np.hstack([scale * q, scale * dq]),
-        u_ff=policy.u_ff + np.einsum("jmn,jn->jm", inertia, scale * ddq),
+        x_ref=policy.x_ref + np.hstack([_integrated(dq, dt), dq]),
+        u_ff=policy.u_ff + np.einsum("jmn,jn->jm", inertia, np.diff(dq, axis=0) / dt),
     )
+
+
+def _tapered_near_stops(problem: Problem, policy: Policy, dq: Array) -> Array:
+    """A dither's velocities (N+1, n), less wherever the motion leaves it no room.
+
+    A plan keeps its margins only once it has had the time to leave a start that is on a stop.
+    """
+    limits, path = problem.robot.limits, policy.x_ref[:, : problem.robot.n]
+    q = _integrated(dq, problem.dt)
+    room = np.minimum(path - limits.lower, limits.upper - path)
+    taper = np.clip(DITHER_ROOM * room / (np.abs(q).max(axis=0) + 1e-12), 0, 1)
+    tapered = np.gradient(taper * q, problem.dt, axis=0)
+    tapered[[0, -1]] = 0
+    return np.where(taper.min(axis=0) < 1, tapered, dq)
+
+
+def _integrated(dq: Array, dt: float) -> Array:
+    return dt * (np.cumsum(dq, axis=0) - dq / 2)
 
 
 def detour(problem: Problem, plan: Plan, random: np.random.Generator) -> Motion:

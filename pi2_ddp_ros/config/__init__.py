@@ -32,7 +32,14 @@ SECTIONS: dict[str, Any] = {
 }
 # The settings that every config has, whatever its learner and its terms.
 COMMON = [f"{name}.{key}" for name, section in SECTIONS.items() for key in declared(section)]
-FILES = {"robot.urdf", "robot.joint_limits", "task.demonstration", "task.track", "task.policy"}
+FILES = {
+    "robot.urdf",
+    "robot.joint_limits",
+    "task.demonstration",
+    "task.track",
+    "task.policy",
+    "sim.scene",
+}
 NAMED = ("terms", "moves")  # the sections whose entries have names of the user's choice
 # Two ways to say one thing: overriding either drops the other.
 RIVALS = {"task.steps": "task.duration", "task.goal": "task.tool_goal"}

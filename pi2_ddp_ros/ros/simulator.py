@@ -19,6 +19,7 @@ from ..plants.free_running import FreeRunningArm, FreeRunningServo
 from ..policy import Array
 from ..problem import Problem
 from .process.runtime import Role, every, run_node
+from .scene_sensors import SceneSensors
 from .wire import topics
 from .wire.messages import from_joint_trajectory, from_state, seconds, tag_of, to_state
 from .wire.status import Peer
@@ -47,7 +48,12 @@ class SimulatedDriver(Role):
         self.learner = Peer(node, topics.LEARNER_STATUS, "learner")
         self.epoch = time.time_ns() - time.monotonic_ns()
         self.stamp = 0.0  # of the last state; a trajectory without one begins then
+        self.sensors: SceneSensors | None = None
         every(node, BEAT, self._watch)
+
+    def sense_the_scene(self, node: Node, config: Config, problem: Problem, plant: Any) -> None:
+        if config.sim.scene:
+            self.sensors = SceneSensors(node, config, problem, plant)
 
     def command(self, torques: Array, tag: str) -> None:
         raise NotImplementedError
@@ -62,6 +68,8 @@ class SimulatedDriver(Role):
         stamp = message.header.stamp
         stamp.sec, stamp.nanosec = divmod(self.epoch + nanoseconds, 10**9)
         self.stamp = seconds(stamp)
+        if self.sensors:
+            self.sensors.publish_force(stamp)
         self.states.publish(message)
 
     def _receive_trajectory(self, message: JointTrajectory) -> None:
@@ -105,6 +113,7 @@ class SteppedSimulator(SimulatedDriver):
         super().__init__(node, config, problem)
         self.plant = plants.make_simulator(problem.arm, config)
         self.x, self.tag = self.plant.reset(problem.start[None], 0)[0], ""
+        self.sense_the_scene(node, config, problem, self.plant)
         topics.RESET.subscribe(node, self._reset)
 
     def _reset(self, message: JointState) -> None:
@@ -142,6 +151,7 @@ class RealTimeSimulator(SimulatedDriver):
         super().__init__(node, config, problem)
         kind = FreeRunningServo if self.interface.has_servo else FreeRunningArm
         self.arm: Any = kind(problem, config, node.get_namespace())
+        self.sense_the_scene(node, config, problem, self.arm.plant)
         self.began = time.monotonic_ns()
         self.origin = self.began * 1e-9  # when the arm's clock read zero, had it never slipped
         every(node, self.arm.period, self._tick)

@@ -182,9 +182,9 @@ def _runnable(name: str | Path, changes: Mapping[str, Any], seeds: int) -> Confi
     config = Config.load(name, changes)
     learner = config.learner
     config.override({"learner.seed": learner.seed + seeds - 1})
-    if Session(config, simulated=True).problem.measured or config.own_clock:
+    if Session(config, simulated=True).problem.measured or config.own_clock or config.sim.scene:
         raise ConfigError(
             "a study runs on the built-in simulator alone, so it cannot use control.driver, "
-            "sim.real_time or a measured cost"
+            "sim.real_time, sim.scene, an outcome or a measured cost"
         )
     return config

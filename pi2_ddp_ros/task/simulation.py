@@ -31,6 +31,8 @@ def check_simulation(config: Config, robot: Robot, task: Task, errors: ErrorList
         if isinstance(value, tuple | float):
             with errors.caught():
                 given[name] = vector(f"sim.{name}", value, robot.n)
+    if sim.scene:  # MuJoCo's friction is stable at any step
+        return
     slope = friction_slope(given.get("viscous_friction", 0), given.get("coulomb_friction", 0))
     path = task.first_path
     if path is None:

@@ -43,11 +43,11 @@ class SceneSimulator(ServoSimulator):
         self.data = mujoco.MjData(model)
         mujoco.mj_setConst(model, self.data)
         self.begun = False
-        self._seed_sensors(0)
+        self.rollout = self.steps = 0  # they seed the sensors, so asking twice changes nothing
 
     def reset(self, states: Array, first_rollout: int) -> Array:
         self._begin(states[0])
-        self._seed_sensors(first_rollout)
+        self.rollout, self.steps = first_rollout, 0
         return super().reset(states, first_rollout)
 
     def advance(self, states: Array, commands: Array) -> Array:
@@ -56,6 +56,7 @@ class SceneSimulator(ServoSimulator):
         if not self.begun:  # an arm on its own clock is never reset
             self._begin(states[0])
         self._place(states[0])
+        self.steps += 1
         for control in self._controls(states[0, :n], commands[0]):
             data.ctrl[self.motors] = control
             if self.robot.m < n:
@@ -70,7 +71,8 @@ class SceneSimulator(ServoSimulator):
         """What the tool exerts (1, 3), in the base's frame; None without `sim.force_sensor`."""
         if not self.sim.force_sensor:
             return None
-        return self.true_force() + self.sim.force_noise * self.force_random.standard_normal((1, 3))
+        random = np.random.default_rng([self.seed, 3, self.rollout, self.steps])
+        return self.true_force() + self.sim.force_noise * random.standard_normal((1, 3))
 
     def true_force(self) -> Array:
         mujoco.mj_rnePostConstraint(self.model, self.data)
@@ -78,9 +80,9 @@ class SceneSimulator(ServoSimulator):
 
     def outcome(self) -> Array | None:
         """Where the ball lands, and then what the sensors read; None if it lands nowhere."""
-        return self.outcome_at(self.states[0])
+        return self.outcome_at(self.states[0], self.rollout)
 
-    def outcome_at(self, state: Array) -> Array | None:
+    def outcome_at(self, state: Array, rollout: int) -> Array | None:
         """The same with the arm in this state (2n,). The simulation is left as it is."""
         model, data, parts = self.model, mujoco.MjData(self.model), [np.empty(0)]
         data.qpos, data.qvel = self.data.qpos, self.data.qvel
@@ -91,11 +93,8 @@ class SceneSimulator(ServoSimulator):
                 return None
             parts.append(place)
         values = np.concatenate(parts + [data.sensor(s).data for s in self.world.outcome_sensors])
-        return values + self.sim.outcome_noise * self.outcome_random.standard_normal(len(values))
-
-    def _seed_sensors(self, rollout: int) -> None:
-        self.force_random = np.random.default_rng([self.seed, 3, rollout])
-        self.outcome_random = np.random.default_rng([self.seed, 4, rollout])
+        random = np.random.default_rng([self.seed, 4, rollout])
+        return values + self.sim.outcome_noise * random.standard_normal(len(values))
 
     def _begin(self, state: Array) -> None:
         """Put the scene back, and the arm in this state."""

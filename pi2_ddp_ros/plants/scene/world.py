@@ -57,6 +57,10 @@ class World:
         return [name for name in names if name.startswith(OUTCOME)]
 
     @property
+    def has_outcome(self) -> bool:
+        return bool(self.flight or self.outcome_sensors)
+
+    @property
     def tool_bodies(self) -> list[int]:
         """The tool, and all that is mounted on it."""
         bodies = [self.model.body(TOOL).id]

@@ -6,6 +6,7 @@ from posixpath import join
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from geometry_msgs.msg import WrenchStamped
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.publisher import Publisher
@@ -61,9 +62,11 @@ ROLLOUT = (
 )
 # From the user's own node, where the cost can only be measured.
 MEASURED_COST = Topic("rollout/measured_cost", Float64MultiArray, RELIABLE)
+OUTCOME = Topic("rollout/outcome", Float64MultiArray, RELIABLE)
 
 # Controller and arm; see also joint_states() and commands().
 RESET = Topic("simulator/reset", JointState, RELIABLE)
+WRENCH = Topic("wrench", WrenchStamped, RELIABLE)  # from a simulator that has a scene
 
 # Heartbeats.
 LEARNER_STATUS = Topic("learner/status", DiagnosticStatus, LATCHED)

@@ -11,7 +11,7 @@ from pi2_ddp_ros import Config, ConfigError, Journal, learn, load_policy
 from pi2_ddp_ros.cli import main
 from pi2_ddp_ros.policy import Policy, Rollouts
 from pi2_ddp_ros.policy_file import SavedPolicy
-from pi2_ddp_ros.results.exports.trajectory import write_trajectory
+from pi2_ddp_ros.results.exports.trajectory import measured_until_rest
 
 
 @pytest.fixture(scope="module")
@@ -86,16 +86,15 @@ def test_the_trajectory_is_the_motion_after_an_approach(folder, tmp_path):
     assert not (tmp_path / "few.yaml").exists()
 
 
-def test_a_throw_brakes_to_rest_or_is_refused(folder, tmp_path):
+def test_a_throw_brakes_to_rest_or_is_refused(folder):
     setup, time = Journal(folder).setup, 0.02 * np.arange(26)
     x = np.zeros((26, 6))
     x[:, 0], x[:, 3] = 2 * time**2, 4 * time
-    write_trajectory(setup, x, tmp_path / "t.yaml", setup["joint_names"], 0)
-    _, times, q, dq = read_trajectory(tmp_path / "t.yaml")
+    times, q, dq = measured_until_rest(setup, x)
     assert (dq[-2, 0], times[-1], q[-1, 0]) == pytest.approx((2, 1, 1))
     x[:, 0] += 2
     with pytest.raises(ConfigError, match="too fast for joint1"):
-        write_trajectory(setup, x, tmp_path / "t.yaml", setup["joint_names"], 0)
+        measured_until_rest(setup, x)
 
 
 def test_the_bag_is_read_by_foxgloves_library(tmp_path):

@@ -12,6 +12,7 @@ from ..identification.parameters import describe
 from ..identification.urdf_export import write_urdf
 from ..policy_file import load_policy
 from ..results.exports import csv_files, trajectory
+from ..results.exports.servo_points import Efforts
 from ..results.history import History
 from ..results.output import EXPORTS, FILES
 
@@ -31,6 +32,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         nargs="+",
         metavar="NAME",
         help="trajectory: the controller's joints, held ones included (those that learned)",
+    )
+    parser.add_argument(
+        "--efforts",
+        choices=("points", "offsets", "none"),
+        help="trajectory: the torques go in the points (the default for an impedance arm); or, for "
+        "Humble's controller, as offsets of the positions; or nowhere",
     )
     parser.add_argument(
         "--approach",
@@ -98,7 +105,19 @@ def _write_trajectory(arguments: Namespace, history: History, path: Path) -> Non
             "no policy of this session has been checked on the arm and stayed inside the limits",
             source=str(history.journal.folder),
         )
-    joints = arguments.joints or setup["joint_names"]
-    trajectory.write_trajectory(setup, best.rollout.x[0], path, joints, arguments.approach)
+    joints, efforts = arguments.joints or setup["joint_names"], _efforts(arguments, history)
+    trajectory.write_trajectory(setup, best, path, joints, arguments.approach, efforts)
+    if best.policy.set_points is not None and best.policy.gains.any():
+        print("The policy's feedback is left out: a trajectory has no place for it.")
     if (held := setup["scene"]["held"]) and not arguments.joints:
         print(f"If the controller also drives {', '.join(held)}, list all its joints in --joints.")
+
+
+def _efforts(arguments: Namespace, history: History) -> Efforts | None:
+    interface = history.setup["settings"].get("control.interface", "torque")
+    where = arguments.efforts or ("points" if interface == "impedance" else "none")
+    if where == "none":
+        return None
+    if interface == "position":
+        raise ConfigError(f"--efforts {where}: a session on a position arm learns no torques")
+    return Efforts(load_model(history.journal.folder), as_offsets=where == "offsets")

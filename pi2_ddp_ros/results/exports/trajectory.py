@@ -7,47 +7,72 @@ from typing import Any
 import numpy as np
 import yaml
 
+from ...control.jtc.points import Points
 from ...errors import ConfigError
-from ...policy import Array
+from ...policy import Array, SetPoints
+from ..candidate import Candidate
+from .servo_points import Efforts, servo_points
 
 AT_REST = 0.1  # rad/s or m/s; a final velocity below this is written as zero
 
 
 def write_trajectory(
-    setup: dict[str, Any], x: Array, path: Path, joints: Sequence[str], approach: float
+    setup: dict[str, Any],
+    best: Candidate,
+    path: Path,
+    joints: Sequence[str],
+    approach: float,
+    efforts: Efforts | None,
 ) -> None:
-    """Write the motion (N+1, 2n) for a controller of these joints, from `approach` seconds on.
+    """Write it for a controller of these joints, with its first point after `approach` seconds.
 
     The controller goes to the first point from wherever the arm is, so it needs that time. It
     refuses efforts unless it commands them, and by default a last velocity that is not zero.
     """
     names, held = setup["joint_names"], setup["scene"]["held"]
     if len(setup["motor_names"]) < len(names):
-        raise ConfigError("a position controller cannot follow a joint that has no motor")
+        raise ConfigError("a trajectory controller cannot follow a joint that has no motor")
     if sorted(set(joints) - held.keys()) != sorted(names) or len(set(joints)) < len(joints):
         raise ConfigError(
             f"--joints: expected all of {names} and any of {list(held)}, each once; "
             f"found {list(joints)}"
         )
-    times, q, dq = _ending_at_rest(setup, x)
+    others = [name for name in joints if name in held]
+    times, points = _points(setup, best, others, efforts)
+    order = [[*names, *others].index(name) for name in joints]
 
-    def point(time: float, position: list[float], velocity: list[float]) -> dict[str, Any]:
-        positions = held | dict(zip(names, position, strict=True))
-        velocities = dict(zip(names, velocity, strict=True))
-        sec, nanosec = divmod(round((approach + time) * 1e9), 10**9)
-        return {
-            "positions": [float(positions[name]) for name in joints],
-            "velocities": [velocities.get(name, 0.0) for name in joints],
-            "time_from_start": {"sec": sec, "nanosec": nanosec},
-        }
+    def point(row: int) -> dict[str, Any]:
+        parts = zip(("positions", "velocities", "effort"), points, strict=True)
+        fields = {field: part[row, order].tolist() for field, part in parts if part is not None}
+        sec, nanosec = divmod(round((approach + times[row]) * 1e9), 10**9)
+        return fields | {"time_from_start": {"sec": sec, "nanosec": nanosec}}
 
-    points = list(map(point, times.tolist(), q.tolist(), dq.tolist()))
-    message = {"joint_names": list(joints), "points": points}
+    message = {"joint_names": list(joints), "points": list(map(point, range(len(times))))}
     text = yaml.safe_dump(message, default_flow_style=None, sort_keys=False, width=1000)
     path.write_text(text, encoding="utf-8")
 
 
-def _ending_at_rest(setup: dict[str, Any], x: Array) -> tuple[Array, Array, Array]:
+def _points(
+    setup: dict[str, Any], best: Candidate, held: list[str], efforts: Efforts | None
+) -> tuple[Array, Points]:
+    """What was sent, for a controller like that of the session; else what the arm did."""
+    interface, policy = setup["settings"].get("control.interface", "torque"), best.policy
+    if policy.set_points is not None and (interface == "position" or efforts):
+        points = servo_points(setup, SetPoints(policy.set_points, policy.u_ff), held, efforts)
+        return setup["dt"] * np.arange(len(points.positions)), points
+
+    x = best.rollout.x[0]
+    times, q, dq = measured_until_rest(setup, x)
+    if efforts:
+        motion = SetPoints(np.hstack([q, dq])[: len(x)], best.rollout.u[0])
+        points = servo_points(setup, motion, held, efforts)
+        return setup["dt"] * np.arange(len(points.positions)), points
+    still = np.tile([setup["scene"]["held"][name] for name in held], (len(q), 1))
+    return times, Points(np.hstack([q, still]), np.hstack([dq, np.zeros_like(still)]))
+
+
+def measured_until_rest(setup: dict[str, Any], x: Array) -> tuple[Array, Array, Array]:
+    """The times, positions and velocities of a measured motion (N+1, 2n), and of its stop."""
     dt = setup["dt"]
     times, (q, dq) = dt * np.arange(len(x)), np.split(x.copy(), 2, axis=1)
     dq[0] = 0

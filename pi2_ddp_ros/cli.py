@@ -10,7 +10,7 @@ from .errors import Pi2DdpError
 
 COMMANDS = {
     "learn": "learn a motion and save the policy",
-    "init": "write a config for your own URDF",
+    "init": "write a config for your running robot, or for a URDF",
     "check": "test a real arm's setup before any motion",
     "play": "execute a saved policy",
     "identify": "find an arm's masses and friction from recorded motion",

@@ -19,20 +19,35 @@ from ..robot.limits import middle, random_positions
 from .assumptions import Assumed, applied, left_out, one_arm, robot_assumptions, sim_assumptions
 from .gravity_load import overloads
 from .paths import least_distance
+from .present_posture import RunningArm, held_where_they_are, small_move
 
 COMMENT_WIDTH = 92  # characters
+GENTLE = 1.5  # s, the least that a real arm's first motion takes
+EXAMPLE = "An example move: put in your own. Positions are in radians or metres."
+FROM_HERE = (
+    "A small move from where the arm was. Nothing is known of its surroundings, so see that there "
+    "is room. Then put in your own; positions are in radians or metres."
+)
 
 
-def starter_config(description: Description, settings: RobotSettings) -> str:
+def starter_config(
+    description: Description, settings: RobotSettings, running: RunningArm | None = None
+) -> str:
     """The text of a config. `settings` has the URDF's name as it is to be written there."""
     errors = ErrorList()
-    names = tuple(joint.name for joint in one_arm(description, settings.tool))
-    settings = replace(settings, joints=names)
+    if running:
+        names, held = running.joints, held_where_they_are(description, running)
+    else:
+        names, held = tuple(joint.name for joint in one_arm(description, settings.tool)), {}
+    settings = replace(
+        settings, joints=names, held_joints=tuple(held), held_positions=tuple(held.values())
+    )
     assumed = robot_assumptions(description, settings)
     arm = Arm.build(description, applied(settings, assumed), errors)
     errors.raise_any()
     robot, kinematics = arm.robot, arm.kinematics
-    start, goal = _move(arm)
+    start, goal = small_move(arm, running.positions) if running else _move(arm)
+    duration = max(_duration(robot, start, goal), GENTLE if running else 0)
 
     lines = [f"urdf: {_word(settings.urdf)}"]
     if settings.xacro_arguments:
@@ -40,19 +55,27 @@ def starter_config(description: Description, settings: RobotSettings) -> str:
     lines.append("# These joints learn, and every list below follows their order.")
     lines += _comments(left_out(description, names))
     lines += [f"joints: {_list(map(_word, names))}", *_settings(assumed)]
+    if held:
+        lines += [
+            f"held_joints: {_list(map(_word, held))}",
+            f"held_positions: {_numbers(held.values())}",
+        ]
     tool_goal = _numbers(kinematics.position(goal).round(3))
     task = [
-        "# An example move: put in your own. Positions are in radians or metres.",
+        *_comments([FROM_HERE if running else EXAMPLE]),
         f"start: {_numbers(start)}",
         f"goal: {_numbers(goal)}",
         f"# tool_goal: {tool_goal}  # in place of goal: where the tool ends",
         "tolerance: 0.005  # how near the goal is near enough",
-        f"duration: {_duration(robot, start, goal):g}  # s",
+        f"duration: {duration:g}  # s",
     ]
     body = ["robot:", *_indented(lines), "task:", *_indented(task)]
-    if sim := sim_assumptions(description, robot):
+    if running:
+        body += ["control:", *_indented(_settings(running.control))]
+    elif sim := sim_assumptions(description, robot):
         body += ["sim:  # the friction of the URDF's <dynamics>", *_indented(_settings(sim))]
-    head = ["# Run `pi2-ddp learn` on this file. Correct what is ASSUMED before a real arm moves."]
+    command = "pi2-ddp check" if running else "pi2-ddp learn"
+    head = [f"# Run `{command}` on this file. Correct what is ASSUMED before a real arm moves."]
     too_weak = overloads(robot, {"start": start, "goal": goal})
     cautions = [*arm.cautions, *(f"robot.effort_limit: {each}." for each in too_weak)]
     head += _comments(f"WARNING: {caution}" for caution in cautions)
@@ -66,8 +89,10 @@ def _settings(assumed: dict[str, Assumed]) -> list[str]:
             lines += _comments([f"ASSUMED: {each.why}"])
         if isinstance(each.value, tuple):
             lines.append(f"{name}: {_numbers(each.value)}")
+        elif isinstance(each.value, str):
+            lines.append(f"{name}: {_word(each.value)}")
         else:
-            lines.append(f"{name}: {_word(each.value) if name == 'tool' else each.value}")
+            lines.append(f"{name}: {json.dumps(each.value)}")
     return lines
 
 
@@ -106,7 +131,7 @@ def _duration(robot: Robot, start: Array, goal: Array) -> float:
 
 def _word(name: str) -> str:
     """A name as YAML reads it back."""
-    plain = re.fullmatch(r"[A-Za-z_][\w./-]*(://[\w./-]+)?", name)
+    plain = re.fullmatch(r"[A-Za-z_/][\w./-]*(://[\w./-]+)?", name)
     special = name.lower() in ("true", "false", "yes", "no", "on", "off", "null")
     return name if plain and not special else json.dumps(name, ensure_ascii=False)
 

@@ -26,10 +26,10 @@ class CommandTopic:
         self.vetted = -1  # the number of listeners, when none of them was a driver
 
     def listeners(self) -> list[Endpoint]:
-        return _endpoints(self.node.get_subscriptions_info_by_topic(self.name))
+        return endpoints(self.node.get_subscriptions_info_by_topic(self.name))
 
     def commanders(self) -> list[str]:
-        return [end.node for end in _endpoints(self.node.get_publishers_info_by_topic(self.name))]
+        return [end.node for end in endpoints(self.node.get_publishers_info_by_topic(self.name))]
 
     def rivals(self) -> str:
         """For a node that publishes commands: who else does, if anyone."""
@@ -57,7 +57,7 @@ class CommandTopic:
         return self.vetted >= 0
 
 
-def _endpoints(infos: list) -> list[Endpoint]:
+def endpoints(infos: list) -> list[Endpoint]:
     return [
         Endpoint(f"{info.node_namespace.rstrip('/')}/{info.node_name}", bytes(info.endpoint_gid))
         for info in infos

@@ -44,11 +44,11 @@ ZENOH_LOOPBACK = (
 )
 
 
-def require_rclpy() -> None:
+def require_rclpy(otherwise: str = "a simulation also runs with --no-ros") -> None:
     if find_spec("rclpy") is None:
         raise ConfigError(
             "ROS 2 was not found (there is no rclpy). Source your ROS installation, or run "
-            "`pip install '.[ros]'` in the checkout; a simulation also runs with --no-ros"
+            f"`pip install '.[ros]'` in the checkout; {otherwise}"
         )
 
 

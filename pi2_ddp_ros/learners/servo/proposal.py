@@ -80,6 +80,9 @@ class Proposer:
         commands = within_limits(problem.arm, problem.dt, commands)
         trusted = model if self.records else None
         gains = feedback_gains(problem, trusted, x)
+        if gains.any():  # the sensors' lag is no error for the feedback to answer
+            lag = (model.arm.sensors.measured(x, problem.dt) - x)[:-1]
+            commands = replace(commands, u=commands.u - np.einsum("jmx,jx->jm", gains, lag))
         return Policy(x, commands.u, gains, commands.x, path_tolerance(problem, trusted, x))
 
     def _inverse(self, x: Array) -> Inverse:

@@ -63,6 +63,7 @@ setup(
         "mujoco": ["mujoco"],
         "robots": ["example-robot-data"],
         "dev": [
+            "gymnasium[mujoco]",
             "mcap-ros2-support",
             "mypy",
             "playwright",

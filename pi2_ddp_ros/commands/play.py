@@ -13,6 +13,7 @@ from ..errors import ConfigError
 from ..interrupts import ending_as_ctrl_c
 from ..policy_file import load_policy
 from ..problem import Miss, Problem
+from ..results.compatibility import require_same_gains
 from ..results.stored_config import stored_config
 from ..results.wording import amount, quantity
 from ..ros.process.network import require_rclpy
@@ -38,6 +39,8 @@ def run(arguments: Namespace) -> int:
         raise ConfigError(f"--times: expected 1 to {MOST_TIMES}, found {arguments.times}")
     load_policy(arguments.policy)  # a wrong path is named as such, before any config is read
     config = _config(arguments)
+    if config.control.driver and config.control.interface == "impedance" and not arguments.no_ros:
+        config = _with_gains(config, result_folder(arguments.policy))
     player = Player.load(arguments.policy, config, simulated=not config.control.driver)
     unused, given = unused_settings(config, ros=not arguments.no_ros), _overrides(arguments)
     # The session's own settings served the session, so only this run's are worth a warning.
@@ -65,6 +68,16 @@ def _config(arguments: Namespace) -> Config:
     if arguments.config:
         return Config.load(arguments.config, overrides)
     return stored_config(result_folder(path), overrides)
+
+
+def _with_gains(config: Config, folder: Path) -> Config:
+    """Those of the driver's servo, which must be the ones that the policy was learned under."""
+    require_rclpy()
+    from ..ros.driver.gains import with_drivers_gains
+
+    config = with_drivers_gains(config)
+    require_same_gains(folder, config)
+    return config
 
 
 @contextmanager

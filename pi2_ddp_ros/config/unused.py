@@ -39,6 +39,7 @@ NEED_TORQUES = (
     *(name for name in NEED_DRIVER if name != "control.held_armature"),
     "control.effort_controller",
     "control.latency",
+    "control.retreat",
 )
 NEED_ROS = (
     "control.effort_controller",

@@ -6,7 +6,10 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+import numpy as np
+
 from ..config import FILES, Config
+from ..control.jtc.parameters import GAIN_ROUNDING
 from ..errors import ConfigError
 from ..problem import Problem
 from ..storage import plain, to_json
@@ -81,6 +84,21 @@ def require_same_urdf(folder: Path, problem: Problem) -> None:
             f"robot.urdf: its links or joints have changed since the session in {folder}, so the "
             "policy would not do what it did then. Undo that, or learn anew"
         )
+
+
+def require_same_gains(folder: Path, config: Config) -> None:
+    """Refuse to play a folder's policy on a driver whose servo is not the one that it knows."""
+    if not holds_session(folder):
+        return
+    learned = Journal(folder).setup["settings"]
+    for name in ("control.stiffness", "control.damping"):
+        then, now = learned.get(name), config.settings()[name]
+        if then is None or not np.allclose(then, now, rtol=GAIN_ROUNDING):
+            under = "the simulator's default" if then is None else to_json(then)
+            raise ConfigError(
+                f"{name}: the policy in {folder} was learned under {under}, but the driver has "
+                f"{to_json(now)}, so it would not do what it did then. Learn anew"
+            )
 
 
 def _with_defaults(saved: dict[str, Any], setup: dict[str, Any]) -> dict[str, Any]:

@@ -46,17 +46,22 @@ class Wiring:
 
     name, states_topic, discovery_time = "/joint_trajectory_controller", "/joint_states", 0.0
 
-    def __init__(self, arm, telling):
-        self.arm, self.telling = arm, telling
-        self.parameters = JtcParameters(self.name, arm.parameters())
+    def __init__(self, arm, telling, pace):
+        self.arm, self.telling, self.pace = arm, telling, pace
+        self.parameters = JtcParameters(self.name, arm.parameters() | {"use_sim_time": pace != 1})
         self.rivals, self.restarted = "", False
         self.inbox, self.outbox, self.sent = deque(), deque(), []
         self.last_report, self.activity = None, deque([True], maxlen=round(LISTING / arm.period))
         self.delay = 0.0  # s that the next message takes to make
 
+    @property
+    def now(self):
+        """On the controller's steady clock."""
+        return self.arm.time / self.pace
+
     def carry(self):
         arm = self.arm
-        while self.outbox and self.outbox[0][0] <= arm.time:
+        while self.outbox and self.outbox[0][0] <= self.now:
             arm.receive(*self.outbox.popleft()[1])
         stamp, q = arm.stamp, arm.x[:6]
         self.inbox.extend(arm.step())
@@ -80,7 +85,7 @@ class Wiring:
 
     def readings(self):
         while self.inbox:
-            yield self.arm.time - 1e-7 * len(self.inbox), Reading(*self.inbox.popleft())
+            yield self.now - 1e-7 * len(self.inbox), Reading(*self.inbox.popleft())
 
     def report(self, joints):
         if not self.last_report:
@@ -90,7 +95,7 @@ class Wiring:
         return Report(stamp, *(None if each is None else each[rows] for each in arrays))
 
     def send(self, message, deadline):
-        leaves, self.delay = self.arm.time + self.delay, 0.0
+        leaves, self.delay = self.now + self.delay, 0.0
         if leaves <= deadline:
             self.outbox.append((leaves + TRANSPORT, message))
             self.sent.append(message)
@@ -98,18 +103,22 @@ class Wiring:
 
 
 class ServoRig:
-    def __init__(self, interface, settings=None, *, armed=True, telling=True, **options):
+    def __init__(self, interface, settings=None, *, armed=True, telling=True, pace=1.0, **options):
+        """At another `pace` than 1, the arm's clock is a simulated one."""
         self.config = servo_config(interface, settings)
         commands = "position" if interface == "position" else "effort"
         self.arm = ServoArm(ServoOptions(**{"interface": commands, "rate": 250} | options))
-        self.wiring = Wiring(self.arm, telling)
+        self.wiring = Wiring(self.arm, telling, pace)
+        self.polled = self.stalled_until = 0.0
+        self.path = []  # the true time and positions
+        self.start_session(armed=armed)
+
+    def start_session(self, *, armed=True):
         self.interlock, self.rollouts = Interlock(self.config.control.confirm), []
         problem, deliver = Problem.from_config(self.config), self.rollouts.append
         self.lifecycle = Lifecycle(
             self.config, problem, self.interlock, self.wiring, deliver, AtOnce()
         )
-        self.polled = self.stalled_until = 0.0
-        self.path = []  # the true time and positions
         self.run(until=lambda: self.interlock.ended or not self.lifecycle.connection.objection())
         self.problem, self.interlock.armed = self.lifecycle.connection.problem, armed
 
@@ -118,7 +127,7 @@ class ServoRig:
         return self.lifecycle.phase
 
     def stall(self, seconds):
-        self.stalled_until = self.arm.time + seconds
+        self.stalled_until = self.wiring.now + seconds
 
     def run(self, seconds=30.0, until=None):
         """For so long; or until the condition holds, which it must in that time."""
@@ -128,9 +137,9 @@ class ServoRig:
                 return
             self.wiring.carry()
             self.path.append(np.r_[arm.stamp, arm.q])
-            if arm.time >= max(self.stalled_until, self.polled + POLL):
-                self.polled = arm.time
-                self.lifecycle.poll(arm.time)
+            if self.wiring.now >= max(self.stalled_until, self.polled + POLL):
+                self.polled = self.wiring.now
+                self.lifecycle.poll(self.polled)
         if until:
             raise TimeoutError(f"still {self.phase} after {seconds} s: {self.interlock}")
 

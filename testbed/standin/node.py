@@ -24,8 +24,8 @@ LIFETIME = 900  # s
 
 
 class StandIn:
-    def __init__(self, namespace, options):
-        self.namespace, self.arm = namespace, Arm(options)
+    def __init__(self, namespace, arm):
+        self.namespace, self.arm, options = namespace, arm, arm.options
         self.executor = EventsExecutor()
         self.node = self._node("joint_state_broadcaster")
         self.publishers = [
@@ -48,7 +48,7 @@ class StandIn:
         from controller_manager_msgs.srv import ListControllers, SwitchController
 
         def list_controllers(request, response):
-            states = self.arm.manager.states.items()
+            states = self._controller_states().items()
             response.controller = [ControllerState(name=name, state=s) for name, s in states]
             return response
 
@@ -61,6 +61,9 @@ class StandIn:
         manager = self._node("controller_manager")
         manager.create_service(ListControllers, "~/list_controllers", list_controllers)
         manager.create_service(SwitchController, "~/switch_controller", switch)
+
+    def _controller_states(self):
+        return self.arm.manager.states
 
     def _node(self, name):
         node = rclpy.create_node(name, namespace=self.namespace)
@@ -139,4 +142,4 @@ class StandIn:
 
 if __name__ == "__main__":
     rclpy.init(args=[])
-    StandIn(sys.argv[1], Options(**json.loads(sys.argv[2]))).run()
+    StandIn(sys.argv[1], Arm(Options(**json.loads(sys.argv[2])))).run()

@@ -33,16 +33,21 @@ def wait_for(condition, what, patience=PATIENCE):
     return value
 
 
+def environment():
+    """One thread, and the stand-in's services for a manager unless ros2_control has its own."""
+    variables = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    if not has_ros2_control():
+        paths = filter(None, [variables.get("PYTHONPATH"), str(INTERFACES)])
+        variables["PYTHONPATH"] = os.pathsep.join(paths)
+    return variables
+
+
 class Process(subprocess.Popen):
     """Python with these arguments, whose output is kept. It is killed at the end of a `with`."""
 
     def __init__(self, *arguments, **options):
         self.log = tempfile.NamedTemporaryFile()  # noqa: SIM115
-        environment = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        if not has_ros2_control():
-            paths = filter(None, [environment.get("PYTHONPATH"), str(INTERFACES)])
-            environment["PYTHONPATH"] = os.pathsep.join(paths)
-        options = {"stdout": self.log, "stderr": self.log, "env": environment} | options
+        options = {"stdout": self.log, "stderr": self.log, "env": environment()} | options
         # In a session of its own, as if from another terminal.
         command = [sys.executable, *map(str, arguments)]
         super().__init__(command, cwd=ROOT, start_new_session=True, **options)
@@ -71,9 +76,12 @@ class Process(subprocess.Popen):
 
 
 class Driver(Process):
+    """With an `interface`, it has a trajectory controller in place of the effort controller."""
+
     def __init__(self, namespace, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        super().__init__("-m", "testbed.standin.node", namespace, json.dumps(options), **pipes)
+        module = "jtc_node" if "interface" in options else "node"
+        super().__init__("-m", f"testbed.standin.{module}", namespace, json.dumps(options), **pipes)
 
     def order(self, **order):
         """Inject a fault, or nothing; return the arm's true state."""

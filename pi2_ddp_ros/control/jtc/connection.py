@@ -46,7 +46,8 @@ class Connection:
         if not self.positioner:
             return 0.0
         log = self.positioner.log
-        return self.gaps + (self._motion_since(log.stamps[-1], log.now) if log.stamps else 0.0)
+        lost = log.stamps and log.lost()
+        return self.gaps + (self._motion_since(log.stamps[-1], log.now) if lost else 0.0)
 
     def poll(self, now: float, *, armed: bool) -> None:
         """Raise Fault or ConfigError for what ends the session."""

@@ -15,7 +15,7 @@ from ...robot.interface import Interface
 # A JTC does not tell its version. This parameter came with 4.22, as did efforts in its points.
 SINCE_EFFORTS = "interpolate_from_desired_state"
 GAINS = {"stiffness": "p", "damping": "d"}  # our settings, and the JTC's names for them
-ROUNDING = 1e-3  # by which a gain that was typed may differ from the driver's
+GAIN_ROUNDING = 1e-3  # by which a gain that was typed may differ from the driver's
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class JtcParameters:
                     errors.add(setting, f"{reason}; found nothing")
             elif given is None:
                 found[setting] = told.tolist()
-            elif not np.allclose(vector(setting, given, len(joints)), told, rtol=ROUNDING):
+            elif not np.allclose(vector(setting, given, len(joints)), told, rtol=GAIN_ROUNDING):
                 errors.add(
                     setting,
                     f"expected the `{letter}` gains of {self.name}, {told.tolist()}, found "

@@ -33,6 +33,7 @@ STILL_SHARE = 0.2  # of control.start_tolerance, by which they may differ
 LONGEST_SWAYING = 10.0  # s
 LOADING_STEPS = 10  # in which a holding torque is changed, slowly beside a servo's own swing
 MOST_CORRECTIONS = 20  # of that torque; it takes several to cross the band in which a joint sticks
+WITHIN = "(control.start_tolerance)"
 
 
 class Positioner:
@@ -118,7 +119,9 @@ class Positioner:
             torques = np.linspace(load, load + correction, LOADING_STEPS)
             yield from self.sender.start(holding(set_point, torques), STEP)
         joint = int((np.abs(error) / allowed).argmax())
-        raise Blocked(f"{self.log.names[joint]} stays {abs(error[joint]):.2g} from its start")
+        raise Blocked(
+            f"{self.log.names[joint]} stays {abs(error[joint]):.2g} from its start {WITHIN}"
+        )
 
     def until_still(self) -> Generator[None, None, Array]:
         """Return the positions at which the arm has come to rest, after the last plan."""
@@ -133,7 +136,7 @@ class Positioner:
                 if sway.max() < STILL_SHARE * self.settings.start_tolerance:
                     return means[-1]
                 if log.now > deadline:
-                    raise Blocked(f"{log.names[sway.argmax()]} does not come to rest")
+                    raise Blocked(f"{log.names[sway.argmax()]} does not come to rest {WITHIN}")
             yield
 
     def watch(self) -> Iterator[None]:

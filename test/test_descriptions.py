@@ -130,6 +130,7 @@ def test_a_placeholder_effort_is_doubted_and_gives_no_armature(tmp_path):
     light = INERTIAL.replace('"1.5"', '"0.1"').replace("0.0", "0.000")
     xml = chain(light, LIMIT.replace("40", "1000"))
     assert "1000 for a, b, c is implausible" in cautions(tmp_path, xml)
+    assert cautions(tmp_path, xml, {"robot.armature": 3}) == ""
     config, text = initialized(tmp_path, xml)
     inertia = problem_on(tmp_path, xml).robot.mass_matrix(np.zeros(3)).diagonal()
     assert "implausible" in text and max(config.robot.effort_limit) < 10
@@ -215,6 +216,7 @@ def test_links_that_turn_inside_each_other_do_not_hold_the_arm_up(tmp_path):
         ("package://my_arm/meshes/bar.stl", "main/meshes/bar.stl"),
         ("package://never_made/meshes/bar.STL", "main/meshes/bar.stl"),
         ("package://parts/bar.stl", "other-main/bar.stl"),
+        ("file:///home/cad/install/parts/share/parts/bar.stl", "other-main/bar.stl"),
         ("package:///bar.stl", "main/urdf/bar.stl"),
         ("file:///C:\\Users\\cad\\meshes\\bar.stl", "main/meshes/bar.stl"),
     ],
@@ -270,6 +272,7 @@ def test_moveits_joint_limits_tighten_the_urdfs(tmp_path):
     for text, cause in [
         (JOINT_LIMITS.replace("1.2", "fast"), "a.max_velocity: expected a number above 0"),
         ("joint_limits: {left_a: {max_velocity: 1}}", "some of the URDF's joints"),
+        (JOINT_LIMITS.replace("max_acceleration: 4", ""), "a.max_acceleration: expected"),
         ("task: {}", "expected `joint_limits:`"),
     ]:
         path.write_text(text)

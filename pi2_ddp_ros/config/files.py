@@ -25,8 +25,10 @@ def locate_mesh(name: str, folder: Path) -> Path | None:
 
     CAD exporters name a package that was never made, or a path on the designer's own computer.
     """
-    if os.path.isfile(path := locate(name, folder)):
-        return path
+    as_package = "package://" + name.rpartition("/share/")[2]  # of an install space that is gone
+    for uri in (name, as_package) if "/share/" in name else (name,):
+        if os.path.isfile(path := locate(uri, folder)):
+            return path
     folder = Path(os.path.abspath(folder))
     nearby = [folder, *folder.parents][:MESH_LEVELS]
     parts = [part for part in name.rpartition("://")[2].split("/") if part]
@@ -56,10 +58,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
     if not os.path.isfile(path):
         raise ConfigError("is a folder, not a file" if os.path.isdir(path) else _missing(path))
     try:
-        with path.open("rb") as file:
-            content = file.read(limit + 1)
+        if path.stat().st_size > limit:
+            raise ConfigError(f"is larger than the limit of {limit / 1e6:g} MB")
+        return path.read_bytes()
     except OSError as error:
         raise ConfigError(f"cannot be read: {error.strerror}") from None
-    if len(content) > limit:
-        raise ConfigError(f"is larger than the limit of {limit / 1e6:g} MB")
-    return content

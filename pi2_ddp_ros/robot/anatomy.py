@@ -47,8 +47,8 @@ def possible_tools(description: Description, moving: tuple[str, ...]) -> set[str
 
 
 def _begins_a_finger(description: Description, joint: Joint) -> bool:
-    carriers = _carriers(description, joint.parent)
-    if not carriers or not _is_short(description, joint):
+    carrier = _carrier(description, joint.parent)
+    if not carrier or not _is_short(description, joint):
         return False
     if FINGER.search(joint.name) or FINGER.search(joint.child):
         return True
@@ -56,19 +56,21 @@ def _begins_a_finger(description: Description, joint: Joint) -> bool:
     tools = [link for link in tools if not FINGER.search(link)]
     if any(joint in description.chain(link) for link in tools):
         return False
-    after_the_tool = any(_carriers(description, link) == carriers for link in tools)
+    after_the_tool = any(_carrier(description, link) is carrier for link in tools)
     moving = (other for other in description.joints.values() if other.kind in MOVING)
-    fork = [other for other in moving if _carriers(description, other.parent) == carriers]
+    fork = [other for other in moving if _carrier(description, other.parent) is carrier]
     return after_the_tool or (len(fork) > 1 and all(_is_short(description, each) for each in fork))
 
 
-def _carriers(description: Description, link: str) -> list[Joint]:
-    """The joints that move a link."""
-    return [joint for joint in description.chain(link) if joint.kind in MOVING]
+def _carrier(description: Description, link: str) -> Joint | None:
+    """The last of the joints that move a link."""
+    while (joint := description.above.get(link)) and joint.kind not in MOVING:
+        link = joint.parent
+    return joint
 
 
 def _is_short(description: Description, joint: Joint) -> bool:
     chain = description.chain(joint.child)
-    first = chain.index(_carriers(description, joint.child)[0])
+    first = [each.kind in MOVING for each in chain].index(True)
     arm_length = sum(each.length for each in chain[first + 1 :])
     return description.reach[joint.child] <= SHORT * arm_length

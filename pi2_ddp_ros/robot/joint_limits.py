@@ -53,15 +53,20 @@ def _limits_of(joint: str, given: dict[str, Any]) -> dict[str, float]:
             raise ConfigError(
                 f"{joint}.{switch}: expected true or false, found {shown(switched_on)}"
             )
-        # MoveIt's Setup Assistant writes a 0 for each limit that it does not know.
         is_rating = attribute not in ("lower", "upper")
-        if not switched_on or value is None or (is_rating and value == 0):
+        promised = is_rating and switch in given
+        if not switched_on or (value is None and not promised):
             continue
-        if type(value) not in (int, float) or math.isnan(value) or (is_rating and value < 0):
+        try:
+            number = float(str(value))
+        except ValueError:
+            number = math.nan
+        if math.isnan(number) or (is_rating and number < 0):
             expected = "a number above 0" if is_rating else "a number"
             raise ConfigError(f"{joint}.{key}: expected {expected}, found {shown(value)}")
-        if math.isfinite(value):
-            limits[attribute] = float(value)
+        # MoveIt's Setup Assistant writes a 0 for each limit that it does not know.
+        if math.isfinite(number) and (number or not is_rating):
+            limits[attribute] = number
     return limits
 
 

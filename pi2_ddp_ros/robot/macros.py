@@ -66,9 +66,11 @@ def _explained(cause: str, root: Element) -> str:
             "or install it and source its workspace"
         )
     message = f"xacro failed: {cause[:LONGEST_CAUSE]}"
-    declared = [item for item in root if item.tag.endswith("xacro}arg")][:MOST_ARGUMENTS]
+    declared = [item.get("name", "") for item in root if item.tag.endswith("xacro}arg")]
     if declared:
-        defaults = ", ".join(f"{item.get('name')}:={item.get('default', '')}" for item in declared)
-        plain = re.sub(r"\$\(.*?(?=, \w+:=|$)", "...", defaults)
-        message += f". Its first arguments are {plain}; to set one, {HOW_TO_PASS.format('NAME')}"
+        more = " and more" if len(declared) > MOST_ARGUMENTS else ""
+        names = ", ".join(declared[:MOST_ARGUMENTS])
+        message += (
+            f". It takes the arguments {names}{more}; to set one, {HOW_TO_PASS.format('NAME')}"
+        )
     return message

@@ -17,6 +17,7 @@ LONG_LINK = 0.1  # m; a shorter link without mass may be a gimbal's cross, or a 
 # lead screws some tens of times its weight. Beyond these multiples, a limit is a placeholder.
 STRONGEST = {"rad": 10, "m": 200}
 STRONGEST_IF_ALL_ALIKE = 4  # no maker gives a wrist the motor of such a shoulder
+QUICKEST_ROTOR = 500.0  # rad/s² at the effort limit; a heavier rotor accounts for the limit itself
 
 
 def doubts(description: Description, settings: RobotSettings, kinematics: Kinematics) -> list[str]:
@@ -77,7 +78,10 @@ def placeholder_efforts(description: Description, robot: Robot) -> Array:
         * weight
         * _arm_length(description, robot)
     )
-    return robot.limits.effort > np.where(slides, STRONGEST["m"] * weight, torque)[robot.motors]
+    for_links = np.where(slides, STRONGEST["m"] * weight, torque)
+    return (
+        robot.limits.effort > np.maximum(for_links, QUICKEST_ROTOR * robot.armature)[robot.motors]
+    )
 
 
 def _masses(robot: Robot) -> Array:

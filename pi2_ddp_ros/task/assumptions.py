@@ -32,7 +32,7 @@ LARGEST_LIMIT = 1e3  # of a position; more stands for none
 BRISK = 20.0  # rad/s² or m/s², which an assumed effort limit allows for
 LEAST_EFFORT = 0.1  # N·m or N
 MOST_FRICTION = 0.25  # of the effort limit, at 1 rad/s or m/s; more is a simulator's placeholder
-MOST_SUBSTEPS = 50  # friction that would need more implies a gearbox, and so a heavier rotor
+MOST_SUBSTEPS = 10  # friction that would need more implies a gearbox, and so a heavier rotor
 POSTURES = 50  # over which loads and inertias are compared
 
 

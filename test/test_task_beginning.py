@@ -65,8 +65,8 @@ def test_a_csv_from_a_spreadsheet_gives_the_same_path(tmp_path, content):
     ("content", "cause"),
     [
         (CLEAN.replace("joint3", "wrist"), "no column joint3"),
-        (CLEAN.replace("time", "index"), "one column time, found 0"),
-        (CLEAN.replace("joint2", "joint2 (deg)"), "joint2 in rad, found deg"),
+        (CLEAN.replace("time", "index"), "needs a column `time`"),
+        (CLEAN.replace("joint2", "joint2 (mm)"), "joint2 in rad, found mm"),
         (CLEAN.replace("-3.0\n", "-171.9\n"), "not degrees"),
         (CLEAN.replace("0.04,", "nan,"), "line 4: expected a number"),
         (CLEAN.replace("0.04,", "0.01,"), "line 4: expected rising times"),

@@ -86,7 +86,7 @@ class TaskSettings(Section):
         0.0, number(0), "For how long the arm then stays at the goal, s, as part of the rollout."
     )
     demonstration: str | None = setting(
-        None, text, "A CSV or rosbag of joint positions that the first rollout follows."
+        None, text, "A recording or a trajectory that the first rollout follows."
     )
     track: str | None = setting(
         None,
@@ -95,7 +95,7 @@ class TaskSettings(Section):
         "the goal and the duration.",
     )
     demonstration_topic: str | None = setting(
-        None, text, "The rosbag's topic, if it has several of `sensor_msgs/JointState`."
+        None, text, "The topic to read, if a rosbag or PlotJuggler's CSV has several."
     )
     policy: str | None = setting(
         None, text, "An earlier `policy.npz`, or its result folder, to start from."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from ..model import Motion, Record
 from ..model.signals import rms
 from ..policy import Array
 from ..robot.kinematics import Kinematics
-from ..task.recording import Column, Size, read_recording
+from ..task.recording import Size, read_recording
 
 LARGEST = Size(samples=2_000_000, csv_bytes=600_000_000)
 STEP = 0.02  # s, of the records
@@ -35,25 +36,27 @@ class Log:
     effort: Array  # (T, m) the whole torque
 
     @classmethod
-    def read(cls, path: Path, kinematics: Kinematics, topic: str | None = None) -> Log:
-        robot = kinematics.robot
-        joints = list(zip(robot.joint_names, kinematics.units, strict=True))
-        motors = [joints[motor] for motor in robot.motors]
-        columns = [
-            *(Column(name, "position", unit) for name, unit in joints),
-            *(Column(name, "velocity", f"{unit}/s", required=False) for name, unit in joints),
-            *(Column(name, "effort", "N·m" if unit == "rad" else "N") for name, unit in motors),
-        ]
-        times, table = read_recording(path, columns, LARGEST, topic)
-        later = np.diff(times, prepend=-1) > 0
-        return cls(times[later], *np.split(table[later], [robot.n, 2 * robot.n], axis=1))
+    def read(
+        cls,
+        path: Path,
+        kinematics: Kinematics,
+        topic: str | None = None,
+        names: Sequence[str] | None = None,
+    ) -> Log:
+        """Where a column is missing for long, the log has a gap."""
+        read = read_recording(path, kinematics, LARGEST, topic=topic, names=names, efforts=True)
+        whole = np.isfinite(read.positions).all(axis=1) & np.isfinite(read.efforts).all(axis=1)
+        if whole.sum() < 2:
+            raise ConfigError("never has the positions and the efforts of all joints at once")
+        columns = read.times, read.positions, read.velocities, read.efforts
+        return cls(*(column[whole] for column in columns))
 
     def records(self, kinematics: Kinematics) -> list[Record]:
         """The stretches in which the arm moves, without gaps, in steps of STEP."""
         self._check_ranges(kinematics)
         gaps = np.flatnonzero(np.diff(self.times) > LONGEST_INTERVAL) + 1
         pieces = [
-            self._resampled(rows, kinematics.turns)
+            self._resampled(rows)
             for rows in np.split(np.arange(len(self.times)), gaps)
             if self.times[rows[-1]] - self.times[rows[0]] >= SHORTEST_PIECE
         ]
@@ -66,7 +69,7 @@ class Log:
         _check_speeds(dq, np.concatenate(logged_dq), kinematics)
         return [Record(part, STEP) for motion in motions for part in _while_moving(motion)]
 
-    def _resampled(self, rows: Array, turns: Array) -> tuple[Motion, Array]:
+    def _resampled(self, rows: Array) -> tuple[Motion, Array]:
         """The motion, with velocities from its positions, and the log's own velocities.
 
         Positions and torques pass through the same filter, which shifts neither in time.
@@ -74,7 +77,6 @@ class Log:
         from scipy.signal import butter, sosfiltfilt  # slow to import
 
         times, q = self.times[rows], self.q[rows]
-        q = np.where(turns, np.unwrap(q, axis=0), q)
         steps = int((times[-1] - times[0]) / STEP)
         fine = times[0] + STEP / FINE * np.arange(FINE * steps + 1)
         low_pass = butter(4, CUTOFF, fs=FINE / STEP, output="sos")

@@ -35,9 +35,11 @@ def require_track_alone(config: Config, errors: ErrorList) -> None:
 
 def tracked_path(track: Demonstration, steps: int, dt: float) -> Array:
     """Its positions (steps + 1, n) at each step. After its end they stay."""
-    from scipy.interpolate import CubicSpline  # slow to import
+    from scipy.interpolate import CubicHermiteSpline, CubicSpline  # slow to import
 
     times = np.minimum(dt * np.arange(steps + 1), track.times[-1])
+    if track.velocities is not None:  # as joint_trajectory_controller joins a plan's points
+        return CubicHermiteSpline(track.times, track.positions, track.velocities)(times)
     at_rest = 1, np.zeros(track.positions.shape[1])
     spline = CubicSpline(track.times, track.positions, bc_type=(at_rest, "not-a-knot"))
     if len(track.times) < max(NOISE_SHOWS * track.times[-1], BANDS):

@@ -1,49 +1,27 @@
-"""A rosbag of joint states, which may be split over several messages."""
+"""A rosbag of joint states or of trajectories."""
 
-import math
-from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ...errors import ConfigError
-from ...policy import Array
-from .columns import Column, Size
+from .messages import read_messages
+from .request import NAME_A_TOPIC, Request, Samples
 
-JOINT_STATE = "sensor_msgs/msg/JointState"
-
-
-def read_bag(path: Path, columns: Sequence[Column], most: Size, topic: str | None) -> Array:
-    """Rows of a time and the columns, at the times of the first column."""
-    samples = {(column.joint, column.quantity): array("d") for column in columns}
-    quantities = {column.quantity for column in columns}
-    for received, state in _joint_states(path, most, topic):
-        stamp = state.header.stamp.sec + 1e-9 * state.header.stamp.nanosec
-        for quantity in quantities:
-            for name, value in zip(state.name, getattr(state, quantity).tolist(), strict=False):
-                if (name, quantity) in samples and math.isfinite(value):
-                    samples[name, quantity].extend((stamp, received, value))
-
-    absent = [c for c in columns if c.required and not samples[c.joint, c.quantity]]
-    if absent:
-        names = [column.joint for column in absent if column.quantity == absent[0].quantity]
-        raise ConfigError(f"has no {absent[0].quantity}s of {', '.join(names)}")
-    series = [np.frombuffer(values).reshape(-1, 3) for values in samples.values()]
-    stamped = all(rows[:, 0].any() for rows in series if len(rows))  # not every publisher stamps
-    clock = 0 if stamped else 1
-    times = np.sort(series[0][:, clock])
-    table = np.full((len(times), 1 + len(columns)), np.nan)
-    table[:, 0] = times
-    for number, rows in enumerate(series, start=1):
-        if len(rows):
-            rows = rows[rows[:, clock].argsort()]
-            table[:, number] = np.interp(times, rows[:, clock], rows[:, 2])
-    return table
+# Unless a topic is named, the first of these types that a bag has is read.
+TYPES = (
+    "sensor_msgs/msg/JointState",
+    "trajectory_msgs/msg/JointTrajectory",
+    "moveit_msgs/msg/RobotTrajectory",
+    "moveit_msgs/msg/DisplayTrajectory",
+)
 
 
-def _joint_states(path: Path, most: Size, topic: str | None) -> Iterator[tuple[float, Any]]:
+def read_bag(path: Path, request: Request) -> Samples:
+    return read_messages(_messages(path, request), request)
+
+
+def _messages(path: Path, request: Request) -> Iterator[tuple[float, Any]]:
     """Each message, with the time in seconds at which it was received."""
     try:
         from rosbags.highlevel import AnyReader
@@ -54,18 +32,28 @@ def _joint_states(path: Path, most: Size, topic: str | None) -> Iterator[tuple[f
         raise ConfigError(f"no such file in {path.parent}")
     try:
         with AnyReader([path], default_typestore=get_typestore(Stores.ROS2_JAZZY)) as bag:
-            offered = [c for c in bag.connections if c.msgtype == JOINT_STATE]
-            chosen = [c for c in offered if not topic or c.topic.strip("/") == topic.strip("/")]
-            if len({connection.topic for connection in chosen}) != 1:
+            chosen = _of_one_topic(bag.connections, request)
+            if (count := sum(each.msgcount for each in chosen)) > request.most.samples:
                 raise ConfigError(
-                    "expected one topic of joint states, or one named by task.demonstration_topic "
-                    f"or --topic, found {sorted({connection.topic for connection in offered})}"
+                    f"expected at most {request.most.samples} messages, found {count}"
                 )
-            if (count := sum(connection.msgcount for connection in chosen)) > most.samples:
-                raise ConfigError(f"expected at most {most.samples} joint states, found {count}")
             for connection, received, data in bag.messages(chosen):
                 yield 1e-9 * received, bag.deserialize(data, connection.msgtype)
     except ConfigError:
         raise
     except Exception as error:  # each storage format has its own
         raise ConfigError(f"cannot be read as a rosbag: {error}") from None
+
+
+def _of_one_topic(connections: list[Any], request: Request) -> list[Any]:
+    offered = [each for each in connections if each.msgtype in TYPES and each.msgcount]
+    named = [each for each in offered if request.is_topic(each.topic)]
+    best = min((TYPES.index(each.msgtype) for each in named), default=0)
+    chosen = [each for each in named if each.msgtype == TYPES[best]]
+    if len({each.topic for each in chosen}) != 1:
+        topics = sorted({each.topic for each in offered})
+        advice = f"; {NAME_A_TOPIC}" if topics else ""
+        raise ConfigError(
+            f"expected one topic of joint states or trajectories, found {topics}{advice}"
+        )
+    return chosen

@@ -1,169 +1,84 @@
-"""A CSV of joint states, as loggers and spreadsheets save it."""
+"""A CSV of joint states, as loggers and spreadsheets save it: which kind it is."""
 
 import csv
 import io
-import math
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import islice
-from pathlib import Path
+from itertools import chain, islice, zip_longest
 
-import numpy as np
-
-from ...config.error_list import shown
-from ...config.files import read_bytes
 from ...errors import ConfigError
-from ...policy import Array
-from .columns import Column, Size
+from .heading import DELIMITERS, Heading
+from .joint_columns import read_joint_columns
+from .message_rows import ECHOED, is_echoed, read_echoed_rows, read_named_rows
+from .request import NAME_THE_JOINTS, Request, Samples
 
-TIME = ("time", "t", "seconds", "stamp", "timestamp", "time_from_start")
-# What marks a heading as a quantity, before or after the joint's name. A bare name is a position.
-BEFORE = {
-    **dict.fromkeys(("q", "q_ref"), "position"),
-    "dq": "velocity",
-    **dict.fromkeys(("effort", "tau", "torque"), "effort"),
-}
-AFTER = {"position": "position", "velocity": "velocity", "effort": "effort", "torque": "effort"}
-HEADING = re.compile(
-    rf"(?:({'|'.join(BEFORE)})\.)?(.*?)(?:[./_ ]({'|'.join(AFTER)}))?\s*(?:[(\[](.*)[)\]])?",
-    re.DOTALL,
-)
 MOST_TITLE_LINES = 50  # above the heading
-LONGEST_HEADING = 100_000  # characters
-BLOCK = 5000  # lines that are parsed at once
+MOST_TURNED_BYTES = 20_000_000  # of a table with a row for each joint, which is held whole
 
 
-def read_table(path: Path, columns: Sequence[Column], most: Size) -> Array:
-    """Rows of a time and the columns."""
-    content = read_bytes(path, most.csv_bytes)
-    if max(content.count(b"\n"), content.count(b"\r")) > most.samples + 1:
-        raise ConfigError(f"has more than the limit of {most.samples} rows")
-    text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig")
+def read_table(content: bytes, request: Request) -> Samples:
+    if max(content.count(b"\n"), content.count(b"\r")) > request.most.samples + 1:
+        raise ConfigError(f"has more than the limit of {request.most.samples} rows")
     try:
-        parser = _find_heading(text, columns)
-        blocks = [parser.parse(lines) for lines in iter(lambda: list(islice(text, BLOCK)), [])]
+        lines = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig")
+        top = list(islice(lines, MOST_TITLE_LINES))
+        if samples := _read(top, lines, request):
+            return samples
+        if len(top) < MOST_TITLE_LINES and len(content) <= MOST_TURNED_BYTES:
+            for turned in _turned(top, request):
+                if samples := _read(turned[:1], iter(turned[1:]), request):
+                    return samples
+        raise _no_heading(top, request)
     except UnicodeDecodeError:
         raise ConfigError("is not UTF-8 text; save it as CSV UTF-8") from None
     except csv.Error as error:
         raise ConfigError(f"is not a CSV: {error}") from None
-    if parser.marks == {",", "."}:
-        raise ConfigError("has both commas and points in its numbers; write only decimal points")
-    table = np.full((sum(map(len, blocks)), 1 + len(columns)), np.nan)
-    if blocks:
-        table[:, list(parser.cells)] = np.concatenate(blocks)
-    return table
 
 
-@dataclass
-class _Parser:
-    delimiter: str
-    width: int  # of the heading, in cells
-    cells: dict[int, int]  # for the time and each column that is there, its place in a row
-    line: int  # the number of the last line that was read
-    time: float = -math.inf  # of the last row
-    marks: set[str] = field(default_factory=set)  # the decimal marks seen
-
-    def parse(self, lines: list[str]) -> Array:
-        """Plain numbers are parsed in bulk. Cell by cell is slower, but can say what is wrong."""
-        rows = self._in_bulk(lines)
-        if rows is None:
-            rows = self._by_cell(lines)
-        self.line += len(lines)
-        return rows
-
-    def _in_bulk(self, lines: list[str]) -> Array | None:
-        with suppress(ValueError):
-            if "." not in lines[0]:
-                return None
-            whole = np.loadtxt(lines, delimiter=self.delimiter, comments=None, ndmin=2)
-            if whole.shape[1] != self.width:
-                return None
-            rows = whole[:, list(self.cells.values())]
-            if np.isfinite(rows).all() and np.all(np.diff(rows[:, 0], prepend=self.time) >= 0):
-                self.time = rows[-1, 0]
-                self.marks.add(".")
-                return rows
-        return None
-
-    def _by_cell(self, lines: list[str]) -> Array:
-        reader, rows = csv.reader(lines, delimiter=self.delimiter), []
-        for row in reader:
-            line = self.line + reader.line_num
-            if not "".join(row).strip() or row[0].startswith("# "):
-                continue
-            if "".join(row[self.width :]).strip():
-                raise ConfigError(
-                    f"line {line}: has more cells than the heading; "
-                    "write decimal points, not commas"
-                )
-            cells = [row[k].strip() if k < len(row) else "" for k in self.cells.values()]
-            places = self.cells.values()
-            rows.append([_number(cell, line, k) for cell, k in zip(cells, places, strict=True)])
-            if rows[-1][0] < self.time:
-                raise ConfigError(f"line {line}: expected rising times, found {cells[0]}")
-            self.time = rows[-1][0]
-            self.marks |= {",", "."}.intersection("".join(cells))
-        return np.array(rows).reshape(-1, len(self.cells))
+def _read(top: list[str], rest: Iterator[str], request: Request) -> Samples | None:
+    """None if the lines at the `top` show no table that is known."""
+    required = {column for column in request.columns if column.required}
+    headings = list(_headings(top))
+    # A title may name the joints too, but not with the time, and it stands higher up.
+    timed = [heading for heading in headings if heading.time[0]]
+    untimed = [heading for heading in headings if not heading.time[0]]
+    for heading in timed + sorted(untimed, key=lambda heading: -heading.line):
+        rows = chain(top[heading.line :], rest)
+        if required <= (places := heading.places(request)).keys():
+            return read_joint_columns(heading, places, rows)
+        if heading.time[0] and {"name", "position"} <= heading.arrays.keys():
+            return read_named_rows(heading, rows, request)
+    for line, text in enumerate(top):
+        if is_echoed(text, request):
+            return read_echoed_rows(chain(top[line:], rest), line + 1, request)
+    return None
 
 
-def _find_heading(text: io.TextIOWrapper, columns: Sequence[Column]) -> _Parser:
-    """Read up to the line that names the columns."""
-    lacking = required = [column for column in columns if column.required]
-    for line in range(1, MOST_TITLE_LINES + 1):
-        words = text.readline(LONGEST_HEADING)
-        for delimiter in ",;\t":
-            cells = next(csv.reader([words], delimiter=delimiter, skipinitialspace=True), [])
-            names, units = zip(*map(_meaning, cells or [""]), strict=True)
-            absent = [c for c in required if (c.joint.casefold(), c.quantity) not in names]
-            lacking = min(lacking, absent, key=len)
-            if not absent:
-                return _Parser(delimiter, len(cells), _places(names, units, columns, line), line)
+def _headings(top: list[str]) -> Iterator[Heading]:
+    """Each way to read each line that has words in it, and is no message."""
+    for line, text in enumerate(top, start=1):
+        if text.strip("0123456789+-.eE\n" + DELIMITERS) and not ECHOED.match(text):
+            for delimiter in DELIMITERS:
+                if delimiter == "," or delimiter in text:
+                    yield Heading.parse(text, line, delimiter)
+
+
+def _turned(lines: list[str], request: Request) -> Iterator[list[str]]:
+    """The lines of the transposed table, for each delimiter that gives it more than one."""
+    for delimiter in DELIMITERS:
+        rows = [row for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True) if row]
+        if 1 < max(map(len, rows), default=0) <= request.most.samples + 1:
+            yield ["\t".join(column) + "\n" for column in zip_longest(*rows, fillvalue="")]
+
+
+def _no_heading(top: list[str], request: Request) -> ConfigError:
+    lacking = required = [column for column in request.columns if column.required]
+    for heading in _headings(top):
+        with suppress(ConfigError):
+            places = heading.places(request)
+            lacking = min(lacking, [column for column in required if column not in places], key=len)
     example = ",".join(map(str, required))
-    raise ConfigError(f"expected a heading such as `time,{example}`, found no column {lacking[0]}")
-
-
-def _meaning(cell: str) -> tuple[tuple[str, str], str | None]:
-    """The name and the quantity in one cell of the heading, and its unit if it gives one."""
-    match = HEADING.fullmatch(cell.strip("# \xa0\n")[:200].casefold())
-    before, name, after, unit = match.groups() if match else (None, "", None, None)
-    return (name, BEFORE.get(before or "") or AFTER[after or "position"]), unit
-
-
-def _places(
-    names: Sequence[tuple[str, str]],
-    units: Sequence[str | None],
-    columns: Sequence[Column],
-    line: int,
-) -> dict[int, int]:
-    time = next((name for name in TIME if (name, "position") in names), "time")
-    places = {}
-    for number, column in enumerate([Column(time, "position", "s"), *columns]):
-        name = column.joint.casefold(), column.quantity
-        if name not in names and not column.required:
-            continue
-        if (count := names.count(name)) != 1:
-            raise ConfigError(f"line {line}: expected one column {column}, found {count}")
-        places[number] = names.index(name)
-        unit = units[places[number]]
-        if unit is not None and _spelled(unit) != _spelled(column.unit):
-            raise ConfigError(f"line {line}: expected {column} in {column.unit}, found {unit}")
-    return places
-
-
-def _spelled(unit: str) -> str:
-    """So that N·m, N.m, N*m and Nm are the same."""
-    return re.sub(r"[·.*\- ]", "", unit.casefold())
-
-
-def _number(cell: str, line: int, place: int) -> float:
-    try:
-        value = float(cell.replace(",", ".").replace("−", "-"))
-    except ValueError:
-        value = math.nan
-    if not math.isfinite(value):
-        raise ConfigError(
-            f"line {line}: expected a number, found {shown(cell or None)} in column {place + 1}"
-        )
-    return value
+    advice = f"; {NAME_THE_JOINTS}" if lacking[0].quantity == "position" else ""
+    return ConfigError(
+        f"expected a heading such as `time,{example}`, found no column {lacking[0]}{advice}"
+    )

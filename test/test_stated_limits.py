@@ -14,7 +14,7 @@ from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.policy import Policy, SetPoints, Trials
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.safety.admission import admit
-from pi2_ddp_ros.safety.set_points import ending_at_rest, returning
+from pi2_ddp_ros.safety.set_points import ending_at_rest, returning, within_limits
 from testbed.plants import Arm
 
 SLOWING = '<position_based_velocity_limits deceleration_limit="6.0" velocity_offset="0.30"/>'
@@ -141,3 +141,18 @@ def test_the_makers_torque_rate_takes_the_place_of_the_default(tmp_path):
     stated = {"robot.torque_rate_limit": [1000, 1000, 100], "sim.real_time": True}
     assert rate(stated) == [1000, 1000, 100]
     assert rate(stated | {"control.torque_rate": 5}) == [200, 200, 100]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_jagged_set_points_are_brought_within_the_acceleration_limit(tmp_path, seed):
+    settings = {"control.interface": "position", "robot.acceleration_limit": 6}
+    problem = problem_on(tmp_path, chain(), settings)
+    smooth = stopping_policy(problem, 4)
+    jagged = smooth.set_points.copy()
+    jagged[1:, 1:3] += np.random.default_rng(seed).normal(0.002, 0.002, (40, 2))
+    kept = within_limits(problem.arm, problem.dt, SetPoints(jagged, smooth.u_ff))
+    trial = Trials.checking(replace(smooth, set_points=kept.x), problem.start)
+    admit(problem, trial, resettable=False)
+    assert np.abs(kept.x - jagged)[:, :3].max() < 0.03
+    untouched = within_limits(problem.arm, problem.dt, SetPoints(smooth.set_points, smooth.u_ff))
+    assert np.array_equal(untouched.x, smooth.set_points)

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from ..policy import Array, SetPoints, cubic
+from ..robot import Limits
 from ..robot.arm import Arm
 from .braking import BrakingModel
 
@@ -65,7 +66,39 @@ def within_limits(arm: Arm, dt: float, set_points: SetPoints) -> SetPoints:
     upwards, downwards = (np.broadcast_to(INSIDE * each, q.shape) for each in limits.top_speeds(q))
     for j in range(1, len(q)):
         q[j] = np.clip(q[j], q[j - 1] - dt * downwards[j], q[j - 1] + dt * upwards[j])
-    x = np.hstack([q, np.clip(dq, -downwards, upwards)])
+    x = _gradual(limits, dt, np.hstack([q, np.clip(dq, -downwards, upwards)]))
     if arm.interface.kind == "position":
         return SetPoints(x, np.zeros_like(set_points.u))
     return SetPoints(x, np.clip(set_points.u, *arm.torque_bounds(q[:-1])))
+
+
+def _gradual(limits: Limits, dt: float, x: Array) -> Array:
+    """Set-points (T+1, 2n) in which a joint that passed its acceleration limit trails instead."""
+    q, dq = np.split(x, 2, axis=1)
+    most = INSIDE * limits.acceleration * dt  # change of speed in a step
+    wanted = np.diff(q, axis=0) / dt
+    # A step's mean speed is half a step away from the velocity at either end of it.
+    changes = [
+        np.diff(dq, axis=0),
+        np.diff(wanted, axis=0),
+        2 * (wanted - dq[:-1])[:1],
+        2 * (wanted - dq[1:])[-1:],
+    ]
+    sudden = (np.abs(np.vstack(changes)) > most).any(axis=0)
+    if not sudden.any():
+        return x
+
+    most = np.where(sudden, most, 0)
+    trailing, speed, allowed = q.copy(), dq[0], most / 2
+    for j in range(len(wanted)):
+        gap = q[j] - trailing[j]
+        # It closes the gap no faster than half of the limit could end that again.
+        closing = np.sign(gap) * np.minimum(np.abs(gap) / dt, np.sqrt(np.abs(gap) * most / dt))
+        upwards, downwards = (INSIDE * each for each in limits.top_speeds(trailing[j]))
+        aim = np.clip(wanted[j] + closing, -downwards, upwards)
+        speed, allowed = np.clip(aim, speed - allowed, speed + allowed), most
+        trailing[j + 1] = trailing[j] + dt * speed
+    speeds = np.diff(trailing, axis=0) / dt
+    last = np.clip(dq[-1], speeds[-1] - most / 2, speeds[-1] + most / 2)
+    velocities = np.vstack([dq[0], (speeds[:-1] + speeds[1:]) / 2, last])
+    return np.where(np.tile(sudden, 2), np.hstack([trailing, velocities]), x)

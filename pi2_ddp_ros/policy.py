@@ -68,6 +68,9 @@ class Policy:
     set_points: Array | None = None  # (N+1, 2n)
     path_tolerance: Array | None = None  # (N+1, n) rad or m from x_ref, beyond which it is aborted
     request: Request | None = None  # if it was planned for another motion than the task's
+    # For a task that is meant to touch.
+    expected_force: Array | None = None  # (N+1, 3) N that the tool exerts, in the base's frame
+    force_doubt: Array | None = None  # (N+1,) N by which a press is misjudged without a sensor
 
     def arrays(self) -> dict[str, Array]:
         given = {name: value for name, value in vars(self).items() if value is not None}
@@ -120,6 +123,8 @@ class Trials(Batch):
     set_points: Array | None = None  # (K, N+1, 2n)
     path_tolerance: Array | None = None  # (K, N+1, n)
     request: Request | None = None  # what to judge them by, if not the task; no controller needs it
+    expected_force: Array | None = None  # (K, N+1, 3)
+    force_doubt: Array | None = None  # (K, N+1)
 
     @classmethod
     def checking(cls, policy: Policy, start: Array) -> Trials:
@@ -157,6 +162,7 @@ class Cause(IntEnum):
     OSCILLATION = 6
     OVERLOAD = 7
     OFF_PATH = 8
+    FORCE = 9
 
 
 @dataclass(frozen=True)
@@ -173,6 +179,9 @@ class Rollouts(Batch):
     # An aborted rollout is also spoiled. Its record goes on through the braking, then stands still.
     cause: Array = field(default_factory=lambda: np.empty(0))  # (K,) a Cause; by default NONE
     culprit: Array = field(default_factory=lambda: np.empty(0))  # (K,) the joint that showed it
+    # Of a task that is meant to touch.
+    force: Array | None = None  # (K, N+1, 3) N that the tool exerted, in the base's frame
+    sensed: Array | None = None  # (K,) bool: a sensor told it, and not the servo's deflection
 
     def __post_init__(self) -> None:
         for name in ("cause", "culprit"):

@@ -11,6 +11,7 @@ from .schema import (
     number,
     numbers,
     point,
+    positive,
     setting,
     text,
 )
@@ -68,6 +69,11 @@ class RobotSettings(Section):
     )
     velocity_offset: Numbers | None = setting(
         None, numbers(0), "In that formula, rad/s or m/s. Default: the URDF's, or 0."
+    )
+    force_limit: float | None = setting(
+        None,
+        positive,
+        "The most force that the tool may exert, N. Setting it says that contact is expected.",
     )
     tool: str | None = setting(
         None, text, "The link that is the tool. Default: `tool0` or the like, else the last link."

@@ -10,6 +10,7 @@ from ..safety.violations import accelerated_too_hard, passed_at_samples
 from .feedback import feedback, rate_limited
 from .following import Following
 from .supervised import CommissioningExecution, PolicyExecution, SupervisedExecution
+from .touching import Touching
 
 
 def score(problem: Problem, x: Array, u: Array, guarded: Array) -> Rollouts:
@@ -49,6 +50,8 @@ class Execution:
 
 def begin(problem: Problem, trials: Trials) -> Execution | SupervisedExecution | Following:
     """The execution that these trials call for. A supervised one takes a single trial."""
+    if problem.task.touches:
+        return Touching(problem, trials)
     if problem.arm.interface.has_servo:
         return Following(problem, trials)
     if trials.commissioning:
@@ -68,6 +71,8 @@ def execute(problem: Problem, plant: BatchPlant, trials: Trials, first_rollout: 
         x = plant.reset(execution.trials.start, first_rollout + first)
         while (command := execution.command(x)) is not None:
             x = plant.step(command)
+            if isinstance(execution, Touching):
+                execution.feel(plant.force())
         done.append(execution.rollouts())
         if done[-1].spoiled.any():
             break

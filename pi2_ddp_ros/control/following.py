@@ -31,6 +31,7 @@ class Following:
         self.changed = True
         self.x: list[Array] = []
         self.step = 0  # the commands so far
+        self.followed = self.steps  # the steps of the policy, before any turning back
         self.on_path = 0  # the last step at which the arm was
         self.cause, self.culprit = NO_FAULT
 
@@ -59,6 +60,7 @@ class Following:
     def turn_back(self) -> None:
         """Stop where the arm last kept to its path, so that it does not go on pressing."""
         arm, dt, step = self.problem.arm, self.problem.dt, max(self.step, 1)
+        self.followed = min(self.followed, step)
         back_to = max(self.on_path, step - round(LONGEST_RETURN / dt))
         sent = SetPoints(self.set_points.x[: step + 1], self.set_points.u[:step])
         self.set_points = returning(arm, dt, sent, sent.x[back_to, : arm.robot.n])

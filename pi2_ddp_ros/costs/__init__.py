@@ -11,6 +11,7 @@ from .term import Miss, Stages, Sum, Term
 TERMS = {
     "via_point": "via_point:ViaPoint",
     "path": "path:FollowPath",
+    "force": "force:Force",
     "keep_orientation": "keep_orientation:KeepOrientation",
     "smoothness": "smoothness:Smoothness",
     "sphere": "obstacle:SphereObstacle",

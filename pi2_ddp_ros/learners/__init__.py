@@ -54,6 +54,8 @@ def make_learner(
 
     if not problem.arm.interface.has_servo:
         return make(problem)
+    if problem.task.touches:
+        return resolve_name(f"{__name__}.contact:ContactLearner")(problem, settings)
     if settings.algorithm == "pi2_ddp_memory":
         return resolve_name(f"{__name__}.servo:ServoLearner")(problem, settings)
     return resolve_name(f"{__name__}.reference_model:OnReferenceModel")(problem, make)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..config.learner import LearnerSettings
 from ..config.schema import integer, setting
+from ..model import DataSet
 from ..policy import Array, Policy, Rollouts, Trials
 from ..problem import Problem
 from ..safety.response import Response
@@ -76,6 +77,14 @@ class Learner(ABC):
         """
         if refuted:
             self.converged = False
+
+    def turned_back(self, trials: Trials, rollouts: Rollouts) -> None:
+        """Take in a rollout that turned back before the tool's force reached its limit."""
+        raise NotImplementedError
+
+    def without_contact(self) -> DataSet | None:
+        """If the tool touched things: the rollouts, as the arm would have run them alone."""
+        return None
 
     def remember(self, x: Array, u: Array, dt: float) -> None:
         """Take in the rollouts (K, N+1, 2n), (K, N, m) of one earlier session on this arm.

@@ -41,6 +41,9 @@ class BatchPlant(Protocol):
         They are torques (K, m), or for a servo (K, 3n): positions, velocities and torques.
         """
 
+    def force(self) -> Array | None:
+        """What the tool exerts (K, 3) after a step, in the base's frame; None without a sensor."""
+
 
 class SinglePlant:
     """A user's plant as a batch of one."""
@@ -58,14 +61,24 @@ class SinglePlant:
             return self._checked("follow", self.plant.follow(*np.split(commands[0].copy(), 3)))
         return self._checked("step", self.plant.step(commands[0].copy()))
 
+    def force(self) -> Array | None:
+        if not hasattr(self.plant, "force"):
+            return None
+        return _numbers("force", self.plant.force(), 3, "x, y and z in the base's frame")
+
     def _checked(self, method: str, answer: Any) -> Array:
-        try:
-            state = np.array(answer, dtype=float)
-        except (TypeError, ValueError):
-            state = np.empty(0)
-        if state.shape != (self.state_size,) or not np.isfinite(state).all():
-            raise SessionError(
-                f"the plant's {method}() must return {self.state_size} finite numbers "
-                f"(positions, then velocities), but returned {answer!r}"
-            )
-        return state[None]
+        return _numbers(method, answer, self.state_size, "positions, then velocities")
+
+
+def _numbers(method: str, answer: Any, count: int, meaning: str) -> Array:
+    """What a plant's method returned, as a batch of one."""
+    try:
+        numbers = np.array(answer, dtype=float)
+    except (TypeError, ValueError):
+        numbers = np.empty(0)
+    if numbers.shape != (count,) or not np.isfinite(numbers).all():
+        raise SessionError(
+            f"the plant's {method}() must return {count} finite numbers "
+            f"({meaning}), but returned {answer!r}"
+        )
+    return numbers[None]

@@ -42,6 +42,10 @@ class Simulator:
         self.states = self.advance(self.states, torques)
         return self._measure()
 
+    def force(self) -> Array | None:
+        """It has nothing to touch, and no sensor."""
+        return None
+
     def advance(self, states: Array, torques: Array) -> Array:
         """The true states (K, 2n) one task.dt later."""
         q, dq = np.ascontiguousarray(states.T).reshape(2, self.robot.n, -1)

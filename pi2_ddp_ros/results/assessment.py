@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..control.touching import force_misses
 from ..model import Sensors
 from ..policy import Array, Rollouts, Trials
 from ..problem import Miss, Problem
@@ -70,6 +71,17 @@ def assess_batch(
     problem = problem.asked_by(trials)
     checks = np.flatnonzero(~trials.exploring[: len(rollouts)] & ~rollouts.spoiled).tolist()
     return {
-        k: assess(problem, rollouts.x[k], rollouts.u[k], trials.response, lockstep=lockstep)
+        k: assess_rollout(problem, trials[k : k + 1], rollouts[k : k + 1], lockstep=lockstep)
         for k in checks
     }
+
+
+def assess_rollout(
+    problem: Problem, trial: Trials, rollout: Rollouts, *, lockstep: bool
+) -> Assessment:
+    """Of a batch of one: its motion, and any force that it was to press with."""
+    of_motion = assess(problem, rollout.x[0], rollout.u[0], trial.response, lockstep=lockstep)
+    if not problem.task.touches:
+        return of_motion
+    of_force = force_misses(problem, trial, rollout)
+    return Assessment(of_motion.misses + of_force, of_motion.noise_free and not of_force)

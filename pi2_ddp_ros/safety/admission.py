@@ -19,7 +19,7 @@ LARGEST_NUMBER = 1e100  # products of two stay finite
 def admit(problem: Problem, trial: Trials, *, resettable: bool) -> None:
     """Raise ValueError unless this batch of one fits the problem and starts where the arm will."""
     n, m, steps = problem.robot.n, problem.robot.m, problem.steps
-    if problem.task.shortest and np.ndim(trial.u_ff) == 3:
+    if (problem.task.shortest or problem.task.touches) and np.ndim(trial.u_ff) == 3:
         steps = problem.task.lasting(trial.u_ff.shape[1]).steps  # raises if it cannot last so long
     shapes = {
         "x_ref": (steps + 1, 2 * n),
@@ -33,6 +33,11 @@ def admit(problem: Problem, trial: Trials, *, resettable: bool) -> None:
         raise ValueError(f"control.interface is {interface.kind}, but it has {found}")
     if interface.has_servo:
         shapes |= {"set_points": (steps + 1, 2 * n), "path_tolerance": (steps + 1, n)}
+    if problem.task.touches != (trial.expected_force is not None):
+        found = "without" if problem.task.touches else "with"
+        raise ValueError(f"it was learned {found} robot.force_limit, unlike this task")
+    if problem.task.touches:
+        shapes |= {"expected_force": (steps + 1, 3), "force_doubt": (steps + 1,)}
     for name, shape in shapes.items():
         values = getattr(trial, name)
         if np.shape(values) != (1, *shape):

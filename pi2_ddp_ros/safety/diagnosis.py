@@ -17,6 +17,7 @@ STOP_REASONS = {
     Cause.UNRESPONSIVE: "unresponsive",
     Cause.OVERLOAD: "overloaded",
     Cause.OFF_PATH: "off_path",
+    Cause.FORCE: "contact",
 }
 SYMPTOMS = {
     Cause.CONTACT: "{joint} met a torque that the arm's own motion does not explain",
@@ -27,6 +28,7 @@ SYMPTOMS = {
     Cause.UNRESPONSIVE: "{joint} does not clearly answer its torque",
     Cause.OVERLOAD: "{joint} needs nearly all of its torque just to hold the arm at the start",
     Cause.OFF_PATH: "{joint} fell further behind its set-points than its servo should let it",
+    Cause.FORCE: "the tool's force was about to pass robot.force_limit",
 }
 ADVICE = {
     Cause.CONTACT: (
@@ -44,6 +46,10 @@ ADVICE = {
         "payload has changed, or the servo is too soft for it"
     ),
 }
+TOO_HARD = (
+    "the tool exerted {force:.3g} N, which is past robot.force_limit. Most likely it struck "
+    "something that was not there in the slow rollouts, or it is pressed on something at the start"
+)
 OTHERWISE = "Check the gravity compensation and the payload, or give the motion more time"
 
 

@@ -12,7 +12,7 @@ from ..plants import Plant, ServoPlant
 from ..policy import Array, Cause, Policy, Rollouts, Trials
 from ..policy_file import SavedPolicy, load_policy
 from ..problem import Miss, Problem
-from ..results.assessment import assess
+from ..results.assessment import assess_rollout
 from ..results.compatibility import require_same_urdf
 from ..results.journal import Journal, holds_session
 from ..results.stored_config import stored_config
@@ -37,6 +37,7 @@ class Playback:
     limit_passed: bool  # as far as was seen
     completed: bool  # no fault cut it short
     fault: str = ""  # why it was aborted, if it was
+    force: Array | None = field(default=None, repr=False)  # (N+1, 3), with robot.force_limit
 
     @property
     def within_tolerances(self) -> bool:
@@ -97,13 +98,14 @@ class Player:
             x=x,
             u=u,
             cost=float(rollout.costs[0]),
-            misses=assess(self.problem, x, u, self.trial.response, lockstep=lockstep).misses
+            misses=assess_rollout(self.problem, self.trial, rollout, lockstep=lockstep).misses
             if completed
             else [],
             guarded_steps=int(rollout.guarded.sum()),
             limit_passed=bool(rollout.violated[0]),
             completed=completed,
             fault=symptom(Cause(rollout.cause[0]), joint) if rollout.cause[0] else "",
+            force=None if rollout.force is None else rollout.force[0],
         )
 
 

@@ -10,7 +10,7 @@ from ..errors import ConfigError
 from ..policy import Array, Cause, Rollouts, Trials
 from ..problem import Problem
 from ..results.journal import End
-from ..safety.diagnosis import OTHERWISE, STOP_REASONS, diagnosis
+from ..safety.diagnosis import OTHERWISE, STOP_REASONS, TOO_HARD, diagnosis
 from ..safety.measurement import SURE, measure, stride
 from ..safety.response import Response
 from ..safety.violations import accelerated_too_hard, passed_at_samples
@@ -57,9 +57,12 @@ class Precautions:
         """Return the response, if it is new and the learner is to go on with it."""
         self.since_abort += len(rollouts)
         known = self.response
-        if self.on_an_arm and (endangered := self._endangered(rollouts)).any():
+        force = 0 if rollouts.force is None else np.linalg.norm(rollouts.force, axis=-1).max()
+        if force and force > self.problem.task.contact.force_limit:
+            self.end = End(STOP_REASONS[Cause.LIMIT], cause=TOO_HARD.format(force=force))
+        elif self.on_an_arm and (endangered := self._endangered(rollouts)).any():
             self._after_a_violation(rollouts[endangered])
-        elif rollouts.cause.any():
+        elif rollouts.cause.any() and rollouts.cause[0] != Cause.FORCE:  # the learner sees to that
             self._after_an_abort(rollouts[rollouts.cause > 0])
         elif trials.commissioning and not rollouts.spoiled[0]:
             self._measure(rollouts)

@@ -11,7 +11,7 @@ from ..errors import ConfigError, SessionError
 from ..learners import Learner, make_learner
 from ..model import DataSet
 from ..plants import Simulator
-from ..policy import Rollouts, Trials
+from ..policy import Cause, Rollouts, Trials
 from ..problem import Miss, Problem
 from ..results.assessment import Assessments, assess_batch
 from ..results.candidate import MOST_RUNS, Candidate
@@ -81,6 +81,8 @@ class Session:
     @property
     def data(self) -> DataSet:
         """What the session's model is fitted to, whichever learner ran."""
+        if (data := self.learner.without_contact()) is not None:
+            return data
         return self._memory.adding(*self.statistics.sample.records(self.problem.dt))
 
     @property
@@ -145,6 +147,10 @@ class Session:
             self._batch, self._done = None, []
             self.learner.adapt(response, rollouts if trials.commissioning else None)
         if response or self.precautions.end:
+            return
+        if rollouts.cause[0] == Cause.FORCE:
+            self._batch, self._done = None, []
+            self.learner.turned_back(trials, rollouts)
             return
         if self._replaying:
             if not rollouts.spoiled[0]:

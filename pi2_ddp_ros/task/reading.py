@@ -15,6 +15,7 @@ from ..costs.obstacle import Obstacle
 from ..costs.target import Target
 from ..policy import Array
 from ..robot.arm import Arm
+from .contact import check_contact, touching
 from .first_path import clear_path, direct_path
 from .goal import GOAL_SETTINGS, check_kind_of_goal, joint_goal, tool_goal
 from .gravity_load import check_gravity_load
@@ -38,6 +39,7 @@ def read_task(config: Config, arm: Arm, errors: ErrorList) -> tuple[Arm, Task, l
     settings = config.task
     if settings.track:
         require_track_alone(config, errors)
+    check_contact(config, errors)
     guess = InitialGuess.read(config, arm.kinematics, errors)
     unread = guess.demonstration is None and guess.policy is None
     if settings.track and guess.demonstration is None:
@@ -95,6 +97,8 @@ def read_task(config: Config, arm: Arm, errors: ErrorList) -> tuple[Arm, Task, l
     if settings.shortest and not errors:
         most_steps = min(MAX_STEPS, MOST_PLANNED // arm.robot.n**2)
         task = open_ended(config, replace(scene, arm=arm), task, most_steps)
+    elif config.robot.force_limit:
+        task = touching(config, task, arm.kinematics, errors)
     return arm, task, route.cautions
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from ..config.task import MAX_STEPS
 from ..costs import Cost
 from ..costs.any_duration import AnyDuration
+from ..costs.contact import ContactCost
 from ..costs.effort import Effort
 from ..errors import ConfigError
 from ..policy import Array, Policy
@@ -36,6 +37,17 @@ class Task:
         """Whether the duration is to be found. Then `steps` are those of a careful first motion."""
         return isinstance(self.cost, AnyDuration)
 
+    @property
+    def touches(self) -> bool:
+        """Whether contact is expected. Then a rollout may be slowed to a multiple of `steps`."""
+        return isinstance(self.cost, ContactCost)
+
+    @property
+    def contact(self) -> ContactCost:
+        """The cost of a task that `touches`."""
+        assert isinstance(self.cost, ContactCost)
+        return self.cost
+
     def path(self) -> Array:
         """The first path (N+1, n), or else a cubic along the straight line."""
         if self.first_path is not None:
@@ -50,6 +62,8 @@ class Task:
         if isinstance(self.cost, AnyDuration):
             cost = self.cost.lasting(steps)
             return replace(self.stretched(steps), cost=cost)
+        if self.touches and self.steps < steps <= MAX_STEPS and steps % self.steps == 0:
+            return replace(self.stretched(steps), hold=self.hold * steps // self.steps)
         if steps != self.steps:
             raise ConfigError(f"expected {self.steps} steps, found {steps}")
         return self

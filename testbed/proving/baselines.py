@@ -108,3 +108,17 @@ def iterative_learning(arm, path):
         else:
             missing = arm.stiffness * error + arm.damping * rate(error) + push
             learned = smooth(learned + 0.8 * missing, 30)
+
+
+def cartesian_impedance(arm, start, points, stiffness=(1500, 1500, 1500), force=(0, 0, 0)):
+    """Leads the tool through `points`, one a tick, with a force on top that builds up in 0.2 s."""
+    state, known = arm.reset(np.r_[start, 0 * start]), arm.nominal
+    stiffness = np.r_[stiffness, 60, 60, 60]
+    damping = np.r_[1.4 * np.sqrt(6 * stiffness[:3]), 2, 2, 2]
+    for tick, (point, speed) in enumerate(zip(points[1:], rate(points)[1:], strict=True)):
+        q, dq = np.split(state, 2)
+        pose, jacobian = known.pose(q), known.jacobian(q)
+        error = np.r_[point - pose.translation, pin.log3(known.down @ pose.rotation.T)]
+        wrench = stiffness * error + damping * (np.r_[speed, 0, 0, 0] - jacobian @ dq)
+        wrench[:3] += min(1, tick * TICK / 0.2) * np.array(force)
+        state = arm.step(jacobian.T @ wrench - 0.5 * dq)

@@ -1,0 +1,107 @@
+"""A session's rollouts, each split into what the arm did and what the tool felt."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...control.feedback import as_commanded
+from ...model import Motion, Record
+from ...model.servo.contact import Belief, Estimate, estimate_forces, unit, without_force
+from ...model.servo.residuals import Residuals
+from ...policy import Array, Rollouts, Trials
+from ...problem import Problem
+from .course import Course
+
+LOADED = 0.5  # N of expected force, from which the tool is meant to be in contact
+FEWEST_STEPS = 4  # in fewer, a spline tells no acceleration
+KEPT_FIRST, KEPT_LAST = 3, 6  # rollouts, which bounds the time of a fit
+MOST_THINNING = 8  # steps in one
+CLEAR_FORCE, CLEAR_TIME = 5.0, 0.3  # N and s, of a force that any sensor must show
+LEAST_AGREEMENT = 0.25  # of that force
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A rollout, as far as it followed its policy."""
+
+    record: Record
+    course: Course  # that it ran on
+    tool: Array  # (T, 3) where the tool was
+    aim: Array  # (T, 3) and where it was meant to be
+    slowdown: int
+    in_the_air: bool
+    sensed: bool
+    residuals: Residuals
+    belief: Belief
+
+    @classmethod
+    def of(
+        cls, course: Course, trial: Trials, rollout: Rollouts, *, in_the_air: bool
+    ) -> Attempt | None:
+        """None if it turned back at once."""
+        assert trial.expected_force is not None
+        assert rollout.force is not None
+        problem = course.problem
+        steps = int(np.count_nonzero(~rollout.guarded[0]))
+        if steps < FEWEST_STEPS:
+            return None
+        motion = Motion(rollout.x[0, : steps + 1], as_commanded(trial, rollout).u[0, :steps])
+        record = Record(motion, problem.dt, check=not trial.exploring[0])
+        both = np.array([rollout.x[0], trial.x_ref[0]])[:, :steps, : problem.robot.n]
+        tool, aim = problem.kinematics.position(both)
+        if in_the_air:
+            belief = Belief.in_the_air(steps)
+        elif rollout.sensed:
+            belief = Belief.from_sensor(rollout.force[0, : steps + 1], problem.dt)
+        else:
+            loaded = np.linalg.norm(trial.expected_force[0, :steps], axis=1) > LOADED
+            belief = Belief.without_sensor(tool, loaded)
+        slowdown = problem.task.contact.slowdown(trial.u_ff.shape[1])
+        residuals = Residuals.of(problem.arm, record)
+        return cls(
+            record, course, tool, aim, slowdown, in_the_air, bool(rollout.sensed), residuals, belief
+        )
+
+
+class Experience:
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.attempts: list[Attempt] = []
+        self.estimates: list[Estimate] = []  # of their forces
+
+    def add(self, attempt: Attempt) -> None:
+        self.attempts.append(attempt)
+        del self.attempts[KEPT_FIRST:-KEPT_LAST]
+        evidence = [(each.residuals, each.belief) for each in self.attempts]
+        self.estimates = estimate_forces(self.problem.arm, evidence)
+
+    def records(self) -> list[Record]:
+        """The attempts as the arm would have run them alone."""
+        return [
+            _thinned(without_force(self.problem.arm, each.record, estimate.force), each.slowdown)
+            for each, estimate in zip(self.attempts, self.estimates, strict=True)
+        ]
+
+    def sensor_disagrees(self) -> bool:
+        """Whether the joints felt a clear force in the last attempt, and a sensor another."""
+        estimate, sensed = self.estimates[-1], self.attempts[-1].belief.mean
+        size = np.linalg.norm(estimate.force, axis=1)
+        clear = self.attempts[-1].sensed & (size > CLEAR_FORCE + estimate.std(unit(estimate.force)))
+        if np.count_nonzero(clear) * self.problem.dt < CLEAR_TIME:
+            return False
+        agreement = np.sum((sensed * estimate.force)[clear]) / np.sum(size[clear] ** 2)
+        return bool(agreement < LEAST_AGREEMENT)
+
+
+def _thinned(record: Record, slowdown: int) -> Record:
+    """With longer steps, so that a slow rollout does not crowd the others out of a fit."""
+    (x, u), n = (record.motion.x, record.motion.u), record.motion.x.shape[1] // 2
+    factor = min(slowdown, MOST_THINNING)
+    steps = len(u) // factor
+    if steps < FEWEST_STEPS:
+        return record
+    grouped = u[: steps * factor].reshape(steps, factor, -1)
+    commands = np.hstack([grouped[:, -1, : 2 * n], grouped[..., 2 * n :].mean(axis=1)])
+    return replace(record, motion=Motion(x[::factor][: steps + 1], commands), dt=factor * record.dt)

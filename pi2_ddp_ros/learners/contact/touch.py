@@ -1,0 +1,75 @@
+"""What the tool felt in one rollout, sorted by what the learner does about it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...model.servo.contact import Estimate, unit
+from ...policy import Array
+from .course import Course, Places
+from .experience import Attempt
+
+LEAST_FORCE = 0.5  # N beyond an estimate's error: a sensor drifts by as much, and a cable pulls
+SIDE_FRICTION = 0.5  # of a press: a smaller force to the side comes from friction or a slope
+
+
+@dataclass(frozen=True)
+class Touch:
+    """One row (T, ...) for each step for which the policy was followed."""
+
+    slowdown: int
+    places: Places  # where the course was then
+    tool: Array  # (T, 3) where the tool was
+    aimed: Array  # (T, 3) the offset from the course at which it was meant to be
+    force: Array  # (T, 3) what it exerted
+    pressing: Array  # (T,) the size of that along a press, or 0 where the surface was not felt
+    wall: Array  # (T, 3) the part across the course, where that is more than noise and friction
+    load: Array  # (T, 3) what it takes to move on: friction, a spring, something that is pushed
+
+    @classmethod
+    def of(cls, course: Course, attempt: Attempt, felt: Estimate) -> Touch:
+        contact, force = course.problem.task.contact, felt.force
+        places = attempt.course.slowed(attempt.slowdown).first(len(force))
+        if attempt.course is not course:  # the path is the same, but not its timing
+            places = replace(places, times=course.times_at(places.way))
+
+        def real(size: Array, directions: Array) -> Array:
+            return size > LEAST_FORCE + felt.std(directions)
+
+        direction, at_the_surface = contact.direction, contact.approached(places.times) > 0
+        along_the_press = at_the_surface * (force @ direction)
+        pressing = along_the_press * real(along_the_press, direction)
+        rest = force - np.outer(along_the_press, direction)
+
+        across = np.einsum("jkl,jl->jk", places.across(at_the_surface, direction), rest)
+        size = np.linalg.norm(across, axis=1)
+        is_wall = real(size, unit(across)) & (size > SIDE_FRICTION * pressing)
+        wall = is_wall[:, None] * across
+
+        # A wall resists with up to its own force, by friction or as a wedge. That ends with it.
+        load = rest - np.where((pressing > 0)[:, None], wall, across)
+        own = np.maximum(np.linalg.norm(load, axis=1) - is_wall * size, 0)
+        own *= (pressing > 0) | real(np.linalg.norm(load, axis=1), unit(load))
+        return cls(
+            attempt.slowdown,
+            places,
+            attempt.tool,
+            attempt.aim - places.tool,
+            force,
+            pressing,
+            wall,
+            own[:, None] * unit(load),
+        )
+
+    @property
+    def entry(self) -> float | None:
+        """How far the tool had come when it first met something, m."""
+        met = self.wall.any(axis=1) | self.load.any(axis=1)
+        return float(self.places.way[met.argmax()]) if met.any() else None
+
+    @property
+    def behind(self) -> Array:
+        """By how much (T,) the tool trailed its place on the course, m."""
+        return np.sum((self.places.tool - self.tool) * self.places.tangent, axis=1)

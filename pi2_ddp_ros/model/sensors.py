@@ -25,6 +25,8 @@ MOST_LEAN = 0.55  # steps: no integrator lags by more than half a step
 SMOOTH_BEND = 1 / 12  # the trapezoid rule's error on any smooth curve
 NOISY = 1e-3  # rad/s; less noise than this is not worth smoothing
 FAR_NOISIER = 5.0  # than positions' differences; on exact sensors the estimates reach 4
+NOISIER = 3.0  # the same the other way round, where exact sensors are ruled out by NOISY
+DRIFT_TIME = 3.0  # s in which integrated velocities are drawn back to the measured positions
 MOST_PRECISION = 10.0  # of positions over velocities: dq is not quite straight within a step
 SMOOTHING = 0.1  # weight of dq's second difference; damps what a slow filter has all but erased
 
@@ -43,8 +45,9 @@ class Sensors:
         steps = np.concatenate([_steps(x, each) for x, each in zip(rollouts, dts, strict=True)], 1)
         period, excess, change, curvature, *instruments = steps
 
-        (beyond_half,), _, spread = _robust_fit(excess, [period * change], [period * change])
-        lean, velocity_lag = float(np.clip(0.5 + beyond_half, 0, 1)), 0.0
+        (beyond_half,), (std,), spread = _robust_fit(excess, [period * change], [period * change])
+        shown = abs(beyond_half) > OUTLIER * std
+        lean, velocity_lag = float(np.clip(0.5 + shown * beyond_half, 0, 1)), 0.0
 
         inner = np.isfinite(instruments[1][:, 0])  # steps with enough neighbours
         if inner.sum() > 2:
@@ -71,17 +74,50 @@ class Sensors:
             filtered[j + 1] = keep * filtered[j] + (1 - keep) * seen
         return np.hstack([q, filtered])
 
+    def velocities_tell_more(self, dt: float) -> bool:
+        """Whether they are far more precise than the positions' differences, as a tachometer is."""
+        position_noise, velocity_noise = self._usual_noise()
+        return not self.velocity_lag and position_noise / dt > NOISIER * max(velocity_noise, NOISY)
+
+    def next_position(self, last: Array, x: Array, dt: float) -> Array:
+        """`true_positions` a step at a time, from the last estimate with the last velocities."""
+        (last_q, last_dq), (q, dq) = np.split(last, 2), np.split(x, 2)
+        if not self.velocities_tell_more(dt):
+            return q
+        integrated = last_q + dt * (last_dq + self.lean * (dq - last_dq))
+        return integrated + (q - integrated) * min(dt / DRIFT_TIME, 1)
+
+    def true_positions(self, x: Array, dt: float) -> Array:
+        """The positions (N+1, n) behind measured states.
+
+        Where the velocities tell more, they fit both the measured positions and the velocities'
+        integral, in least squares.
+        """
+        q, dq = np.split(x, 2, axis=1)
+        if not self.velocities_tell_more(dt) or len(x) < 3:
+            return q
+        from scipy.linalg import solveh_banded  # slow to import
+
+        change = dt * (dq[:-1] + self.lean * np.diff(dq, axis=0))
+        bend = SMOOTH_BEND * np.sqrt(np.mean(np.diff(dq, 2, axis=0) ** 2))
+        position_noise, velocity_noise = self._usual_noise()
+        weight = (position_noise / (dt * np.hypot(velocity_noise, bend))) ** 2
+        # The normal equations are tridiagonal.
+        neighbours = np.r_[1, np.full(len(q) - 2, 2), 1]
+        bands = [np.full(len(q), -weight), 1 + weight * neighbours]
+        return solveh_banded(bands, q - weight * np.diff(change, axis=0, prepend=0, append=0))
+
     def true_states(self, x: Array, dt: float) -> Array:
         """The best estimate of the states (N+1, 2n) behind measured ones, the last included.
 
         The velocities are those that fit the positions' differences and the filter's output best,
         in least squares. With no filter, and velocities as good as the positions' differences,
-        x comes back as it is.
+        they come back as they are.
         """
-        position_noise, velocity_noise = np.median(np.split(self.noise + 1e-12, 2), axis=1)
+        position_noise, velocity_noise = self._usual_noise()
         positions_tell_more = velocity_noise > max(NOISY, FAR_NOISIER * position_noise / dt)
         if not (self.velocity_lag or positions_tell_more) or len(x) < 3:
-            return x
+            return np.hstack([self.true_positions(x, dt), np.split(x, 2, axis=1)[1]])
         from scipy.sparse import diags, spmatrix, vstack  # slow to import
         from scipy.sparse.linalg import splu
 
@@ -107,6 +143,11 @@ class Sensors:
         targets = np.concatenate([right for _, right in equations])
         dq = splu((matrix.T @ matrix).tocsc()).solve(matrix.T @ targets)
         return np.hstack([q, dq])
+
+    def _usual_noise(self) -> tuple[float, float]:
+        """Of a position and of a velocity."""
+        positions, velocities = np.median(self.noise.reshape(2, -1), axis=1) + 1e-12
+        return float(positions), float(velocities)
 
     def _filter(self, dt: float) -> tuple[float, float]:
         """The share of its output that the filter keeps over a step, and the point in the step,

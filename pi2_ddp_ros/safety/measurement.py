@@ -37,6 +37,7 @@ def measure(arm: Arm, period: float, x: Array, u: Array, latency: float = 0.0) -
     count = max(1, min(len(u), round(LONGEST / period)) // every)
     every = min(every, len(u))
     sensors = Sensors.estimate([x[: count * every + 1]], period)
+    x = np.hstack([sensors.true_positions(x, period), x[:, robot.n :]])
     q = leaned(x, sensors.lean, period)[every::every][:count]
     commands = u[: count * every].reshape(count, every, -1).mean(axis=1)
 

@@ -4,6 +4,7 @@ from math import exp
 
 import numpy as np
 
+from ..model import Sensors
 from ..policy import Array, Cause
 from ..robot.arm import Arm
 from .measurement import leaned
@@ -27,6 +28,7 @@ DIVERGED_POSITION = 0.35  # rad or m from the reference
 RINGING = 0.12  # of the velocity limit: a step's mean velocity that far from the model's
 RINGING_MEMORY = 0.7  # of such a surprise, that is kept from one period to the next
 SWING = 0.15  # of the effort limit, to either side
+BALANCING_SWING = 0.5  # beside a joint with no motor, which is balanced by swinging the torque
 MOST_SWINGS, SWING_MEMORY = 2.0, 0.6  # s: the third within about that time is an oscillation
 
 NO_FAULT = Cause.NONE, 0
@@ -46,6 +48,7 @@ class Supervisor:
         self.tolerances = np.zeros((2, robot.m))
         self.lasting = np.zeros(robot.m)  # the unexplained torque, low-passed
         self.brake: Brake | None = None
+        self.sensors = Sensors(response.noise, response.lean, response.velocity_lag)
         self.last = x.copy()
         self.last_surprise = np.zeros(robot.n)
 
@@ -55,10 +58,11 @@ class Supervisor:
     def measured(self, x: Array) -> tuple[Cause, int]:
         """Take the state one period after the last command; return a fault and its joint."""
         robot, observer, n = self.arm.robot, self.observer, self.arm.robot.n
-        observer.measured(leaned(x, self.response.lean, self.period))
+        steady = np.r_[self.sensors.next_position(self.last, x, self.period), x[n:]]
+        observer.measured(leaned(steady, self.response.lean, self.period))
         self._follow_tolerance()
         dq = x[n:] + self.response.velocity_lag * (x[n:] - self.last[n:]) / self.period
-        self.last = x.copy()
+        self.last = steady
         if self.brake and (turned := self.reversal.joints(dq)).any():
             self._turn_round(turned, x[:n], dq)
 
@@ -113,7 +117,9 @@ class Supervisor:
         errors = MOTION_ERROR * (inertial.min(axis=0) + np.abs(dynamics.drag))
         errors += FRICTION_ERROR * dynamics.dry
         errors = errors + LOAD_ERRORS * (np.abs(dynamics.load) + self.first_load)
-        threshold = CONTACT_SHARES * self.arm.interface.disturbance * self.effort
+        # A joint with no motor whips round, so then what a model lacks is sudden too.
+        shares = CONTACT_SHARES if robot.m == robot.n else np.ones_like(CONTACT_SHARES)
+        threshold = shares * self.arm.interface.disturbance * self.effort
         threshold = threshold * (1 + DRAG * np.abs(observer.dq[robot.motors]))
         forgetting = exp(-observer.bandwidth * self.period / 4)
         self.tolerances = np.maximum(
@@ -135,11 +141,12 @@ class Hunting:
 
     def __init__(self, arm: Arm, period: float) -> None:
         self.robot, self.forgetting = arm.robot, exp(-period / SWING_MEMORY)
+        self.swing = SWING if arm.robot.m == arm.robot.n else BALANCING_SWING
         self.side, self.swings = np.zeros(arm.robot.m), np.zeros(arm.robot.m)
 
     def fault(self, correction: Array) -> tuple[Cause, int]:
         """Take the feedback's part (m,) of a command."""
-        large = np.abs(correction) > SWING * self.robot.limits.effort
+        large = np.abs(correction) > self.swing * self.robot.limits.effort
         side = np.where(large, np.sign(correction), self.side)
         self.swings = self.forgetting * self.swings + np.where(side * self.side < 0, 1, 0)
         self.side = side

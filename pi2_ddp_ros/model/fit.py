@@ -18,7 +18,7 @@ from .design import Design
 from .inertia_scale import InertiaScale
 from .link_prior import LinkPrior
 from .observations import Observations
-from .regression import Moments, Posterior, Prior, regress
+from .regression import NOISE_FLOOR, Moments, Posterior, Prior, regress
 from .weighting import Weighting
 
 # A pass reweighs the rows, and takes one Gauss-Newton step in the actuators and the inertia scale.
@@ -32,13 +32,15 @@ def identify(arm: Arm, data: DataSet, urdf_prior: bool = False) -> ArmModel:
     """The URDF's inertias are a prior that data can overrule; `urdf_prior` makes it firmer.
 
     Physics is fitted first. In a session, flexible terms then join the fit, because an unknown
-    effect along one motion would bend the physics. In a log they only take what it leaves.
+    effect along one motion would bend the physics. In a log they only take what it leaves. So
+    they do beside a joint with no motor: its links would vanish, and a spring stand in for them.
     """
     fit = _Fit(Observations.of(arm.robot, data), LinkPrior.of(arm, data.logged, urdf_prior))
     fit.run_stage(flexible=False)
-    fit.run_stage(flexible=not data.logged)
+    only_leftovers = data.logged or arm.robot.m < arm.robot.n
+    fit.run_stage(flexible=not only_leftovers)
     fit.make_physical()
-    if data.logged:
+    if only_leftovers:
         fit.add_leftovers()
     return assemble(arm, fit.design, fit.posterior, fit.shared, fit.actuators)
 
@@ -135,7 +137,10 @@ class _Fit:
     def _moments(self, table: Array) -> Moments:
         """From the table (rows, n, columns) of the active columns and the target."""
         count, correlation = self.weighting.count, self.weighting.correlation
-        by_deviation, aim = self.scale.rows(count / correlation)
+        # Once errors are at the floor, less inertia gains nothing, and there is nothing to cancel.
+        # Then only that factor would set the scale of a joint with no motor.
+        at_floor = (1 - self.observations.robot.driven) * (NOISE_FLOOR / self.noise) ** 2
+        by_deviation, aim = self.scale.rows((1 - at_floor) * count / correlation)
         by_deviation = by_deviation[:, self.shared.active[self.design.deviations]]
         extra, first = np.zeros(table.shape[1:]), self.own.active.sum()
         extra[:, first : first + by_deviation.shape[1]], extra[:, -1] = by_deviation, aim

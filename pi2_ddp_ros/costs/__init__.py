@@ -14,6 +14,7 @@ TERMS = {
     "force": "force:Force",
     "keep_orientation": "keep_orientation:KeepOrientation",
     "smoothness": "smoothness:Smoothness",
+    "motor_torque": "motor_torque:MotorTorque",
     "sphere": "obstacle:SphereObstacle",
     "box": "obstacle:BoxObstacle",
     "plane": "obstacle:PlaneObstacle",

@@ -165,6 +165,9 @@ class Cause(IntEnum):
     FORCE = 9
 
 
+FALLS = Cause.DIVERGED, Cause.OSCILLATION  # how it shows that an arm has lost its balance
+
+
 @dataclass(frozen=True)
 class Rollouts(Batch):
     """What the arm did. Torque u[:, j] acted from x[:, j] to x[:, j + 1]."""

@@ -134,7 +134,9 @@ class LearnedDynamics:
         `plain` keeps to the slopes that hold far from the motion, as feedback needs.
         """
         n, m, dt, steps = self.robot.n, self.robot.m, self.dt, len(motion.u)
-        signals = self.signals(motion, self.correction)
+        # A correction belongs to a motion of its own length.
+        correction = self.correction if np.shape(self.correction)[:1] == (steps,) else 0.0
+        signals = self.signals(motion, correction)
         ddq, inertia = np.empty((steps, n, 1 + 2 * n + m)), np.empty((steps, n, n))
         for first in range(0, steps, CHUNK):
             chunk = slice(first, first + CHUNK)
@@ -146,7 +148,7 @@ class LearnedDynamics:
 
         by_ddq = np.kron([[self.model.sensors.lean * dt**2], [dt]], np.eye(n))
         coasting = np.kron([[1, dt], [0, 1]], np.eye(n))
-        predicted = motion.x[:-1] @ coasting.T + ddq[..., 0] @ by_ddq.T + self.correction
+        predicted = motion.x[:-1] @ coasting.T + ddq[..., 0] @ by_ddq.T + correction
         by_state, by_delivered = by_ddq @ ddq[..., 1:-m], ddq[..., -m:]
         by_state += coasting
         return Linearization(

@@ -7,11 +7,12 @@ covariance of the errors, forwards, and the value of the errors, backwards.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..model import Linearization, Motion, Sensors
+from ..model.signals import rms
 from ..policy import Array
 from ..robot.arm import Arm
 from ..task.task import Task
@@ -27,6 +28,11 @@ HIGHEST_FREQUENCY = 20.0  # rad/s, well below the resonance of a geared arm
 TORQUE_NOISE = 0.01  # the most that sensor noise may move a torque, as a share of its limit
 # From stiff to soft: the share of the cost's own curvature, and of the tracking frequency.
 SOFTENING = [(1.0, 1.0), (1e-2, 1.0), (1e-4, 0.6), (0.0, 0.4), (0.0, 0.2), (0.0, 0.1)]
+# The same for an arm that balances a joint with no motor, which no warier feedback could do.
+BALANCING_GAIN_STD = 0.3
+BALANCING_NOISE = 0.05  # as a root mean square over the motion
+BALANCING_SHARES = (1e-1, 1e-2, 1e-3, 1e-4)
+BALANCING_TIME = 1.0  # s past the end, for which the arm is to stay balanced
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,7 @@ class Loop:
     process_noise: Array  # the covariance of w
     sensor_noise: Array  # the covariance of v
     first_covariance: Array  # of s
+    gain_std: float = GAIN_STD
 
     @classmethod
     def of(cls, model: Linearization, dt: float, sensors: Sensors, disturbance: Array) -> Loop:
@@ -81,11 +88,25 @@ class Loop:
         covariances = [self.first_covariance]
         for j in range(len(gains) - 1):
             seen = self.output @ covariances[j] @ self.output.T + self.sensor_noise
-            injected = feedback[j] @ (self.sensor_noise + GAIN_STD**2 * seen) @ feedback[j].T
+            injected = feedback[j] @ (self.sensor_noise + self.gain_std**2 * seen) @ feedback[j].T
             covariances.append(
                 closed[j] @ covariances[j] @ closed[j].T + injected + self.process_noise
             )
         return np.array(covariances)
+
+    def prolonged(self, steps: int) -> Loop:
+        """With its last step repeated."""
+        more = (0, steps), (0, 0), (0, 0)
+        by_state, by_torque = (
+            np.pad(each, more, "edge") for each in (self.by_state, self.by_torque)
+        )
+        return replace(self, by_state=by_state, by_torque=by_torque)
+
+    def gains(self, weights: Array, effort: Array) -> Array:
+        """Two rounds of the alternation, which is enough."""
+        at_first = np.broadcast_to(self.first_covariance, self.by_state.shape)
+        gains = self.best_gains(at_first, weights, effort)
+        return self.best_gains(self.covariances(gains), weights, effort)
 
     def best_gains(self, covariances: Array, weights: Array, effort: Array) -> Array:
         """The gains (N, m, 2n) for weights (N+1, 2n, 2n) on x and `effort` (m,) on the torques."""
@@ -99,7 +120,7 @@ class Loop:
             a, b = self.by_state[j], self.by_torque[j]
             weighed = b.T @ value
             by_torques = weighed @ b
-            torque_weights = price + GAIN_STD**2 * by_torques
+            torque_weights = price + self.gain_std**2 * by_torques
             gains[j] = -np.linalg.solve(torque_weights + by_torques, weighed @ a @ estimators[j])
             on_state = gains[j] @ output
             closed = a + b @ on_state
@@ -125,13 +146,31 @@ def tracking_gains(
     states, effort = 2 * arm.robot.n, task.cost.effort
     loop = Loop.of(model, task.dt, sensors, disturbance)
     curvature = task.cost.quadratic(motion.x, motion.u)[1][:, :states, :states]
+    if arm.robot.m < arm.robot.n:
+        return _balancing_gains(arm, task, loop, curvature.sum(axis=0), sensors)
     frequency = min(HIGHEST_FREQUENCY, TRACKING_PHASE / (task.dt + delay))
-    at_first = np.broadcast_to(loop.first_covariance, loop.by_state.shape)
     for share, slowing in SOFTENING:
         weights = share * curvature + state_metric(effort, model.inertia, slowing * frequency)
-        gains = loop.best_gains(at_first, weights, effort)
-        gains = loop.best_gains(loop.covariances(gains), weights, effort)
+        gains = loop.gains(weights, effort)
         chatter = np.linalg.norm(gains * sensors.noise, axis=2) / arm.robot.limits.effort
         if chatter.max() <= TORQUE_NOISE:
+            break
+    return gains
+
+
+def _balancing_gains(arm: Arm, task: Task, loop: Loop, curvature: Array, sensors: Sensors) -> Array:
+    """The cost's whole curvature (2n, 2n) is spread evenly over the steps.
+
+    The horizon goes on past the end, since a soft feedback would else let the arm fall there.
+    """
+    at_rest = not task.goal[arm.robot.n :].any()
+    loop = loop.prolonged(round(BALANCING_TIME / task.dt) if at_rest else 0)
+    loop = replace(loop, gain_std=BALANCING_GAIN_STD)
+    for share in BALANCING_SHARES:
+        weights = np.tile(share * curvature / task.steps, (len(loop.by_state) + 1, 1, 1))
+        weights[-1] = curvature
+        gains = loop.gains(weights, task.cost.effort)[: task.steps]
+        chatter = np.linalg.norm(gains * sensors.noise, axis=2) / arm.robot.limits.effort
+        if rms(chatter).max() <= BALANCING_NOISE:
             break
     return gains

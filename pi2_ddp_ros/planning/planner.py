@@ -1,6 +1,8 @@
 """From a task and a model of the arm to the cheapest motion inside the envelope."""
 
 from collections.abc import Sequence
+from copy import copy
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,12 +12,16 @@ from ..robot.margins import PLAN, Margins
 from ..safety.envelope import Envelope
 from ..task.task import Task
 from .constraints import CONSTRAINTS, Candidate, Constraint
+from .constraints.can_stop import CanStop
 from .guess import first_guess, standing
 from .objective import Objective
 from .plan import Plan, Status
 from .solver import Iterate, Solver, Termination
+from .swing_up import gets_there, must_swing, promising, sketched, swinging_guesses, with_hold
 
 USUAL = Termination()
+ROUGHLY = Termination(tolerance=1e-2, iterations=30)  # for the sketch of a swing-up
+PATIENCE = 3  # times the usual iterations, for a swing-up itself
 # The largest defects of a sound plan. The feedback takes up such errors as it does sensor noise.
 POSITION_DEFECT = 0.001  # rad or m
 VELOCITY_DEFECT = 0.02  # rad/s or m/s
@@ -39,11 +45,30 @@ class Planner:
     def plan(self, task: Task, warm: Motion | None = None, proximal_weight: float = 0.0) -> Plan:
         """Search from `warm`, or from the task's own guess. The proximal term keeps near it."""
         if warm is not None:
-            guess = Motion(np.r_[task.start[None], warm.x[1:]], warm.u)
-            return self._search(task, guess, proximal_weight)
+            warm = Motion(np.r_[task.start[None], warm.x[1:]], warm.u)
+        if not proximal_weight and must_swing(self.arm, task):
+            return self._swing_up(task, warm)
+        if warm is not None:
+            return self._search(task, warm, proximal_weight)
         plan = self._search(task, first_guess(task), proximal_weight)
         # A goal far beyond the limits makes a guess from which no step leads inside them.
         return plan if plan.sound else self._search(task, standing(task), proximal_weight)
+
+    def _swing_up(self, task: Task, warm: Motion | None) -> Plan:
+        """A warm start that gets there is kept. Else several starts are sketched, and refined."""
+        patient, rough = copy(self), copy(self)
+        iterations = PATIENCE * self.termination.iterations
+        patient.termination = replace(self.termination, iterations=iterations)
+        if warm is not None and gets_there(warm, task):
+            plan = patient._search(task, warm, 0.0)
+            if plan.sound and gets_there(plan.motion, task):
+                return plan
+
+        rough.constraints = [kind for kind in self.constraints if kind is not CanStop]
+        rough.termination, sketch = ROUGHLY, sketched(self.arm, task)
+        sketches = [rough._search(sketch, guess, 0.0) for guess in swinging_guesses(sketch)]
+        plans = (patient._search(task, with_hold(each, task), 0.0) for each in promising(sketches))
+        return min(plans, key=lambda plan: (not plan.sound, plan.cost))
 
     def _search(self, task: Task, guess: Motion, proximal_weight: float) -> Plan:
         model = self.dynamics.linearize(guess)

@@ -7,7 +7,7 @@ import numpy as np
 from ..config import Config
 from ..control.commissioning import commissioning_trial
 from ..errors import ConfigError
-from ..policy import Array, Cause, Rollouts, Trials
+from ..policy import FALLS, Array, Cause, Rollouts, Trials
 from ..problem import Problem
 from ..results.journal import End
 from ..safety.diagnosis import OTHERWISE, STOP_REASONS, TOO_HARD, diagnosis
@@ -21,6 +21,7 @@ MOST_LOAD = 0.9  # of a motor's torque
 # One of these may be bad luck, or be cured by softer gains. A second one soon after will recur.
 MAY_PASS = Cause.CONTACT, Cause.DIVERGED, Cause.OSCILLATION, Cause.OFF_PATH
 SOON = 100  # rollouts
+MOST_FALLS = 3  # of an arm that balances a joint with no motor, and learns from each fall
 
 
 def require_room_to_commission(config: Config, problem: Problem, rollouts: int) -> None:
@@ -49,6 +50,7 @@ class Precautions:
         self.end: End | None = None
         self.commissionings = 0
         self.since_abort = SOON
+        self.falls = 0
 
     def commissioning(self) -> Trials:
         return replace(commissioning_trial(self.problem), response=self.response)
@@ -90,7 +92,10 @@ class Precautions:
 
     def _after_an_abort(self, aborted: Rollouts) -> None:
         cause = Cause(aborted.cause[0])
-        if not self.due and cause in MAY_PASS and self.since_abort >= SOON:
+        robot = self.problem.robot
+        fell = robot.m < robot.n and cause in FALLS and self.falls < MOST_FALLS
+        self.falls += fell
+        if not self.due and cause in MAY_PASS and (fell or self.since_abort >= SOON):
             self.response, self.since_abort = self.response and self.response.softened(), 0
         else:
             self._stop(cause, int(aborted.culprit[0]))

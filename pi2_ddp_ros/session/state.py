@@ -145,6 +145,8 @@ class Session:
         self.statistics.count(trials, rollouts, assessments)
         if response := self.precautions.tell(trials, rollouts):
             self._batch, self._done = None, []
+            if rollouts.cause.any() and not trials.commissioning:
+                self.learner.aborted(trials, rollouts)
             self.learner.adapt(response, rollouts if trials.commissioning else None)
         if response or self.precautions.end:
             return

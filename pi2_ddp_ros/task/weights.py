@@ -8,6 +8,8 @@ from ..policy import Array
 from ..robot import Robot
 
 RAW_EFFORT = 10.0  # the paper's R
+# Of the effort limit: about what it takes to move joints with no motor, which a path does not show.
+SWINGING_TORQUE = 0.25
 
 
 def effort_weights(config: Config, robot: Robot, path: Array) -> tuple[Array, float]:
@@ -29,4 +31,6 @@ def _mean_square_torque(robot: Robot, path: Array, dt: float) -> Array:
     effort = robot.limits.effort
     # A slow motion is mostly friction, which the URDF does not tell.
     friction = np.minimum(0.1 * effort, 5 * np.diag(robot.mass_matrix(path[0]))[robot.motors])
+    if robot.m < robot.n:
+        friction = np.maximum(friction, SWINGING_TORQUE * effort)
     return np.minimum(np.mean(torques[:, robot.motors] ** 2, axis=0) + friction**2, effort**2)

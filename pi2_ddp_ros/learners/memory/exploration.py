@@ -9,6 +9,7 @@ from ...model.signals import rms
 from ...planning import Plan
 from ...policy import Array, Policy
 from ...problem import Problem
+from ...safety.braking import RigidBodyModel
 
 # A full dither is as large as these allow, each as a root mean square. All are well inside the
 # margins of an opening move.
@@ -26,6 +27,11 @@ FADE_PHASE = 5.0  # rad of the highest frequency, over which it fades in and out
 # A detour is large enough to show a slope across the path, and slow beside the motion itself.
 DETOUR_POSITION = 0.1  # rad or m
 DETOUR_SHARE = 0.05  # of the way that a joint could go in the task's time
+# Rocking has one sine in each band, rad/s: links of 0.1 to 2 m swing at these by themselves.
+ROCKING_BANDS = np.array([[2.5, 5.0, 8.0], [4.0, 7.0, 11.0]])
+ROCKING_FADE = 0.4  # s
+ROCKING_POSITION = 0.7  # rad or m, at most
+ROCKING_VELOCITY, ROCKING_TORQUE = 0.4, 0.8  # of the limits, at most
 
 
 def dithered(
@@ -87,6 +93,27 @@ def detour(problem: Problem, plan: Plan, random: np.random.Generator) -> Motion:
     dq[[0, -1]] = 0
     torque = np.einsum("jmn,jn->jm", plan.model.inertia, np.diff(dq, axis=0) / problem.dt)
     return Motion(plan.motion.x + np.hstack([q, dq]), plan.motion.u + torque)
+
+
+def rocking(problem: Problem, model: RigidBodyModel, random: np.random.Generator) -> Array:
+    """Offsets (N+1, n) of the joints with a motor, to and fro at about a pendulum's pace."""
+    robot, limits = problem.robot, problem.robot.limits
+    time = problem.dt * np.arange(problem.steps + 1)[:, None]
+    frequencies = random.uniform(
+        ROCKING_BANDS[0], ROCKING_BANDS[1], (robot.n, ROCKING_BANDS.shape[1])
+    )
+    phases = random.uniform(0, 2 * np.pi, frequencies.shape)
+    fade = np.sin(np.pi / 2 * np.minimum(np.minimum(time, time[-1] - time) / ROCKING_FADE, 1)) ** 2
+    q = fade * (np.sin(time[..., None] * frequencies + phases) / frequencies).sum(axis=-1)
+    dq, ddq = (np.abs(np.diff(q, k, axis=0)).max(axis=0) / problem.dt**k for k in (1, 2))
+    inertia = np.abs(model.mass_matrix(problem.start[: robot.n])[robot.motors]) + 1e-12
+    most_ddq = (ROCKING_TORQUE * limits.effort[:, None] / inertia).min(axis=0)
+    scales = [
+        ROCKING_POSITION / np.abs(q).max(axis=0),
+        ROCKING_VELOCITY * limits.velocity / dq,
+        most_ddq / ddq,
+    ]
+    return robot.driven * np.min(scales, axis=0) * q
 
 
 def _multisine(problem: Problem, steps: int, highest: float, random: np.random.Generator) -> Array:

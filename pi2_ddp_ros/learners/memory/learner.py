@@ -8,7 +8,8 @@ import numpy as np
 
 from ...model import DataSet, LearnedDynamics, Motion, Record, identify
 from ...planning import NoSoundPlan
-from ...policy import Array, Policy, Rollouts, Trials
+from ...planning.swing_up import gets_there, must_swing
+from ...policy import FALLS, Array, Policy, Rollouts, Trials
 from ...problem import Problem
 from ...robot.margins import EXPLORING, PLAN, WARMING_UP, Margins
 from ...safety.response import Response
@@ -64,12 +65,16 @@ class MemoryLearner(Learner):
         self.proposal: Proposal | None = None
         self.pace = Pace(problem)
         self.no_plan = ""  # why there is no proposal
+        self.swings = must_swing(problem.arm, problem.task)
+        self.fallen: Motion | None = None  # the plan on which the arm has just lost its balance
 
     @property
     def policy(self) -> Policy:
         if self.proposal:
             return self.proposal.policy
-        return self.fallback or opening_policy(self.pace.problem, self.response)
+        return self.fallback or opening_policy(
+            self.pace.problem, self.response, self.progress.rollouts
+        )
 
     def remember(self, x: Array, u: Array, dt: float) -> None:
         self.data = self.data.remembering(x, u, dt)
@@ -81,6 +86,9 @@ class MemoryLearner(Learner):
         else:
             self.pace.slow_down(self.pace.problem.steps)
         self.phase, self.proposal, self.converged = Phase.STARTING, None, False
+        if self.fallen:
+            self._replan(self.fallen)
+            self.phase, self.fallen = Phase.CHECKING if self.proposal else Phase.OPENING, None
 
     def ask(self, remaining: int) -> Trials:
         if self.phase is Phase.STARTING:
@@ -102,6 +110,15 @@ class MemoryLearner(Learner):
         self._replan(self._last_check(len(motion.u)) or Motion(trials.x_ref[0], motion.u))
         self._enter(self._next_phase())
 
+    def aborted(self, trials: Trials, rollouts: Rollouts) -> None:
+        """A fall shows a model's errors where no careful motion goes, so it is learned from."""
+        robot, x, u = self.problem.robot, rollouts.x[0], rollouts.u[0]
+        if robot.m < robot.n and rollouts.cause[0] in FALLS:
+            steps = 1 + np.flatnonzero(np.diff(x, axis=0).any(axis=1))[-1]  # the rest is padding
+            self.data = self.data.adding(Record(Motion(x[: steps + 1], u[:steps]), self.problem.dt))
+            self.fallen = Motion(trials.x_ref[0], trials.u_ff[0])
+            self.progress.rollouts += 1
+
     def review(self, trials: Trials, rollouts: Rollouts, *, refuted: bool) -> None:
         motion = self._record(rollouts, check=True)
         if not rollouts.guarded.any():
@@ -122,7 +139,9 @@ class MemoryLearner(Learner):
         }
 
     def _first_phase(self) -> Phase:
-        if self.data.records or self.settings.urdf_prior:
+        # Commissioning is too gentle to show what a swing-up needs.
+        gentle = not self.progress.rollouts and not any(r.session for r in self.data.records)
+        if (self.data.records and not (gentle and self.swings)) or self.settings.urdf_prior:
             policy = self.policy
             self._replan(self._last_check(len(policy.u_ff)) or Motion(policy.x_ref, policy.u_ff))
         if self.proposal and self.proposal.trusted:
@@ -143,7 +162,7 @@ class MemoryLearner(Learner):
             progress.idle_detours += 1
         # A flexible feature can match every check and still slope the wrong way across them.
         flexible_share = proposal.dynamics.flexible_share(proposal.plan.motion)
-        if flexible_share > FLEXIBLE and progress.idle_detours < MOST_DETOURS:
+        if flexible_share > FLEXIBLE and not self.swings and progress.idle_detours < MOST_DETOURS:
             return Phase.DETOURING
         return Phase.FINISHED
 
@@ -175,7 +194,7 @@ class MemoryLearner(Learner):
         true = self.proposal.dynamics.true_motion(motion) if self.proposal else motion
         met = all(miss.met for miss in self.problem.misses(true.x))
         self.pace.tell(len(motion.u), succeeded=met and not guarded)
-        if guarded:
+        if guarded or (self.swings and not gets_there(motion, self.problem.task)):
             return
         if cost < progress.best_cost - (self.proposal.resolution if self.proposal else 0):
             progress.idle_checks = 0

@@ -9,6 +9,7 @@ from ...costs.effort import Effort
 from ...model import Linearization, Motion, TorqueHistory
 from ...planning import Planner, Termination
 from ...planning.guess import first_guess, standing
+from ...planning.swing_up import must_swing
 from ...policy import Array, Policy
 from ...problem import Problem
 from ...robot import Robot
@@ -16,6 +17,7 @@ from ...robot.margins import opening_margins
 from ...safety.braking import RigidBodyModel
 from ...safety.envelope import Envelope
 from ...safety.response import Response, pd_gains, safe_bandwidth
+from .exploration import rocking
 
 PROXIMAL_WEIGHT = 100.0  # the effort only smooths the guess
 ROUGHLY = Termination(tolerance=1e-2)
@@ -56,9 +58,12 @@ class RigidDynamics:
         return following, by_torque, inertia
 
 
-def opening_policy(problem: Problem, response: Response | None) -> Policy:
-    """Computed torque with a soft feedback: on the arm's measured response, or else on the URDF."""
-    robot, x = problem.robot, _opening_states(problem, response)
+def opening_policy(problem: Problem, response: Response | None, attempt: int = 0) -> Policy:
+    """Computed torque with a soft feedback: on the arm's measured response, or else on the URDF.
+
+    Each further `attempt` is another motion, since the last one has shown all that it can.
+    """
+    robot, x = problem.robot, _opening_states(problem, response, attempt)
     q, dq = np.split((x[:-1] + x[1:]) / 2, 2, axis=1)
     ddq = np.diff(x[:, robot.n :], axis=0) / problem.dt
     if response:
@@ -70,11 +75,18 @@ def opening_policy(problem: Problem, response: Response | None) -> Policy:
     return Policy(x, torque, pd_gains(frequency, inertia))
 
 
-def _opening_states(problem: Problem, response: Response | None) -> Array:
+def _opening_states(problem: Problem, response: Response | None, attempt: int) -> Array:
     """The motion nearest the task's guess that keeps wide margins. If there is none, standing."""
     arm, task = problem.arm, problem.task
     envelope = response.envelope(arm, task.dt) if response else Envelope(arm, task.dt)
-    x = first_guess(task).x
+    swings, path = must_swing(arm, task), task.path()
+    if swings:  # the way to the goal is of no use, but rocking shows what a swing-up needs
+        path = np.tile(path[0], (len(path), 1))
+    if swings or attempt:
+        path = path + rocking(problem, envelope.model, np.random.default_rng(attempt))
+    x = first_guess(
+        replace(task, first_path=path, goal=np.r_[path[-1], task.goal[arm.robot.n :]], hold=0)
+    ).x
     q, dq = np.split(x[:-1], 2, axis=1)
     ddq = np.diff(x[:, arm.robot.n :], axis=0) / task.dt
     guess = Motion(x, envelope.model.inverse_dynamics(q, dq, ddq)[:, arm.robot.motors])

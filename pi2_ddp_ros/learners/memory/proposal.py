@@ -10,6 +10,7 @@ from ...model import DataSet, LearnedDynamics, Motion
 from ...model.signals import rms
 from ...planning import NoSoundPlan, Plan, Planner, Termination, tracking_gains
 from ...planning.objective import negligible_cost
+from ...planning.swing_up import must_swing
 from ...policy import Array, Policy
 from ...problem import Problem
 from ...robot.margins import Margins, noise_margins
@@ -93,7 +94,8 @@ class Proposer:
         """Plan from `near`, and hold the plan nearer to it until the data support all of it."""
         problem, dynamics, planner = self.problem, self.dynamics, self.planner(margins)
         last_sound = None
-        for step in PROXIMAL_STEPS:
+        # Part of a swing-up is of no use, so it is not held back.
+        for step in PROXIMAL_STEPS[:1] if must_swing(problem.arm, self.task) else PROXIMAL_STEPS:
             plan = planner.plan(self.task, near, proximal_weight + step)
             if plan.sound:
                 torque_std = self._torque_std(plan.motion)
@@ -125,7 +127,10 @@ class Proposer:
             # The model has no springs, nor whatever made a rollout abort.
             gains = response.holding_gains(arm, motion.x[:-1, :n])
         else:
-            slopes, sensors = dynamics.linearize(motion, plain=True), dynamics.model.sensors
+            # Dry friction holds a slow joint with no motor, and feedback must not count on its
+            # swinging freely.
+            slopes = dynamics.linearize(motion, plain=True) if arm.robot.m == n else plan.model
+            sensors = dynamics.model.sensors
             delay = max(dynamics.lag + dynamics.velocity_lag, self.envelope.latency)
             gains = tracking_gains(
                 arm, problem.task, motion, slopes, sensors, self.prediction_error[n:], delay

@@ -112,12 +112,14 @@ class Sensors:
 
         The velocities are those that fit the positions' differences and the filter's output best,
         in least squares. With no filter, and velocities as good as the positions' differences,
-        they come back as they are.
+        they come back as they are; for the positions, see `true_positions`.
         """
         position_noise, velocity_noise = self._usual_noise()
         positions_tell_more = velocity_noise > max(NOISY, FAR_NOISIER * position_noise / dt)
-        if not (self.velocity_lag or positions_tell_more) or len(x) < 3:
+        if self.velocities_tell_more(dt):
             return np.hstack([self.true_positions(x, dt), np.split(x, 2, axis=1)[1]])
+        if not (self.velocity_lag or positions_tell_more) or len(x) < 3:
+            return x
         from scipy.sparse import diags, spmatrix, vstack  # slow to import
         from scipy.sparse.linalg import splu
 

@@ -18,13 +18,14 @@ from ..learner import Learner
 from ..memory.exploration import dithered
 from ..memory.hedging import asks_by_tolerances
 from ..memory.learner import DIVERGED
-from ..memory.proposal import LEAST_GAIN, LEAST_GAIN_IN_EFFORT, counted_cost
+from ..memory.proposal import LEAST_GAIN_IN_EFFORT, WELL_INSIDE, counted_cost
 from ..memory.settings import MemorySettings
 from ..pace import Pace
 from .proposal import BANDWIDTH, Proposer
 
 DITHER = 0.3  # of a full one, in the first rollout: it tells a delay from a lag, and shows friction
-PATIENCE = 3  # checks in a row that gain nothing
+PATIENCE = 3  # checks in a row that gain nothing, unless they are well inside the tolerances
+LEAST_GAIN = 0.01  # a share of the cost that is not worth a rollout; a servo blurs a finer one
 WORSE = 1.5  # times the best check's error, which shows that the correction has overreached
 RESOLUTION = 1e-4  # rad or m; smaller errors vary by chance
 SURELY_INSIDE = 0.25  # of a tolerance: so near that one replay confirms it
@@ -87,12 +88,13 @@ class ServoLearner(Learner):
         cost = self._judge(Motion(x, planned.u)) if checked else np.inf
         # The first check had no correction, and one more rollout is less than many replays.
         misses, corrected = self.problem.misses(x), sum(r.check for r in self._own_records) > 1
+        near = all(miss.error < WELL_INSIDE * miss.tolerance for miss in misses)
         confirmable = corrected or all(m.error < SURELY_INSIDE * m.tolerance for m in misses)
         self._replan(planned, settled=not first)
         if self.plan and len(self.plan.motion.x) == len(x):
             promised = counted_cost(self.problem, self.plan.motion)
             spent = cost - promised < self.least_gain * abs(promised)
-            self.converged = (spent and confirmable) or self.idle_checks >= PATIENCE
+            self.converged = (spent and confirmable) or self.idle_checks >= (1 if near else PATIENCE)
         else:  # costs of two durations do not compare
             self.best_cost, self.least_error, self.idle_checks = np.inf, np.inf, 0
 

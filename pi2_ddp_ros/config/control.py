@@ -57,7 +57,8 @@ class ControlSettings:
     torque_rate: Numbers | None = setting(
         None,
         numbers(0, above=True),
-        "The fastest change of torque, in effort limits a second. Default: 10 in real time.",
+        "The fastest change of torque, in effort limits a second. Default: 10 in real time, "
+        "and for a servo.",
     )
     homing_speed: float = setting(
         0.25, number(0.01, 0.8), "The top speed of homing, as a share of the velocity limits."
@@ -122,8 +123,8 @@ class ControlSettings:
         unknown = self.stiffness is None or self.damping is None
         return self.driver and self.interface == "impedance" and unknown
 
-    def torque_rate_limit(self, own_clock: bool) -> Numbers | None:
-        return USUAL_TORQUE_RATE if own_clock and self.torque_rate is None else self.torque_rate
+    def torque_rate_limit(self, cautious: bool) -> Numbers | None:
+        return USUAL_TORQUE_RATE if cautious and self.torque_rate is None else self.torque_rate
 
     def missing_for_driver(self) -> list[str]:
         """What the user must still say before a real arm may move."""

@@ -39,26 +39,22 @@ def make_learner(
     true_model: Callable[[Array, Array], Array] | None = None,
 ) -> Learner:
     """Build the learner. Only `ddp`, the reference, is handed the simulator's step function."""
-    more = []
+    kind, has_servo = learner_class(settings.algorithm), problem.arm.interface.has_servo
     if settings.algorithm == "ddp":
-        if true_model is None:
+        if true_model is None or has_servo:
             raise ConfigError.at(
                 "learner.algorithm",
-                "ddp solves the built-in simulator's model, "
-                "so it cannot run in a scene, on another plant or on a driver",
+                "ddp solves the built-in simulator's model for its torques, so it cannot run "
+                "in a scene, behind a servo, on another plant or on a driver",
             )
-        more.append(true_model)
-
-    def make(problem: Problem) -> Learner:
-        return learner_class(settings.algorithm)(problem, settings, *more)
-
-    if not problem.arm.interface.has_servo:
-        return make(problem)
+        return kind(problem, settings, true_model)
+    if not has_servo:
+        return kind(problem, settings)
     if problem.task.touches:
         return resolve_name(f"{__name__}.contact:ContactLearner")(problem, settings)
     if settings.algorithm == "pi2_ddp_memory":
         return resolve_name(f"{__name__}.servo:ServoLearner")(problem, settings)
-    return resolve_name(f"{__name__}.reference_model:OnReferenceModel")(problem, make)
+    return resolve_name(f"{__name__}.reference_model:OnReferenceModel")(problem, settings, kind)
 
 
 __all__ = ["Learner", "PlanningSettings", "SamplingSettings", "make_learner"]

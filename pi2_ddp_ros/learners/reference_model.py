@@ -6,20 +6,19 @@ model's motion is sent as set-points, and the learner is told that motion with t
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from ..config.learner import LearnerSettings
 from ..control.execution import Execution
 from ..policy import Array, Policy, Rollouts, SetPoints, Trials
 from ..problem import Problem
 from ..robot.arm import Arm
 from ..robot.collision.clearance import Clearance
 from ..robot.interface import Interface
-from ..robot.margins import BEHIND_A_SERVO
+from ..robot.margins import BEHIND_A_SERVO, followable
 from ..safety.set_points import within_limits
 from .learner import Learner
 from .memory.opening import RigidDynamics
@@ -27,14 +26,14 @@ from .servo.path_tolerance import path_tolerance
 
 
 class OnReferenceModel(Learner):
-    def __init__(self, problem: Problem, make: Callable[[Problem], Learner]) -> None:
+    def __init__(self, problem: Problem, settings: LearnerSettings, kind: type[Learner]) -> None:
+        super().__init__(problem, settings)
         task = problem.task
         if task.first_policy:
             first_path = task.first_policy.x_ref[:, : problem.robot.n]
             task = replace(task, first_policy=None, first_path=first_path)
         self.reference = Problem(_narrowed(problem.arm, task.start), task)
-        self.learner = make(self.reference)
-        super().__init__(problem, self.learner.settings)
+        self.learner = kind(self.reference, settings)
         self.default_rollouts = self.learner.default_rollouts
 
     @property
@@ -102,20 +101,23 @@ class Padded:
 
 def _narrowed(arm: Arm, start: Array) -> Arm:
     """The torque arm that leaves a servo room for its errors, as far as the start has any."""
-    robot, limits, margins = copy(arm.robot), arm.robot.limits, BEHIND_A_SERVO
+    robot, limits, margins = arm.robot, followable(arm.robot.limits), BEHIND_A_SERVO
     q = start[: robot.n]
     gravity = np.abs(robot.gravity(q)) if arm.interface.motors_carry_gravity else 0.0
-    robot.limits = replace(
+    # The guard knows no limit on acceleration, so the torque's stands in for it.
+    spare = np.minimum(
+        limits.effort - gravity, robot.mass_matrix(q).diagonal() * limits.acceleration
+    )
+    narrower = replace(
         limits,
         lower=np.minimum(limits.lower + margins.stops, q),
         upper=np.maximum(limits.upper - margins.stops, q),
         velocity=(1 - margins.velocity) * limits.velocity,
-        effort=limits.effort - margins.effort * (limits.effort - gravity),
-        acceleration=(1 - margins.acceleration) * limits.acceleration,
+        effort=gravity + (1 - margins.effort) * spare,
     )
     clearances: list[Any] = [
         Padded(c, np.minimum(margins.clearance, c.distances(q) / 2)) for c in arm.clearances
     ]
     own = arm.interface
     interface = Interface(own.motors_carry_gravity, own.torque_rate, hardware=True)
-    return replace(arm, robot=robot, clearances=tuple(clearances), interface=interface)
+    return replace(arm.with_limits(narrower), clearances=tuple(clearances), interface=interface)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,6 +20,7 @@ from .collision.workspace import Distances, own_clearances
 from .description import Description
 from .interface import Interface
 from .kinematics import Kinematics
+from .limits import Limits
 from .plausibility import doubts
 from .robot import Robot
 from .roles import default_tool, held_positions
@@ -125,6 +127,12 @@ class Arm:
         )
         wide = Arm.build(self.description, settings, errors, self.obstacles)
         return replace(wide, interface=self.interface)
+
+    def with_limits(self, limits: Limits) -> Arm:
+        """The arm for a plan that is to keep narrower limits than the arm's own."""
+        robot = copy(self.robot)
+        robot.limits = limits
+        return replace(self, robot=robot)
 
     def torque_bounds(self, q: Array) -> tuple[Array, Array]:
         """The least and the greatest u at positions (..., n); they broadcast to (..., m)."""

@@ -65,7 +65,9 @@ def _torque_rate(config: Config, robot: Robot) -> Array | None:
     stated, rates = config.robot.torque_rate_limit, []
     if stated is not None:
         rates.append(vector("robot.torque_rate_limit", stated, robot.m))
-    shares = config.control.torque_rate_limit(config.own_clock and stated is None)
+    # No guard stands behind a servo, so it is never planned for as if its torque could jump.
+    cautious = config.own_clock or config.control.interface != "torque"
+    shares = config.control.torque_rate_limit(cautious and stated is None)
     if shares is not None:
         rates.append(vector("control.torque_rate", shares, robot.m) * robot.limits.effort)
     return np.min(rates, axis=0) if rates else None

@@ -36,9 +36,12 @@ EXPLORING = Margins(stops=0.025, clearance=0.003, velocity=0.04, acceleration=0.
 # and what hardware is spared until a model of it has been checked.
 WARMING_UP = Margins(velocity=0.15, effort=0.3, acceleration=0.2)
 # Likewise for a servo arm, which tracks a model's first plan to a few percent of its speed.
-FIRST_CHECK = Margins(stops=0.025, clearance=0.006, velocity=0.1, effort=0.2, acceleration=0.2)
+FIRST_CHECK = Margins(stops=0.025, clearance=0.006, velocity=0.1, effort=0.15, acceleration=0.25)
+# What a servo always keeps to mend errors with,
+SERVO = Margins(effort=0.08)
+QUICKEST_START = 0.1  # and the least time from rest to its top speed, s: several of its own lags
 # What a servo may stray by, where a learner has no model of it.
-BEHIND_A_SERVO = Margins(stops=0.05, clearance=0.03, velocity=0.25, effort=0.3, acceleration=0.3)
+BEHIND_A_SERVO = Margins(stops=0.05, clearance=0.03, velocity=0.25, effort=0.3)
 # A plan may keep this share of a distance that is small at its start or its goal, in place of a
 # wider margin: some links always sit close together, and no margin is to put a goal out of reach.
 SHARE_OF_ROOM = 0.8
@@ -56,6 +59,12 @@ def opening_margins(limits: Limits, *, hardware: bool) -> Margins:
     stops = np.minimum(0.15, (limits.upper - limits.lower) / 10)
     effort = 0.65 if hardware else 0.4
     return Margins(stops, clearance=0.04, velocity=0.35, effort=effort, acceleration=0.6)
+
+
+def followable(limits: Limits) -> Limits:
+    """With an acceleration that a servo can follow. A light joint's torque would allow far more."""
+    acceleration = np.minimum(limits.acceleration, limits.velocity / QUICKEST_START)
+    return replace(limits, acceleration=acceleration)
 
 
 def noise_margins(limits: Limits, noise: Array, horizon: float) -> Margins:

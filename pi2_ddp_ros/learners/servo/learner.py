@@ -31,6 +31,7 @@ RESOLUTION = 1e-4  # rad or m; smaller errors vary by chance
 SURELY_INSIDE = 0.25  # of a tolerance: so near that one replay confirms it
 KEEPING = 1e5  # the proximal weight at which only a constraint moves a plan
 ERROR_MARGIN = 1.5  # times the last check's error, which the next may have the other way
+KEPT_MARGIN = 0.3  # of the last margin of speed
 FAST = 0.5  # of a velocity limit: errors at lower speeds do not bring a joint near it
 
 
@@ -94,7 +95,9 @@ class ServoLearner(Learner):
         if self.plan and len(self.plan.motion.x) == len(x):
             promised = counted_cost(self.problem, self.plan.motion)
             spent = cost - promised < self.least_gain * abs(promised)
-            self.converged = (spent and confirmable) or self.idle_checks >= (1 if near else PATIENCE)
+            self.converged = (spent and confirmable) or self.idle_checks >= (
+                1 if near else PATIENCE
+            )
         else:  # costs of two durations do not compare
             self.best_cost, self.least_error, self.idle_checks = np.inf, np.inf, 0
 
@@ -145,7 +148,9 @@ class ServoLearner(Learner):
         q, astray = (each[len(errors) // 2 :, :n] for each in (reference, errors))
         levers = np.linalg.norm(problem.kinematics.jacobian(q)[0], axis=1)
         of_tool = np.linalg.norm(levers * astray, axis=1).max()
-        return Margins(astray.max(axis=0), of_tool, too_fast.max(axis=0))
+        # A plan that takes up the room which this frees is brisker, and so has larger errors.
+        speed = np.maximum(too_fast.max(axis=0), KEPT_MARGIN * self.margins.velocity)
+        return Margins(astray.max(axis=0), of_tool, speed)
 
     def _fit(self) -> None:
         model = identify_servo(self.problem.arm, self.data, self.settings.urdf_prior)

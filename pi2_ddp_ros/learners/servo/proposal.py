@@ -11,9 +11,9 @@ import numpy as np
 from ...model import LearnedDynamics, Motion, Record
 from ...model.servo import Inverse, ServoModel, repeatable_residual
 from ...planning import NoSoundPlan, Plan, Planner, Termination
-from ...policy import Array, Policy
+from ...policy import Array, Policy, cubic
 from ...problem import Problem
-from ...robot.margins import Margins
+from ...robot.margins import SERVO, Margins, followable
 from ...safety.envelope import Envelope
 from ...safety.set_points import within_limits
 from ...task.task import Task
@@ -44,12 +44,13 @@ class Proposer:
         return LearnedDynamics(prompt, self.problem.dt).smoothed()
 
     def planner(self, margins: Margins) -> Planner:
-        arm, dt = self.problem.arm, self.problem.dt
-        return Planner(arm, self.dynamics, Envelope(arm, dt), margins, termination=CLOSELY)
+        arm = self.problem.arm.with_limits(followable(self.problem.robot.limits))
+        envelope = Envelope(arm, self.problem.dt)
+        return Planner(arm, self.dynamics, envelope, margins + SERVO, termination=CLOSELY)
 
     def followable(self, task: Task) -> Task:
         """A task of any duration, as it is planned."""
-        rise = rise_time(self.problem.task, self.model, exploring=not self.records)
+        rise = rise_time(self.problem.task, exploring=not self.records)
         return smoothed(task, self.problem.kinematics, self.model, rise)
 
     def plan(
@@ -95,7 +96,8 @@ class Proposer:
         """Set-points that lead a lagging arm are brisker than it, and the limits bind them too."""
         limits, dt, n = self.problem.robot.limits, self.problem.dt, self.problem.robot.n
         set_points = self._inverse(x).commands(x).x
-        speed = (np.abs(set_points[:, n:]) / limits.velocity).max()
+        between = cubic(set_points[:-1], set_points[1:], dt, np.array(0.5))
+        speed = (np.abs(np.r_[set_points, between][:, n:]) / limits.velocity).max()
         acceleration = limits.acceleration_shares(set_points, dt).max()
         return Margins(
             velocity=max(1 - 1 / max(speed, 1), 0), acceleration=1 - 1 / max(acceleration, 1)

@@ -19,9 +19,10 @@ from ..memory.hedging import asks_by_tolerances
 # Torques build up over this share of the motion: it then is much like one of least jerk, which
 # leaves no spring swinging at the end.
 RISE_SHARE, LONGEST_RISE = 0.15, 0.15  # and s
-QUICKEST_RISE = 1.5  # steps: a step of acceleration would take a jump of a position arm's set-point
+QUICKEST_RISE = 1.5  # steps: no servo follows a step of acceleration
 # s. Beside a track's heavy weights this only rounds off the corners that wide margins would cut.
 EXPLORING_A_TRACK = 3.0
+NEARLY = 0.7  # steps: a delay of less than the rest of a step is not waited for
 WAITING_SPEED = 1e-4  # rad/s
 
 
@@ -39,15 +40,13 @@ class TorqueChangeFromRest(TorqueChange):
         return changes
 
 
-def rise_time(task: Task, model: ServoModel, *, exploring: bool = False) -> float:
+def rise_time(task: Task, *, exploring: bool = False) -> float:
     """The seconds over which torques should build up. A task may ask for more than smoothness."""
     if any(isinstance(term, Tracking) for term in task.cost.total.parts()):
         return EXPLORING_A_TRACK if exploring else task.dt
-    if task.shortest:
-        return QUICKEST_RISE * task.dt
-    if asks_by_tolerances(task):
+    if asks_by_tolerances(task) and not task.shortest:
         return min(RISE_SHARE * task.arrival * task.dt, LONGEST_RISE)
-    return 0.0 if model.takes_torque else QUICKEST_RISE * task.dt
+    return QUICKEST_RISE * task.dt
 
 
 def smoothed(task: Task, kinematics: Kinematics, model: ServoModel, rise: float) -> Task:
@@ -55,13 +54,11 @@ def smoothed(task: Task, kinematics: Kinematics, model: ServoModel, rise: float)
 
     No guard stands behind a servo, so its goal is no reason to narrow the margins either.
     """
-    terms: dict[str, Term] = {}
     effort, n = task.cost.effort, len(task.start) // 2
-    if rise:
-        q, dq = np.split(np.array([task.start, task.goal]), 2, axis=1)
-        steady = model.arm.required(Signals.of_instants(q, dq, 0 * q))
-        terms["smooth torques"] = TorqueChangeFromRest(rise / task.dt, *steady)
-    if waiting := min(int(model.delay / task.dt), task.arrival // 2):
+    q, dq = np.split(np.array([task.start, task.goal]), 2, axis=1)
+    steady = model.arm.required(Signals.of_instants(q, dq, 0 * q))
+    terms: dict[str, Term] = {"smooth torques": TorqueChangeFromRest(rise / task.dt, *steady)}
+    if waiting := min(int(model.delay / task.dt + NEARLY), task.arrival // 2):
         speeds, steps = Joints(kinematics, velocity=True), 1 + np.arange(waiting)
         terms["waiting"] = Target("waiting", speeds, steps, np.zeros(n), WAITING_SPEED)
     for term in terms.values():

@@ -14,6 +14,8 @@ from .servo_model import ServoModel
 # An arm hardly shows a command that alternates from step to step. So second differences of the
 # commands are priced as position errors are: over this time, or this share of a step.
 SMOOTHING_TIME, LEAST_SMOOTHING = 0.002, 0.1  # s, steps
+# An arm that is quick enough to show one is spared it all the more: by this share of what it shows.
+SAWTOOTH_PRICE = 0.3
 AFTERWARDS = 0.1  # the weight of position errors after the end, where the motion goes on evenly
 SPARE_STEPS = 3  # after the end, beyond the delay
 
@@ -86,7 +88,9 @@ class Inverse:
         """Two time constants (n, 2), s, with which each joint roughly follows its drive."""
         joints, inertia = self.model.joints, self.model.arm.mass_matrix(posture).diagonal()
         product = np.maximum(joints.filtering + joints.compliance * inertia, 0)
-        slower = np.maximum(joints.lead + joints.lag, np.sqrt(product)) + 1e-6
+        # A position arm's lead may cancel as much of its lag.
+        lag = joints.lag + (joints.lead if self.model.takes_torque else 0)
+        slower = np.maximum(lag, np.sqrt(product)) + 1e-6
         return np.c_[slower, product / slower + 1e-6]
 
     def _conditions(self, kernel: Array, time_constants: Array) -> Any:
@@ -111,6 +115,8 @@ class Inverse:
             convolution(kernel, SPARE_STEPS),
         )
         smoothing = max(SMOOTHING_TIME / self.dt, LEAST_SMOOTHING) ** 2
+        shown = np.prod((1 - poles) / (1 + poles))  # of a drive that alternates
+        smoothing = max(smoothing, SAWTOOTH_PRICE * shown)
         bends = convolution(smoothing * np.array([1.0, -2.0, 1.0]))
         weights = diags(np.r_[np.ones(self.steps), np.full(self.spare, AFTERWARDS**2)])
         return bmat(

@@ -12,7 +12,7 @@ from .policy_file import load_policy
 from .problem import misfits
 from .results.journal import Journal
 from .results.output import Output
-from .session import Playback, Result, Session, Stop, learn, play
+from .session import Playback, Result, Served, Server, Session, Stop, learn, play
 
 # The learners and the terms declare their own settings, and config/ imports neither.
 Config.registry = Registry(LEARNERS, learner_settings, TERMS, term_settings, misfits)
@@ -27,6 +27,8 @@ __all__ = [
     "Playback",
     "Policy",
     "Result",
+    "Served",
+    "Server",
     "Session",
     "SessionError",
     "Stop",

@@ -44,6 +44,10 @@ class Request:
     continues: bool = False  # a plant goes on from where it is, without a reset
     call: str = ""  # the service or the plant's method that is called once it is completed
 
+    @property
+    def first_state(self) -> Array:
+        return np.r_[self.start, np.zeros(len(self.start))]
+
     @classmethod
     def from_fields(cls, saved: dict[str, Any]) -> Request:
         """As JSON holds it."""

@@ -3,8 +3,12 @@
 import json
 import math
 import os
+import zipfile
+import zlib
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from .errors import ConfigError
 
@@ -37,6 +41,21 @@ def plain(value: Any) -> Any:
 
 def to_json(value: Any, indent: int | None = None) -> str:
     return json.dumps(plain(value), indent=indent, separators=None if indent else (",", ":"))
+
+
+def read_arrays(path: Path, newest_version: int, max_bytes: int) -> dict[str, Any]:
+    """All of an .npz file. A ValueError or a LookupError says that it is damaged."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > max_bytes:
+                raise ValueError(f"it unpacks to more than {max_bytes >> 20} MB")
+        with np.load(path, allow_pickle=False) as file:
+            require_version(int(file.get("format_version", 1)), newest_version, path)
+            return dict(file)
+    except OSError as error:
+        raise ConfigError(f"cannot be read: {error.strerror or error}", source=str(path)) from None
+    except (EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+        raise ValueError(str(error)) from None
 
 
 def require_version(found: int, newest: int, path: Path) -> None:

@@ -19,7 +19,7 @@ from ..results.wording import amount, quantity
 from ..ros.process.network import require_rclpy
 from ..session import Executor, Playback, Stop
 from ..session.executors import local_executor
-from ..session.playback import Player, result_folder
+from ..session.playback import load_player, result_folder
 from . import add_config_arguments
 
 MOST_TIMES = 100_000
@@ -41,7 +41,7 @@ def run(arguments: Namespace) -> int:
     config = _config(arguments)
     if config.control.driver and config.control.interface == "impedance" and not arguments.no_ros:
         config = _with_gains(config, result_folder(arguments.policy))
-    player = Player.load(arguments.policy, config, simulated=not config.control.driver)
+    player = load_player(arguments.policy, config, simulated=not config.control.driver)
     unused, given = unused_settings(config, ros=not arguments.no_ros), _overrides(arguments)
     # The session's own settings served the session, so only this run's are worth a warning.
     warn_of_unused({name: why for name, why in unused.items() if name in given})

@@ -98,7 +98,6 @@ class Planner:
         candidate = Candidate(motion)
         for kind in self.constraints:
             constraint = kind(self.envelope, task, PLAN)
-            slacks = constraint.linearize(candidate)
-            if any((slack.value < -constraint.tolerance).any() for slack in slacks):
+            if not constraint.kept(candidate):
                 return constraint.name
         return ""

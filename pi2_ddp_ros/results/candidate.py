@@ -135,5 +135,9 @@ class Candidate:
 
     @property
     def _relative_errors(self) -> Array:
-        tolerances = np.array([miss.tolerance for miss in self.misses])
-        return self.errors / np.maximum(tolerances, np.finfo(float).eps)
+        return np.array([relative_errors(run.misses) for run in self.runs])
+
+
+def relative_errors(misses: list[Miss]) -> list[float]:
+    """Each as a share of its tolerance."""
+    return [miss.error / max(miss.tolerance, float(np.finfo(float).eps)) for miss in misses]

@@ -25,12 +25,12 @@ class History:
     def __init__(self, folder: str | Path) -> None:
         self.journal = Journal(folder)
         self.setup = self.journal.setup
-        self.statistics = SessionStatistics()
+        self.statistics = SessionStatistics(self.setup["dt"])
         self.end = UNFINISHED
 
     def batches(self) -> Iterator[tuple[int, Batch]]:
         """Yield each batch with the number of its first rollout, from 1, and count as it goes."""
-        self.statistics = statistics = SessionStatistics()
+        self.statistics = statistics = SessionStatistics(self.setup["dt"])
         for entry in self.journal:
             self.end = entry if isinstance(entry, End) else UNFINISHED
             count_gaps(statistics, entry)

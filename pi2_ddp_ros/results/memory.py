@@ -29,13 +29,16 @@ def remembered(config: Config, problem: Problem) -> Iterator[tuple[Array, Array,
             journal = Journal(next(filter(Path.exists, places), places[0]))
             _require_same_arm(journal, problem)
             _require_same_servo(journal, config)
-            batches = [
-                as_commanded(b.trials, b.rollouts)[~b.rollouts.spoiled] for b in journal.batches()
-            ]
+            by_payload: dict[int, list[Rollouts]] = {}
+            for batch in journal.batches():
+                trials, rollouts = batch.trials, batch.rollouts
+                alike = by_payload.setdefault(trials.request.load if trials.request else 0, [])
+                alike.append(as_commanded(trials, rollouts)[~rollouts.spoiled])
         except ConfigError as error:
             raise ConfigError(f"learner.memory: {error}", source=str(config.path)) from None
-        for rollouts in joined_by_length(batches):
-            yield rollouts.x, rollouts.u, journal.setup["dt"]
+        for batches in by_payload.values():
+            for rollouts in joined_by_length(batches):
+                yield rollouts.x, rollouts.u, journal.setup["dt"]
 
 
 def joined_by_length(batches: list[Rollouts]) -> list[Rollouts]:

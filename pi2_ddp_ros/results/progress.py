@@ -14,7 +14,7 @@ from ..policy import Cause, Rollouts, Trials
 from ..problem import Miss
 from .candidate import Candidate
 from .output import FILES
-from .statistics import representative
+from .statistics import SessionStatistics, representative
 from .summary import SUMMARY
 from .wording import amount, describe, quantity
 
@@ -23,6 +23,8 @@ CUT_SHORT = ("stopped", "interrupted", "error", "unfinished")
 
 
 class Watched(Protocol):
+    statistics: SessionStatistics
+
     @property
     def rollouts(self) -> int: ...
 
@@ -40,7 +42,9 @@ def status(session: Watched, trials: Trials, rollouts: Rollouts) -> str:
     k, parts = representative(trials, rollouts), []
     if rollouts.violated.any() or rollouts.guarded.any():
         parts.append("LIMIT PASSED" if rollouts.violated.any() else "guard stepped in")
-    if session.best:
+    if trials.request and trials.request.move:
+        parts.append(trials.request.move)
+    if session.best and not trials.request:
         errors = [f", off by {quantity(miss.error, miss.unit)}" for miss in session.misses()[:1]]
         parts.append(f"best cost {amount(session.best.cost)}{''.join(errors)}")
     if rollouts.cause.any():
@@ -49,6 +53,8 @@ def status(session: Watched, trials: Trials, rollouts: Rollouts) -> str:
         parts.append("measured how the arm answers")
     elif rollouts.spoiled[k]:
         parts.append("spoiled by a fault")
+    elif trials.request:
+        parts.append(_of_a_move(session))
     elif trials.exploring[k]:
         parts.append(f"exploring at cost {amount(rollouts.costs[k])}")
     elif session.best and session.best.runs[-1].number == session.rollouts != session.best.number:
@@ -56,6 +62,15 @@ def status(session: Watched, trials: Trials, rollouts: Rollouts) -> str:
     elif not session.best or rollouts.costs[k] != session.best.cost:
         parts.append(f"this one {amount(rollouts.costs[k])}")
     return "; ".join(parts)
+
+
+def _of_a_move(session: Watched) -> str:
+    tries = [each for move in session.statistics.coverage.tries.values() for each in move[-1:]]
+    for each in tries:
+        if each.number == session.rollouts:
+            goal = [round(value, 3) for value in each.request.tool_goal or each.request.goal or ()]
+            return f"to {goal}, off by {quantity(each.misses[0].error, each.misses[0].unit)}"
+    return "getting to know the payload"
 
 
 def say(text: str) -> None:

@@ -19,6 +19,7 @@ from ..errors import SessionError
 from ..problem import Problem
 from ..robot.limits import random_positions
 from ..storage import plain
+from ..task.moves import Move
 from .drawing import scene
 from .records import Record
 from .scenery import scene_solids
@@ -49,7 +50,19 @@ def setup_record(config: Config, problem: Problem, simulated: bool) -> Record:
         "scene": scene(problem) | {"things": [asdict(thing) for thing in things]},
         "cost_samples": _cost_samples(config, problem),
     }
+    if config.task.is_skill:
+        setup["moves"] = [_move(problem, move) for move in problem.moves]
     return Record(plain(setup), {})
+
+
+def _move(problem: Problem, move: Move) -> dict[str, Any]:
+    tool = problem.kinematics.position(move.task.goal[: problem.robot.n])
+    return {
+        "name": move.name,
+        "centre": move.config.task.tool_goal or tool,
+        "half_widths": move.half_widths,
+        "call": move.call,
+    }
 
 
 def _cost_samples(config: Config, problem: Problem) -> dict[str, dict[str, float]]:

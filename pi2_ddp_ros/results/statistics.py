@@ -7,18 +7,21 @@ from dataclasses import replace
 import numpy as np
 
 from ..control.feedback import as_commanded
-from ..policy import Policy, Rollouts, Trials
+from ..policy import Policy, Purpose, Request, Rollouts, Trials
 from ..problem import Miss
 from ..safety.response import Response
+from ..skills import Experience
 from .assessment import Assessment, Assessments
 from .candidate import SAME_STATE, Candidate, Run, Standing
+from .coverage import Coverage
 from .rollout_sample import RolloutSample
 
 MOST_CANDIDATES = 3  # the best, and those to fall back on if replays refute it
 
 
 class SessionStatistics:
-    def __init__(self) -> None:
+    def __init__(self, dt: float) -> None:
+        self.dt = dt
         self.rollouts = self.limit_violations = self.guarded_rollouts = self.spoiled_rollouts = 0
         self.braked_rollouts = 0  # of the spoiled ones, those that were aborted and watched to rest
         self.response: Response | None = None  # that the last rollout ran with
@@ -27,6 +30,9 @@ class SessionStatistics:
         self.repeatable = True  # until a start is inexact, or a replay differs
         self.candidates: list[Candidate] = []  # the best first; none was aborted or passed a limit
         self.sample = RolloutSample()
+        # Of a region or a sequence, whose rollouts each have a request of their own.
+        self.coverage, self.experience = Coverage(), Experience()
+        self.latest: tuple[Request, Rollouts] | None = None
 
     @property
     def best(self) -> Candidate | None:
@@ -41,6 +47,11 @@ class SessionStatistics:
         """No policy is within its tolerances, and replays have shown scatter to be the cause."""
         none_met = all(each.standing == Standing.NOT_MET for each in self.candidates)
         return none_met and any(each.misses_by_scatter for each in self.candidates)
+
+    def skill_is_confirmed(self, moves: list[str]) -> bool:
+        """Whether untried goals of these moves would be met, and the task's own has been."""
+        met = self.best is not None and all(miss.met for miss in self.misses)
+        return met and all(map(self.coverage.confirmed, moves))
 
     def candidate(self, policy: Policy) -> Candidate | None:
         return next((each for each in self.candidates if each.has(policy)), None)
@@ -72,6 +83,13 @@ class SessionStatistics:
         unsafe = rollouts.violated | (rollouts.cause > 0)
         for k in np.flatnonzero(unsafe & ~trials.exploring[: len(rollouts)]).tolist():
             self._keep([each for each in self.candidates if not each.has(trials.policy(k))])
+        if request := trials.request:
+            self.coverage.count(self.rollouts + 1, request, rollouts, assessments.get(0))
+            self.experience = self.experience.adding(request.load, trials, rollouts, self.dt)
+            self.latest = request, rollouts
+            # Only a policy for the task's own goal can become the result.
+            assessments = assessments if request.purpose is Purpose.CENTRE else {}
+            trials = replace(trials, request=None)
         for k, assessment in assessments.items():
             if np.isfinite(rollouts.costs[k]) and not unsafe[k]:
                 number = self.rollouts + k + 1

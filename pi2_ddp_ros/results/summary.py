@@ -14,7 +14,7 @@ FORMAT_VERSION = 1
 
 def summarize(setup: dict[str, Any], statistics: SessionStatistics, end: End) -> dict[str, Any]:
     best, settings = statistics.best, setup["settings"]
-    return {
+    of_one_motion = {
         "format_version": FORMAT_VERSION,
         "algorithm": settings["learner.algorithm"],
         "seed": settings["learner.seed"],
@@ -42,6 +42,18 @@ def summarize(setup: dict[str, Any], statistics: SessionStatistics, end: End) ->
         "started": setup["started"],
         "settings": settings,
         "versions": setup["versions"],
+    }
+    return of_one_motion | (_of_a_skill(setup["moves"], statistics) if setup.get("moves") else {})
+
+
+def _of_a_skill(moves: list[dict[str, Any]], statistics: SessionStatistics) -> dict[str, Any]:
+    """The verdict is on untried goals, and no policy is replayed."""
+    names = [move["name"] for move in moves]
+    return {
+        "goal_reached": statistics.skill_is_confirmed(names),
+        "awaits_confirmation": False,
+        "chance": statistics.coverage.least_chance(names),
+        "moves": [move | statistics.coverage.summary(move["name"]) for move in moves],
     }
 
 

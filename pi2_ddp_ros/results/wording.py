@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..config.task import SHORTEST
+from .coverage import LEAST_TRIES
 
 Summary = dict[str, Any]
 
@@ -41,6 +42,11 @@ SCATTERED = (
     "Replays of one policy differ too much for these tolerances. Widen them, or lessen the "
     "scatter: an inexact start, noisy sensors and dry friction are its usual causes."
 )
+SKILL_SHOWN = "19 of 20 further goals would be met"
+SKILL_ADVICE = (
+    "More rollouts may help: resume with a higher learner.max_rollouts. If the errors no longer "
+    "fall, allow more time (task.duration), widen the tolerances, or choose a smaller region."
+)
 UNCONFIRMED = "Replays must still show that 19 of 20 would meet the tolerances: resume the session."
 
 
@@ -62,6 +68,8 @@ def counted(number: int, noun: str) -> str:
 
 
 def describe(summary: Summary) -> list[str]:
+    if summary.get("moves"):
+        return _describe_skill(summary)
     reason, cause = summary["stop_reason"], summary["cause"]
     lines = [*_outcome(summary), _safety(summary)]
     lines.append(f"Stopped because {WHY.get(reason, reason)}{f': {cause}' if cause else ''}.")
@@ -73,6 +81,37 @@ def describe(summary: Summary) -> list[str]:
         lines.append(SCATTERED)
     elif reason in ADVICE and not summary["goal_reached"]:
         lines.append(ADVICE[reason])
+    return lines
+
+
+def _describe_skill(summary: Summary) -> list[str]:
+    reason, cause, moves = summary["stop_reason"], summary["cause"], summary["moves"]
+    subject = "Sequence" if moves[0]["name"] else "Region"
+    verdict = "learned" if summary["goal_reached"] else "NOT confirmed"
+    why = SKILL_SHOWN if reason == "converged" else WHY.get(reason, reason)
+    lines = [f"{subject} {verdict} after {counted(summary['rollouts'], 'rollout')}."]
+    for move in moves:
+        lines += _tries(move)
+    lines += [_safety(summary), f"Stopped because {why}{f': {cause}' if cause else ''}."]
+    if summary["cost"] is None:
+        lines.append("No policy: the task's own goal had not been tried.")
+    return lines + [SKILL_ADVICE] * (reason == "max_rollouts" and not summary["goal_reached"])
+
+
+def _tries(move: dict[str, Any]) -> list[str]:
+    """What a move did at its first attempt at each goal."""
+    tries, name = move["tries"], f"{move['name']}: " if move["name"] else ""
+    noun = "new goal" if any(move["half_widths"]) else "attempt"
+    met = sum(each["met"] for each in tries)
+    line = f"{name}{met} of {counted(len(tries), noun)} met every tolerance"
+    if not (judged := [each["misses"] for each in tries[-LEAST_TRIES:] if each["misses"]]):
+        return [f"{line}."]
+    worst = [max(kind, key=lambda miss: miss["error"] or 0) for kind in zip(*judged, strict=True)]
+    lines = [f"{line}. The last {len(judged)} had at most these errors:"]
+    lines += [_error(miss, None) for miss in worst]
+    if move["chance"] is not None:
+        chance = min(move["chance"], 0.99)
+        lines.append(f"  The estimated chance that the next meets every tolerance is {chance:.0%}.")
     return lines
 
 

@@ -5,6 +5,7 @@ from .loop import BeforeBatch, OnBatch, Stop, learn, run
 from .narration import narrate
 from .playback import Playback, play
 from .result import Result
+from .serving import Served, Server
 from .state import Session
 
 __all__ = [
@@ -13,6 +14,8 @@ __all__ = [
     "OnBatch",
     "Playback",
     "Result",
+    "Served",
+    "Server",
     "Session",
     "Stop",
     "learn",

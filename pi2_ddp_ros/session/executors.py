@@ -1,6 +1,5 @@
 """Executing trials in this process: on the built-in simulator, or on a user's plant."""
 
-from collections.abc import Callable
 from functools import partial
 
 from ..config import Config
@@ -8,11 +7,10 @@ from ..config.error_list import shown
 from ..control.execution import execute
 from ..errors import ConfigError
 from ..plants import Plant, ServoPlant, SinglePlant, make_simulator
-from ..policy import Rollouts, Trials
 from ..problem import Problem
+from .chaining import Chain, Executor, calling, plant_caller, require_methods
 
-# Runs trials, given the number of the first rollout. A spoiled rollout ends the batch early.
-Executor = Callable[[Trials, int], Rollouts]
+__all__ = ["Executor", "check_plant", "local_executor", "require_lockstep"]
 
 
 def check_plant(plant: Plant | ServoPlant | None, config: Config) -> None:
@@ -26,6 +24,7 @@ def check_plant(plant: Plant | ServoPlant | None, config: Config) -> None:
             f"plant: expected an object with reset(state) and {stepping}, since "
             f"control.interface is {interface}; found {shown(plant)}"
         )
+    require_methods(plant, config)
     if interface == "impedance" and None in (config.control.stiffness, config.control.damping):
         raise ConfigError(
             "control.stiffness and control.damping: expected the gains of the plant's servo, "
@@ -37,7 +36,8 @@ def check_plant(plant: Plant | ServoPlant | None, config: Config) -> None:
 def local_executor(config: Config, problem: Problem, plant: Plant | ServoPlant | None) -> Executor:
     if plant is not None:
         single = SinglePlant(plant, 2 * problem.robot.n, has_servo=problem.arm.interface.has_servo)
-        return partial(execute, problem, single)
+        call = plant_caller(plant)
+        return calling(Chain(problem, single, call), call)
     require_lockstep(config)
     return partial(execute, problem, make_simulator(problem.arm, config))
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
 from ..config import Config
 from ..config.error_list import shown
 from ..errors import ConfigError
@@ -12,7 +14,7 @@ from ..plants import Plant, ServoPlant
 from ..policy import Array, Cause, Policy, Rollouts, Trials
 from ..policy_file import SavedPolicy, load_policy
 from ..problem import Miss, Problem
-from ..results.assessment import assess_rollout
+from ..results.assessment import assess_batch
 from ..results.compatibility import require_same_urdf
 from ..results.journal import Journal, holds_session
 from ..results.stored_config import stored_config
@@ -22,6 +24,7 @@ from ..safety.measurement import unmeasured
 from ..safety.response import Response
 from ..threads import one_thread
 from .executors import Executor, check_plant, local_executor
+from .preparation import resting_place
 from .result import Result
 
 
@@ -38,6 +41,22 @@ class Playback:
     completed: bool  # no fault cut it short
     fault: str = ""  # why it was aborted, if it was
     force: Array | None = field(default=None, repr=False)  # (N+1, 3), with robot.force_limit
+
+    @classmethod
+    def of(cls, problem: Problem, trial: Trials, rollout: Rollouts, *, lockstep: bool) -> Playback:
+        assessments = assess_batch(problem, trial, rollout, lockstep=lockstep)
+        joint = problem.robot.joint_names[rollout.culprit[0]]
+        return cls(
+            x=rollout.x[0],
+            u=rollout.u[0],
+            cost=float(rollout.costs[0]),
+            misses=assessments[0].misses if assessments else [],
+            guarded_steps=int(rollout.guarded.sum()),
+            limit_passed=bool(rollout.violated[0]),
+            completed=not rollout.spoiled[0],
+            fault=symptom(Cause(rollout.cause[0]), joint) if rollout.cause[0] else "",
+            force=None if rollout.force is None else rollout.force[0],
+        )
 
     @property
     def within_tolerances(self) -> bool:
@@ -65,13 +84,14 @@ class Player:
     ) -> Player:
         """`response` is the session's, and says nothing of the lockstep simulator."""
         lockstep = simulated and not config.own_clock
-        trial = Trials.checking(policy, problem.start)
+        start = policy.request.first_state if policy.request else problem.start
+        trial = Trials.checking(policy, start)
         # In real time the controller measures by itself, and a servo needs no response.
         if not (simulated or config.own_clock or problem.arm.interface.has_servo):
             response = response or unmeasured(problem.arm, problem.dt)
         trial = replace(trial, response=None if lockstep else response)
         try:
-            admit(problem, trial, resettable=False)
+            admit(problem.asked_by(trial), trial, resettable=False)
         except ValueError as error:
             raise ConfigError(f"the policy cannot be played: {error}") from None
         return cls(config, problem, trial, simulated)
@@ -86,37 +106,76 @@ class Player:
         steps = len(saved.policy.u_ff) if problem.task.shortest else problem.steps
         own = saved.fitting(problem.robot.joint_names, problem.dt, steps, config.control.interface)
         require_same_urdf(result_folder(path), problem)
-        response = _last_response(result_folder(path), simulated=simulated)
+        response = _last_response(result_folder(path), _load_of(policy), simulated=simulated)
         return cls.of(config, problem, policy or own, response, simulated=simulated)
 
     def play(self, executor: Executor, number: int = 0) -> Playback:
-        rollout: Rollouts = executor(self.trial, number)
-        completed, lockstep = not rollout.spoiled[0], self.simulated and not self.config.own_clock
-        x, u = rollout.x[0], rollout.u[0]
-        joint = self.problem.robot.joint_names[rollout.culprit[0]]
-        return Playback(
-            x=x,
-            u=u,
-            cost=float(rollout.costs[0]),
-            misses=assess_rollout(self.problem, self.trial, rollout, lockstep=lockstep).misses
-            if completed
-            else [],
-            guarded_steps=int(rollout.guarded.sum()),
-            limit_passed=bool(rollout.violated[0]),
-            completed=completed,
-            fault=symptom(Cause(rollout.cause[0]), joint) if rollout.cause[0] else "",
-            force=None if rollout.force is None else rollout.force[0],
+        lockstep = self.simulated and not self.config.own_clock
+        return Playback.of(
+            self.problem, self.trial, executor(self.trial, number), lockstep=lockstep
         )
 
 
-def _last_response(folder: Path, *, simulated: bool) -> Response | None:
+@dataclass(frozen=True)
+class CyclePlayer:
+    """Each move of a sequence in turn, to the centre of its region and with its call."""
+
+    result: Result
+    simulated: bool
+
+    @property
+    def problem(self) -> Problem:
+        return self.result.problem
+
+    def play(self, executor: Executor, number: int = 0) -> Playback:
+        """The moves as one rollout. It ends with the first that is not completed."""
+        result, problem, done = self.result, self.problem, list[Playback]()
+        for move in problem.moves:
+            request = replace(move.request, call=move.call)
+            if done:
+                request = replace(request, start=resting_place(problem, done[-1].x), continues=True)
+            policy, response = (
+                result.skill.plan(request),
+                result.experience.responses.get(move.load),
+            )
+            player = Player.of(result.config, problem, policy, response, simulated=self.simulated)
+            playback = player.play(executor, number * len(problem.moves) + len(done))
+            misses = [replace(miss, name=f"{move.name}, {miss.name}") for miss in playback.misses]
+            done.append(replace(playback, misses=misses))
+            if playback.limit_passed or not playback.completed:
+                break
+        return replace(
+            done[-1],
+            x=np.concatenate([done[0].x[:1], *(each.x[1:] for each in done)]),
+            u=np.concatenate([each.u for each in done]),
+            cost=sum(each.cost for each in done),
+            misses=[miss for each in done for miss in each.misses],
+            guarded_steps=sum(each.guarded_steps for each in done),
+        )
+
+
+def load_player(
+    path: Path, config: Config, policy: Policy | None = None, *, simulated: bool
+) -> Player | CyclePlayer:
+    """`path` is a result folder or a policy.npz. Its own motion is played unless one is given."""
+    if config.task.sequence and policy is None:
+        return CyclePlayer(Result.load(result_folder(path), config), simulated)
+    return Player.load(path, config, policy, simulated=simulated)
+
+
+def _last_response(folder: Path, load: int, *, simulated: bool) -> Response | None:
     """What the session in this folder measured, if it ran on the same kind of arm."""
     if not holds_session(folder) or (journal := Journal(folder)).setup["simulated"] != simulated:
         return None
     response = None
     for batch in journal.batches():
-        response = batch.trials.response or response
+        if _load_of(batch.trials) == load:
+            response = batch.trials.response or response
     return response
+
+
+def _load_of(asked: Policy | Trials | None) -> int:
+    return asked.request.load if asked and asked.request else 0
 
 
 def result_folder(path: Path) -> Path:
@@ -132,23 +191,38 @@ def play(
 ) -> Playback:
     """Run one rollout of a result's policy, or of `policy`, on the simulator or on `plant`.
 
-    `result` may also be a result folder. A `config` replaces the session's own.
+    `result` may also be a result folder. A `config` replaces the session's own. A policy from
+    `Result.plan` runs from its own start, and is judged by its own goal. Of a sequence, one whole
+    cycle is played.
     """
+    require_result(result, config)
+    if not isinstance(policy, Policy | None):
+        raise ConfigError(f"policy: expected a Policy, found {shown(policy)}")
     simulated = plant is None
+    with one_thread():
+        if isinstance(result, Result):
+            if config:
+                problem = Problem.from_config(config, simulated=simulated)
+                result = replace(result, config=config, problem=problem)
+            config, player = result.config, _player_of(result, policy, simulated=simulated)
+        else:
+            config = config or stored_config(result_folder(Path(result)))
+            player = load_player(Path(result), config, policy, simulated=simulated)
+        check_plant(plant, config)
+        return player.play(local_executor(config, player.problem, plant))
+
+
+def _player_of(result: Result, policy: Policy | None, *, simulated: bool) -> Player | CyclePlayer:
+    if result.config.task.sequence and policy is None:
+        return CyclePlayer(result, simulated)
+    policy, response = policy or result.policy, result.experience.responses.get(_load_of(policy))
+    return Player.of(result.config, result.problem, policy, response, simulated=simulated)
+
+
+def require_result(result: object, config: object) -> None:
     for name, given, kinds, expected in (
         ("result", result, Result | str | Path, "what learn() returned, or a result folder"),
-        ("policy", policy, Policy | None, "a Policy"),
         ("config", config, Config | None, "a Config"),
     ):
         if not isinstance(given, kinds):
             raise ConfigError(f"{name}: expected {expected}, found {shown(given)}")
-    with one_thread():
-        if isinstance(result, Result):
-            problem = Problem.from_config(config, simulated=simulated) if config else result.problem
-            config, policy = config or result.config, policy or result.policy
-            player = Player.of(config, problem, policy, result.response, simulated=simulated)
-        else:
-            config = config or stored_config(result_folder(Path(result)))
-            player = Player.load(Path(result), config, policy, simulated=simulated)
-        check_plant(plant, config)
-        return player.play(local_executor(config, player.problem, plant))

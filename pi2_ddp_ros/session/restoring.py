@@ -37,7 +37,7 @@ def restore(session: Session, entries: Iterable[Entry]) -> str:
             take(trials, rollouts, session.assess(trials, rollouts))
             if session.has_memory:
                 seen.append(as_commanded(trials, rollouts)[~rollouts.spoiled])
-    news = OTHER_TRIALS if not faithful else AFTER_A_FAULT if session.precautions.end else ""
+    news = OTHER_TRIALS if not faithful else AFTER_A_FAULT if session.fault else ""
     if news:
         session.restart(seen)
     session.budget, session.end = budget, UNFINISHED

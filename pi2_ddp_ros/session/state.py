@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..config import Config
-from ..errors import ConfigError, SessionError
+from ..errors import ConfigError
 from ..learners import Learner, make_learner
 from ..model import DataSet
 from ..plants import Simulator
@@ -15,10 +15,11 @@ from ..policy import Cause, Rollouts, Trials
 from ..problem import Miss, Problem
 from ..results.assessment import Assessments, assess_batch
 from ..results.candidate import MOST_RUNS, Candidate
-from ..results.journal import UNFINISHED
+from ..results.journal import UNFINISHED, End
 from ..results.memory import joined_by_length, remembered
 from ..results.rollout_sample import sample_of
 from ..results.statistics import SessionStatistics
+from ..skills import Experience
 from .ending import ending
 from .precautions import Precautions, require_room_to_commission
 from .result import Result
@@ -45,12 +46,18 @@ class Session:
     confirmed or refuted, unless the plant is repeatable. If it is refuted, learning may go on.
     """
 
+    def __new__(cls, config: Config, *, simulated: bool = False) -> Session:
+        """A region of goals, or a sequence, gets the subclass that learns those."""
+        from .skill_session import SkillSession
+
+        return super().__new__(SkillSession if config.task.is_skill else cls)
+
     def __init__(self, config: Config, *, simulated: bool = False) -> None:
         self.config = config
         self.simulated = simulated and not config.control.driver
         self.lockstep = self.simulated and not config.own_clock  # else it counts as an arm
         self.problem = Problem.from_config(config, simulated=self.simulated)
-        self.statistics = SessionStatistics()
+        self.statistics = SessionStatistics(self.problem.dt)
         self.end = UNFINISHED
         self._begin_learning(self.problem)
         self.budget = Budget.of(config.learner.max_rollouts or self.learner.default_rollouts)
@@ -84,6 +91,16 @@ class Session:
         if (data := self.learner.without_contact()) is not None:
             return data
         return self._memory.adding(*self.statistics.sample.records(self.problem.dt))
+
+    @property
+    def experience(self) -> Experience:
+        """The same, for planning other goals."""
+        return Experience.of(self.data, self.statistics.response)
+
+    @property
+    def fault(self) -> End | None:
+        """Why the arm may not go on, if it may not."""
+        return self.precautions.end
 
     @property
     def rollouts(self) -> int:
@@ -165,31 +182,7 @@ class Session:
             self._tell_learner(rollouts)
 
     def result(self) -> Result:
-        statistics, best = self.statistics, self.best
-        if best is None:
-            cause = f": {self.end.cause}" if self.end.cause else ""
-            raise SessionError(
-                f"the session ended before any policy had run safely on the arm{cause}",
-                self.end.stop_reason,
-            )
-        return Result(
-            policy=best.policy,
-            cost=best.cost,
-            rollouts=statistics.rollouts,
-            limit_violations=statistics.limit_violations,
-            guarded_rollouts=statistics.guarded_rollouts,
-            stop_reason=self.end.stop_reason,
-            misses=best.misses,
-            goal_reached=best.confirmed,
-            replays=len(best.runs) - 1,
-            scatter=best.scatter,
-            chance=best.chance,
-            cause=self.end.cause,
-            response=statistics.response,
-            config=self.config,
-            problem=replace(self.problem, task=self.problem.task.stretched(len(best.policy.u_ff))),
-            data=self.data,
-        )
+        return Result.of(self.config, self.problem, self.statistics, self.end, self.experience)
 
     def restart(self, seen: list[Rollouts]) -> None:
         """Go on with a new learner, from the best policy and these unspoiled rollouts."""

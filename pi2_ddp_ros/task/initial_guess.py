@@ -42,19 +42,19 @@ class InitialGuess:
             errors.add("task.duration", f"is shortest, but task.steps is {task.steps}; give one")
         if isinstance(task.duration, float):
             with errors.caught("task.duration", depends_on=TIMING):
-                steps = _steps_in(task.duration, task.dt)
+                steps = steps_in(task.duration, task.dt)
                 if task.steps not in (None, steps):
                     raise ConfigError(f"is {steps} steps, but task.steps is {task.steps}; give one")
         if task.demonstration:
             with errors.caught("task.demonstration", about=task.demonstration, depends_on=TIMING):
                 path = locate(task.demonstration, folder)
                 demonstration = Demonstration.read(path, kinematics, task.demonstration_topic)
-                steps = steps or _steps_in(demonstration.times[-1], task.dt)
+                steps = steps or steps_in(demonstration.times[-1], task.dt)
         if task.track:
             with errors.caught("task.track", about=task.track, depends_on=TIMING):
                 path = locate(task.track, folder)
                 demonstration = Demonstration.read(path, kinematics, task.demonstration_topic)
-                steps = _steps_in(demonstration.times[-1] + (1 - 2 * ROUNDING) * task.dt, task.dt)
+                steps = steps_in(demonstration.times[-1] + (1 - 2 * ROUNDING) * task.dt, task.dt)
         if task.policy:
             with errors.caught("task.policy", about=task.policy, depends_on=TIMING):
                 saved = load_policy(locate(task.policy, folder))
@@ -88,7 +88,7 @@ def _first_steps(config: Config) -> int:
     return max(math.ceil(steps - ROUNDING), LEAST_FIRST_STEPS + len(config.terms))
 
 
-def _steps_in(duration: float, dt: float) -> int:
+def steps_in(duration: float, dt: float) -> int:
     steps = duration / dt + ROUNDING
     if not 2 <= steps < MAX_STEPS + 1:
         raise ConfigError(

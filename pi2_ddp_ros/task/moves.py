@@ -12,6 +12,7 @@ from ..config.error_list import ErrorList
 from ..config.moves import MoveSettings
 from ..config.schema import declared
 from ..costs import Scene
+from ..costs.obstacle import Obstacle
 from ..errors import BadInput
 from ..policy import Array, Request
 from ..robot.arm import Arm
@@ -109,6 +110,8 @@ def _require_plain_moves(config: Config, errors: ErrorList) -> None:
     for key in NOT_FOR_SEQUENCES if task.sequence else ():
         if getattr(task, key) is not None:
             errors.add(f"task.{key}", "each move of task.sequence ends at rest at its own goal")
+    if config.robot.force_limit:
+        errors.add("robot.force_limit", f"a contact is learned at one place, but {asking} is given")
     if task.shortest:
         reason = f"expected a time: {asking} is learned for one duration, and found shortest"
         errors.add("task.duration", reason)
@@ -119,7 +122,7 @@ def _require_plain_moves(config: Config, errors: ErrorList) -> None:
         errors.add("control.arms", f"expected one arm, since {asking} runs one move at a time")
     for name, move in config.moves.items():
         for term in move.terms:
-            if config.terms[term].type == "obstacle":
+            if isinstance(config.terms[term], Obstacle):
                 errors.add(f"moves.{name}.terms", f"{term} is an obstacle, which holds for all")
 
 

@@ -12,6 +12,7 @@ from ..robot.arm import Arm
 from .goal import joint_goal, tool_goal
 from .moves import Move
 from .objective import build_terms, weighed_cost
+from .reading import read_task
 from .task import Task
 from .weights import effort_weights
 
@@ -44,7 +45,7 @@ def requested_config(move: Move, request: Request) -> Config:
 def requested_task(move: Move, request: Request, arm: Arm, x: Array) -> Task:
     """The task of a motion (N+1, 2n) that was planned for a request, and so is within reach."""
     config, errors, n = requested_config(move, request), ErrorList(), arm.robot.n
-    start, goal = np.r_[request.start, np.zeros(n)], x[request.steps]
+    start, goal = request.first_state, x[request.steps]
     scene = requested_scene(move, request, arm)
     if request.tool_goal:
         targets = tool_goal(config, scene)
@@ -55,6 +56,16 @@ def requested_task(move: Move, request: Request, arm: Arm, x: Array) -> Task:
     cost = weighed_cost(config, scene, goal, targets, terms, effort, unit, errors)
     errors.raise_any()
     return Task(start, goal, cost, scene.dt, scene.steps, hold=scene.hold)
+
+
+def routed_task(move: Move, request: Request, arm: Arm) -> Task:
+    """The task with a first path of its own, or a ConfigError if the goal is out of reach."""
+    errors = ErrorList()
+    with errors.caught():
+        task = read_task(requested_config(move, request), arm, errors)[1]
+    errors[:] = [replace(error, setting=error.setting.removeprefix("task.")) for error in errors]
+    errors.raise_any()
+    return task
 
 
 def requested_scene(move: Move, request: Request, arm: Arm) -> Scene:

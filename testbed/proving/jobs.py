@@ -42,7 +42,7 @@ class Bench:
     def posture(self, *offset):
         return nominal(self.make).posture(self.place(*offset))
 
-    def learn(self, arm, task, **sections):
+    def learn(self, arm, task, plant=None, **sections):
         servo = (
             {"stiffness": self.make.stiffness, "damping": self.make.damping}
             if arm.interface == "impedance"
@@ -68,7 +68,7 @@ class Bench:
             yaml.safe_dump({"/**": {"ros__parameters": plain(settings)}})
         )
         result = product.learn(
-            product.Config.load(folder / "task.yaml"), plant=blind(arm), out=folder / "out"
+            product.Config.load(folder / "task.yaml"), plant=plant or blind(arm), out=folder / "out"
         )
         return SimpleNamespace(
             result=result, folder=folder / "out", rollouts=len(arm.logs), passed=limits_passed(arm)

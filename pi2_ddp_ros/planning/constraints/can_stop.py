@@ -39,6 +39,14 @@ class CanStop(Constraint):
         nudged = envelope.outlook(model, *(v + np.moveaxis(J @ nudges.T, -1, 0) for v, J in pairs))
         return [self._speeds(nudged), *self._distances(nudged)]
 
+    def values(self, motion: Candidate) -> list[Array]:
+        envelope = self.envelope
+        model = envelope.braking_model(np.hstack([motion.q, motion.dq]))
+        outlook = envelope.outlook(model, *self._as_the_guard_sees_it(motion, model)[0])
+        distances = envelope.distances(outlook.checkpoints) - envelope.distance_deviation(outlook)
+        speeds = envelope.speed_slack(outlook, self.margins.velocity)
+        return [speeds[:-1], *(distances - self.required)[:, :-1, envelope.braked]]
+
     def _as_the_guard_sees_it(
         self, motion: Candidate, model: BrakingModel
     ) -> tuple[list[Array], list[Array]]:

@@ -75,3 +75,10 @@ class Constraint(ABC):
     @abstractmethod
     def linearize(self, motion: Candidate) -> list[Slack]:
         """The slacks along a motion; none where the constraint does not apply."""
+
+    def values(self, motion: Candidate) -> list[Array]:
+        """The same without their Jacobians. Override it where those take most of the time."""
+        return [slack.value for slack in self.linearize(motion)]
+
+    def kept(self, motion: Candidate) -> bool:
+        return all((value >= -self.tolerance).all() for value in self.values(motion))

@@ -22,6 +22,9 @@ class Distance(Constraint):
         distances, by_q = self.envelope.linearize_distances(motion.q)
         return [Slack.of_states(distances - self.required, by_q @ motion.q_by_z)]
 
+    def values(self, motion: Candidate) -> list[Array]:
+        return [self.envelope.distances(motion.q[1:]) - self.required[1:]]
+
 
 def required_distances(envelope: Envelope, task: Task, margins: Margins) -> Array:
     """The margin (N+1, k) of each of the envelope's distances, as far as this task has room."""

@@ -1,0 +1,203 @@
+"""Taking a learned arm to one goal after another, and learning from each motion."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from ..config import Config
+from ..errors import SessionError
+from ..plants import Plant, ServoPlant
+from ..policy import Policy, Request, Rollouts, Trials
+from ..results.journal import Journal
+from ..skills.asking import read_request
+from ..skills.experience_file import SERVED, read_experience, save_experience
+from ..threads import one_thread
+from .chaining import Caller, Executor, plant_caller
+from .executors import check_plant, local_executor
+from .playback import Playback, require_result
+from .preparation import Preparation, resting_place
+from .result import Result
+
+ROUGH = 0.6  # of a tolerance: after a larger error the model is fitted anew at once
+REFIT_PERIOD = 5  # motions that went well; a fit takes about half a second
+
+
+@dataclass(frozen=True)
+class Served(Playback):
+    """What came of one goal."""
+
+    move: str = ""  # its name, in a sequence
+    payload_change: float = 0.0  # kg that the arm was noticed to carry more than before
+
+    @property
+    def succeeded(self) -> bool:
+        return self.within_tolerances and not self.limit_passed
+
+
+class Server:
+    """Each goal is planned from where the arm is. In a sequence it is that of the next move.
+
+    Given a result folder, it keeps what it learns there, and goes on from that the next time.
+    """
+
+    def __init__(
+        self,
+        result: Result | str | Path,
+        plant: Plant | ServoPlant | None = None,
+        *,
+        config: Config | None = None,
+        arm: tuple[Executor, Caller] | None = None,
+    ) -> None:
+        """`arm` executes trials and makes calls elsewhere, in place of a plant or the simulator."""
+        require_result(result, config)
+        folder = None if isinstance(result, Result) else Path(result)
+        result = result if isinstance(result, Result) else Result.load(result, config)
+        config, self.problem = result.config, result.problem
+        check_plant(plant, config)
+        self.execute, self.call = arm or (
+            local_executor(config, self.problem, plant),
+            plant_caller(plant),
+        )
+        self.on_an_arm = plant is not None or config.own_clock
+        self.skill, self.experience = result.skill, result.experience
+        self.file, self.session = folder and folder / SERVED, ""
+        if folder and self.file:
+            setup = Journal(folder).setup
+            self.session = f"{setup['started']}, {result.rollouts} rollouts"
+            # What the simulator does says nothing of the arm that the session ran on.
+            if setup["simulated"] != (plant is None and not config.control.driver):
+                self.file = None
+            elif served := read_experience(self.file, self.session, self.problem):
+                self.experience, self.skill = served, self.skill.with_experience(served)
+        self.preparations = {move.load: self._known(move.load) for move in self.problem.moves}
+        self.position: tuple[float, ...] | None = None  # where the last motion left the arm
+        self.turn = 0  # the move of a sequence that is due
+        self.rollouts = self.unfitted = 0
+        self.on_plan: Callable[[Policy], None] = lambda policy: None  # before each motion
+
+    @property
+    def next_move(self) -> str:
+        return self.problem.moves[self.turn].name
+
+    def move(
+        self,
+        *,
+        tool_goal: ArrayLike | None = None,
+        tool_orientation: ArrayLike | None = None,
+        goal: ArrayLike | None = None,
+        start: ArrayLike | None = None,
+        duration: float | None = None,
+    ) -> Served:
+        """Plan as `Result.plan` does, execute that, and make the move's call if it succeeded.
+
+        A plant is reset for the first goal, and when a `start` is given. A ConfigError refuses a
+        goal before anything moves. After a SessionError the arm must not go on.
+        """
+        move = self.skill.move(self.next_move)
+        preparation = self.preparations[move.load]
+        _require_safe(preparation)
+        request = read_request(
+            self.problem,
+            move,
+            tool_goal=tool_goal,
+            tool_orientation=tool_orientation,
+            goal=goal,
+            start=self.position if start is None else start,
+            duration=duration,
+        )
+        request = replace(request, continues=start is None)
+        with one_thread():
+            served = self._go(request, preparation, may_be_slower=duration is None)
+        if served.succeeded:
+            if move.call:
+                self.call(move.call)
+            self.turn = (self.turn + 1) % len(self.problem.moves)
+        return served
+
+    def refresh(self) -> None:
+        """Fit now what the next goal would have to wait for."""
+        with one_thread():
+            self.skill.make_ready(self.next_move)
+
+    def _go(self, request: Request, preparation: Preparation, *, may_be_slower: bool) -> Served:
+        policy = self.skill.plan(request, may_be_slower=may_be_slower)
+        while not preparation.done:
+            trial = preparation.trial(replace(request, steps=_steps_of(policy)))
+            rollout = self._run(trial, preparation)
+            _require_safe(preparation)
+            if rollout.spoiled[0]:
+                return self._served(trial, rollout)
+            request = replace(
+                request, start=resting_place(self.problem, rollout.x[0]), continues=True
+            )
+            if preparation.done:
+                self._refit()
+                policy = self.skill.plan(request, may_be_slower=may_be_slower)
+
+        trial, before = preparation.checking(policy), self.experience
+        rollout = self._run(trial, preparation)
+        served, load = self._served(trial, rollout), request.load
+        if rollout.cause[0] and not rollout.violated[0]:
+            # It met something, or has a payload that it was not ready for.
+            self.preparations[load] = Preparation(self.problem, on_an_arm=self.on_an_arm)
+            self.experience = self.experience.retiring(load)
+        elif served.completed:
+            change = self.skill.payload_change(load, self.experience.records[load][-1])
+            if change:
+                self.experience = before.retiring(load).adding(
+                    load, trial, rollout, self.problem.dt
+                )
+                served = replace(served, payload_change=change)
+            self.unfitted += 1
+            rough = any(miss.error > ROUGH * miss.tolerance for miss in served.misses)
+            if change or rough or self.unfitted == REFIT_PERIOD:
+                self._refit()
+            self._save()
+        return served
+
+    def _run(self, trial: Trials, preparation: Preparation) -> Rollouts:
+        assert trial.request
+        self.on_plan(trial.policy(0))
+        self.rollouts += 1
+        rollout = self.execute(trial, self.rollouts - 1)
+        self.position = resting_place(self.problem, rollout.x[0])
+        preparation.tell(trial, rollout)
+        self.experience = self.experience.adding(
+            trial.request.load, trial, rollout, self.problem.dt
+        )
+        return rollout
+
+    def _served(self, trial: Trials, rollout: Rollouts) -> Served:
+        playback = Playback.of(self.problem, trial, rollout, lockstep=not self.on_an_arm)
+        return Served(**vars(playback), move=self.next_move)
+
+    def _known(self, load: int) -> Preparation:
+        preparation = Preparation(self.problem, on_an_arm=self.on_an_arm)
+        preparation.skip(self.experience.responses.get(load) if self.on_an_arm else None)
+        return preparation
+
+    def _refit(self) -> None:
+        self.skill, self.unfitted = self.skill.with_experience(self.experience), 0
+
+    def _save(self) -> None:
+        try:
+            if self.file:
+                save_experience(self.experience, self.file, self.session)
+        except OSError as error:
+            # The arm has moved, so its outcome must be told, and a full disk stops no cell.
+            logging.getLogger(__name__).warning("cannot write %s: %s", self.file, error.strerror)
+
+
+def _steps_of(policy: Policy) -> int:
+    assert policy.request
+    return policy.request.steps
+
+
+def _require_safe(preparation: Preparation) -> None:
+    if end := preparation.end:
+        raise SessionError(f"the arm may not go on: {end.cause}", end.stop_reason)

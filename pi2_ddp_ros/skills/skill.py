@@ -1,0 +1,225 @@
+"""Planning a request at once: warp a stored plan and verify it, or else call the planner."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from ..config.error_list import ErrorList
+from ..costs.obstacle import Obstacle
+from ..errors import ConfigError
+from ..learners.memory.hedging import asks_by_tolerances
+from ..learners.memory.proposal import MOST_TORQUE_STD, WELL_INSIDE
+from ..model import Motion, Record
+from ..planning import NoSoundPlan
+from ..planning.constraints import CONSTRAINTS, Candidate
+from ..planning.guess import first_guess
+from ..policy import Array, Policy, Request
+from ..problem import Miss, Problem
+from ..robot.margins import Margins
+from ..task.moves import Move
+from ..task.objective import build_terms
+from ..task.request import requested_scene, requested_task, routed_task
+from ..task.route import described
+from .experience import Experience
+from .fits import Fit, Solution, fit_for
+from .payload import unexplained_mass
+from .warping import posture_for, warped
+
+# What a stored plan keeps beyond the margins, so that one which is warped a little keeps those.
+ROOM_TO_WARP = Margins(stops=0.01, clearance=0.005, velocity=0.03, effort=0.03, acceleration=0.03)
+MOST_STORED, MOST_WARPED = 64, 3  # plans that are kept for each move, and the nearest to try
+USUAL_DOUBT = 3.0  # times that of the motion that was learned, which the model is still sure of
+SLOWINGS = (1.0, 1.4, 2.0, 3.0)  # of the move's duration, tried in turn unless one is asked for
+FINE_SLOWINGS = np.geomspace(0.4, 3.0, 36)  # where the shortest is sought; each is 6% slower
+# The terms that a motion meets or does not, as it does an obstacle's constraint.
+EXACT_TERMS = ("via_point", "path", "keep_orientation")
+
+
+class TooQuick(ConfigError):
+    """A refusal that more time might mend."""
+
+
+class Skill:
+    """Each payload's model is fitted when it is first needed."""
+
+    def __init__(self, problem: Problem, experience: Experience, own: Policy | None = None) -> None:
+        """`own` is the first move's policy, if it has been learned as one motion."""
+        self.problem, self.experience, self.own = problem, experience, own
+        self._fits: dict[int, Fit] = {}
+        self._stored: dict[tuple[str, int], list[Solution]] = {}
+        self._usual_doubt: dict[tuple[str, int], float] = {}
+
+    def with_experience(self, experience: Experience) -> Skill:
+        return Skill(self.problem, experience, self.own)
+
+    def move(self, name: str) -> Move:
+        """As it was learned: where the shortest motion was sought, with that one's duration."""
+        move = self.problem.move(name)
+        return replace(move, task=move.task.stretched(len(self.own.u_ff))) if self.own else move
+
+    def make_ready(self, name: str) -> None:
+        """Fit a move's model and plan its own motion, so that the next request need not."""
+        move = self.move(name)
+        self._solutions(move, move.load)
+
+    def fit(self, load: int) -> Fit:
+        if load not in self._fits:
+            if not self.experience.records.get(load):
+                raise ConfigError("the arm has not yet moved with this move's payload")
+            self._fits[load] = fit_for(self.problem, self.experience, load)
+        return self._fits[load]
+
+    def plan(self, request: Request, *, may_be_slower: bool = False) -> Policy:
+        """A policy that keeps every limit and meets the request, or a ConfigError that says why."""
+        move = self.move(request.move)
+        if may_be_slower and move.config.task.shortest:
+            for each in _lasting(request, FINE_SLOWINGS):
+                if found := self._warped(move, each):
+                    return self._accepted(each, found)
+        *quicker, slowest = _lasting(request, SLOWINGS if may_be_slower else [1.0])
+        for each in quicker:
+            try:
+                return self._planned(move, each)
+            except TooQuick:
+                continue
+        return self._planned(move, slowest)
+
+    def doubt(self, request: Request) -> float:
+        """How unsure the model is of the torques that a request would take, as a share."""
+        move = self.move(request.move)
+        fit, usual = self.fit(request.load), self._solutions(move, request.load)[0].motion.x
+        x = self._reshaped(move, request, usual)
+        return fit.doubt(fit.through(usual if x is None else x))
+
+    def payload_change(self, load: int, record: Record) -> float:
+        """How many kg more a rollout carried than this payload; 0 if that is too little to tell."""
+        return unexplained_mass(self.fit(load), record)
+
+    def _planned(self, move: Move, request: Request) -> Policy:
+        return self._accepted(request, self._warped(move, request) or self._solved(move, request))
+
+    def _accepted(self, request: Request, solution: Solution) -> Policy:
+        fit = self.fit(request.load)
+        most = max(MOST_TORQUE_STD, USUAL_DOUBT * self._usual_doubt[request.move, request.load])
+        if (doubt := fit.doubt(solution.motion)) > most:
+            raise ConfigError(
+                f"the motion is too far from what was learned: its torques are uncertain by "
+                f"{doubt:.0%}, where {most:.0%} is allowed. Learn it, with this result in "
+                "learner.memory"
+            )
+        return replace(solution.policy, request=request)
+
+    def _solutions(self, move: Move, load: int) -> list[Solution]:
+        """The first is the move's own."""
+        if (move.name, load) not in self._stored:
+            fit, own = self.fit(load), self.own
+            guess = Motion(own.x_ref, own.u_ff) if own else first_guess(move.task)
+            task = requested_task(move, move.request, self.problem.arm, guess.x)
+            try:
+                usual = fit.solve(task, guess, fit.margins + ROOM_TO_WARP)
+            except NoSoundPlan as reason:
+                raise ConfigError(
+                    f"not even the task's own goal can be planned: {reason}"
+                ) from None
+            self._stored[move.name, load] = [usual]
+            self._usual_doubt[move.name, load] = fit.doubt(usual.motion)
+        return self._stored[move.name, load]
+
+    def _warped(self, move: Move, request: Request) -> Solution | None:
+        """The first of the stored plans that is still sound when it is led to the request."""
+        fit, stored = self.fit(request.load), self._solutions(move, request.load)
+        if not _may_warp(self.problem, move):
+            return None
+        for shape, like in self._nearest(request, stored):
+            x = self._reshaped(move, request, shape)
+            if x is None or not self._sound(move, request, motion := fit.through(x)):
+                continue
+            if policy := fit.policy(motion, like):
+                return Solution(motion, policy)
+        return None
+
+    def _nearest(self, request: Request, stored: list[Solution]) -> list[tuple[Array, Solution]]:
+        """The shapes to try. Standing still is one too: warped, it is a straight line."""
+        n, start = self.problem.robot.n, np.array(request.start)
+        shapes = [(each.motion.x, each) for each in stored]
+        shapes.append((np.tile(np.r_[start, 0 * start], (len(shapes[0][0]), 1)), stored[0]))
+        ends = np.array([x[[0, -1], :n] for x, _ in shapes])
+        distances = np.linalg.norm(ends[:, 0] - start, axis=1)
+        if request.tool_goal:
+            kinematics = self.problem.kinematics
+            lever = np.linalg.norm(kinematics.jacobian(start)[0], axis=0).max()  # m per rad
+            offsets = (kinematics.position(ends[:, 1]) - request.tool_goal) / lever
+        else:
+            offsets = ends[:, 1] - request.goal
+        distances += np.linalg.norm(offsets, axis=1)
+        return [shapes[index] for index in np.argsort(distances)[:MOST_WARPED]]
+
+    def _reshaped(self, move: Move, request: Request, x: Array) -> Array | None:
+        """The states x, led from the request's start to its goal."""
+        problem, hold, lean = (
+            self.problem,
+            move.task.hold,
+            self.fit(request.load).model.sensors.lean,
+        )
+        x = x[: len(x) - hold]
+        goal = posture_for(problem.kinematics, request, x[-1, : problem.robot.n])
+        if goal is None:
+            return None
+        x = warped(x, np.array(request.start), goal, request.steps, problem.dt, lean)
+        return np.r_[x, np.tile(x[-1], (hold, 1))]
+
+    def _sound(self, move: Move, request: Request, motion: Motion) -> bool:
+        """Whether it keeps every constraint with its margin, and all that the terms ask for."""
+        fit, x, candidate = self.fit(request.load), motion.x, Candidate(motion)
+        task = replace(move.task, start=x[0], goal=x[-1], steps=len(motion.u))
+        if not all(kind(fit.envelope, task, fit.margins).kept(candidate) for kind in CONSTRAINTS):
+            return False
+        asking = {k: term for k, term in move.config.terms.items() if term.type in EXACT_TERMS}
+        errors, scene = ErrorList(), requested_scene(move, request, self.problem.arm)
+        terms = build_terms(asking, scene, errors).values()
+        misses = [miss for term in terms for miss in term.misses(x)]
+        return not (errors or _missed(misses))
+
+    def _solved(self, move: Move, request: Request) -> Solution:
+        """By the planner, with room to warp if that leaves the goal within reach."""
+        fit, stored = self.fit(request.load), self._solutions(move, request.load)
+        task = routed_task(move, request, self.problem.arm)
+        guess, seconds = first_guess(task), request.steps * task.dt
+        for margins in (fit.margins + ROOM_TO_WARP, fit.margins):
+            try:
+                solution = fit.solve(task, guess, margins)
+            except NoSoundPlan as unsound:
+                reason = str(unsound)
+                continue
+            guess = solution.motion
+            if asks_by_tolerances(task) and (missed := _missed(task.cost.misses(guess.x))):
+                reason = f"at best, {described(missed[0])}"
+                continue
+            if len(stored) == MOST_STORED:
+                del stored[1]
+            stored.append(solution)
+            return solution
+        raise TooQuick(f"found no motion of {seconds:g} s that keeps the limits: {reason}")
+
+
+def _may_warp(problem: Problem, move: Move) -> bool:
+    """Not if some joints follow from others, the goal moves, or only an optimum will do."""
+    robot, task = problem.robot, move.task
+    terms = (term for term in move.config.terms.values() if not isinstance(term, Obstacle))
+    priced = any(term.type not in EXACT_TERMS for term in terms)
+    at_rest = not task.goal[robot.n :].any() or bool(move.config.task.track)
+    return robot.m == robot.n and at_rest and asks_by_tolerances(task) and not priced
+
+
+def _missed(misses: list[Miss]) -> list[Miss]:
+    """A plan must leave the arm some of each tolerance."""
+    return [miss for miss in misses if miss.error > WELL_INSIDE * miss.tolerance]
+
+
+def _lasting(request: Request, factors: Iterable[float]) -> list[Request]:
+    counts = {max(math.ceil(request.steps * factor), 2) for factor in factors}
+    return [replace(request, steps=steps) for steps in sorted(counts)]

@@ -171,6 +171,25 @@ def test_a_log_is_cut_where_a_column_is_missing_for_long(tmp_path, kinematics):
     assert np.diff(Log.read(tmp_path / "log.csv", kinematics).times).max() == pytest.approx(0.5)
 
 
+def test_settings_supply_the_times_the_names_and_the_topic_that_a_file_lacks(read, tmp_path):
+    untimed = table("a,b,c", Q)
+    assert "task.duration" in refusal(read, untimed)
+    task = {"demonstration": "shown.csv", "start": None, "goal": None, "duration": 1.5}
+    assert_allclose(
+        problem_on(tmp_path, chain(), {"task": task}).task.first_path[::5], Q[::2], atol=1e-9
+    )
+
+    renamed = PLAIN.replace("a,b,c", "q2,q0,q1")
+    assert "robot.recorded_as" in refusal(read, renamed)
+    named = {"task": task, "robot.recorded_as": ["q2", "q0", "q1"]}
+    assert_allclose(problem_on(tmp_path, chain(), named).goal[:3], Q[-1])
+
+    heading = ",".join(["time", *(f"/{arm}/{joint}/position" for arm in "lr" for joint in "abc")])
+    two_arms = table(heading, ([t, 0, 0, 0, *q] for t, _, q in ROWS))
+    assert "['/l', '/r']; name one with task.demonstration_topic" in refusal(read, two_arms)
+    assert_allclose(read(two_arms, topic="r").positions, Q)
+
+
 @pytest.mark.parametrize(
     ("written", "meant"),
     [

@@ -31,6 +31,9 @@ class RobotSettings(Section):
         "The joints that learn, in the order of every per-joint list. "
         "Default: all but mimic joints and grippers.",
     )
+    recorded_as: tuple[str, ...] | None = setting(
+        None, names, "What recordings call each of `robot.joints`. Default: by its own name."
+    )
     passive: tuple[str, ...] = setting((), names, "Those of `robot.joints` that have no motor.")
     held_joints: tuple[str, ...] = setting(
         (), names, "Joints that do not learn and are held elsewhere than at 0 or the nearest limit."

@@ -99,7 +99,8 @@ def read_data(arm: Arm, logs: Name | Iterable[Name], topic: str | None = None) -
     errors = ErrorList()
     for path in paths:
         with errors.caught(about=str(path)):
-            read = Log.read(path, arm.kinematics, topic).records(arm.kinematics)
+            log = Log.read(path, arm.kinematics, topic, arm.settings.recorded_as)
+            read = log.records(arm.kinematics)
             check_efforts(arm.robot, read)
             records += read
     errors.raise_any()

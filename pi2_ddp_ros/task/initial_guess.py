@@ -45,15 +45,17 @@ class InitialGuess:
                 steps = steps_in(task.duration, task.dt)
                 if task.steps not in (None, steps):
                     raise ConfigError(f"is {steps} steps, but task.steps is {task.steps}; give one")
+        recorded = kinematics, task.demonstration_topic, config.robot.recorded_as
         if task.demonstration:
             with errors.caught("task.demonstration", about=task.demonstration, depends_on=TIMING):
                 path = locate(task.demonstration, folder)
-                demonstration = Demonstration.read(path, kinematics, task.demonstration_topic)
+                asked = steps or (_first_steps(config) if task.shortest else None)
+                duration = asked * task.dt if asked else None
+                demonstration = Demonstration.read(path, *recorded, duration)
                 steps = steps or steps_in(demonstration.times[-1], task.dt)
         if task.track:
             with errors.caught("task.track", about=task.track, depends_on=TIMING):
-                path = locate(task.track, folder)
-                demonstration = Demonstration.read(path, kinematics, task.demonstration_topic)
+                demonstration = Demonstration.read(locate(task.track, folder), *recorded)
                 steps = steps_in(demonstration.times[-1] + (1 - 2 * ROUNDING) * task.dt, task.dt)
         if task.policy:
             with errors.caught("task.policy", about=task.policy, depends_on=TIMING):

@@ -60,7 +60,7 @@ setup(
     extras_require={
         "ros": ROS,
         "dask": ["distributed"],
-        "mujoco": ["mujoco"],
+        "mujoco": ["mujoco>=3.2.3"],
         "robots": ["example-robot-data"],
         "dev": [
             "gymnasium[mujoco]",

@@ -147,7 +147,8 @@ def _triangles(shape: Any) -> Array:
     """The surface (T, 3, 3) of one of Pinocchio's collision shapes."""
     if hasattr(shape, "tri_indices"):
         faces = map(shape.tri_indices, range(shape.num_tris))
-        return np.asarray(shape.vertices())[[(face[0], face[1], face[2]) for face in faces]]
+        corners = np.array([(face[0], face[1], face[2]) for face in faces])
+        return np.asarray(shape.vertices())[corners]
     # The primitives are all outlines turned about z: a box's in four steps.
     if hasattr(shape, "halfSide"):
         sides, scale = 4, shape.halfSide * [np.sqrt(2), np.sqrt(2), 1]

@@ -46,6 +46,18 @@ def test_nor_with_a_latency_that_it_is_told_of(tmp_path, effect, latency):
     assert arm.violations == 0
 
 
+@pytest.mark.parametrize(("task", "rate"), [("panda", 1000), ("friction", 500)])
+def test_nor_on_hardware_that_limits_the_torques_rate(tmp_path, task, rate):
+    config = Config.load(task, {"robot.self_collision": False, "robot.torque_rate_limit": rate})
+    problem, arm = (
+        Problem.from_config(with_scaled_links(config, tmp_path, lambda: 1.6)),
+        Arm(config),
+    )
+    applied, _ = assault(problem, arm)
+    assert np.abs(np.diff(applied, axis=0)).max() < 1.001 * rate * problem.dt
+    assert arm.violations == 0
+
+
 @pytest.mark.parametrize(
     "fence",
     [

@@ -43,6 +43,7 @@ class BrakingModel:
     low: Array  # (R, m) the least torque
     high: Array  # (R, m) the greatest
     acceleration_limit: Array  # (R, n)
+    torque_rate: Array  # (R, m) the hardware's limit
 
     @classmethod
     def at(cls, arm: Arm, model: RigidBodyModel, x: Array) -> BrakingModel:
@@ -61,6 +62,7 @@ class BrakingModel:
             low=low,
             high=high,
             acceleration_limit=np.broadcast_to(arm.robot.limits.acceleration, q.shape),
+            torque_rate=np.broadcast_to(enforced_torque_rate(arm), low.shape),
         )
 
     def __getitem__(self, rows: Array | slice) -> BrakingModel:
@@ -95,7 +97,21 @@ class BrakingModel:
         times = momentum / (BRAKING_SHARE * spare)
         by_torques = np.linalg.norm(times, PEAK_NORM, axis=-1, keepdims=True)
         by_limit = (np.abs(dq) / self.acceleration_limit).max(axis=-1, keepdims=True)
-        return np.maximum(by_torques, by_limit)
+        # A torque that ramps up and down again within a time T takes a momentum of rate · T² / 4.
+        by_rate = 2 * np.sqrt(self.ramp_time(momentum) / BRAKING_SHARE)
+        return np.maximum(np.maximum(by_torques, by_limit), by_rate)
+
+    def ramp_time(self, torque: Array) -> Array:
+        """The time (..., 1) in which the motors can take up this torque, or let go of it."""
+        return (np.abs(torque) / self.torque_rate).max(axis=-1, keepdims=True)
+
+
+def enforced_torque_rate(arm: Arm) -> Array:
+    """N·m/s (m,) that the hardware allows, to braking too; inf for a motor that states none."""
+    stated, rate = arm.settings.torque_rate_limit, np.full(arm.robot.m, np.inf)
+    if stated is not None:
+        rate[: len(stated) if isinstance(stated, tuple) else None] = stated
+    return rate
 
 
 def _times(matrices: Array, vectors: Array) -> Array:

@@ -69,9 +69,11 @@ class Envelope:
         """
         n, horizon = self.arm.robot.n, self.horizon
         q, dq = x[..., :n], x[..., n:]
-        end_dq = dq + horizon * ddq
-        end_q = q + horizon * (dq + end_dq) / 2
-        dq_error = horizon * model.acceleration_error(change)
+        # Under a limit on its rate, the torque must ramp down before braking can begin.
+        ramp = model.ramp_time(model.momentum(ddq) + model.bias)
+        end_dq = dq + (horizon + ramp / 2) * ddq
+        end_q = q + horizon * (dq + end_dq) / 2 + ramp * end_dq
+        dq_error = (horizon + ramp / 2) * model.acceleration_error(change)
 
         # Even braking covers half the distance of its time, and the feedback's tail all of its own.
         stopping_time = model.stopping_time(end_dq)

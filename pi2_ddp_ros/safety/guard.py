@@ -5,7 +5,7 @@ import numpy as np
 from ..policy import Array
 from ..robot.arm import Arm
 from ..robot.margins import GUARD
-from .braking import BRAKING_SHARE, SCALE_ERROR, BrakingModel, RigidBodyModel
+from .braking import BRAKING_SHARE, SCALE_ERROR, BrakingModel, RigidBodyModel, enforced_torque_rate
 from .envelope import Envelope
 from .history import History
 
@@ -28,7 +28,9 @@ class Guard:
         self, arm: Arm, period: float, latency: float = 0.0, model: RigidBodyModel | None = None
     ) -> None:
         self.arm, self.envelope = arm, Envelope(arm, period, latency, model)
+        self.most_change = period * enforced_torque_rate(arm)
         self.history: History | None = None
+        self.last: Array | None = None  # the torques
 
     def filter(self, x: Array, u: Array) -> tuple[Array, Array]:
         """Return safe torques (K, m) near u for states (K, 2n), and which rows it overrode."""
@@ -39,12 +41,16 @@ class Guard:
             self.load = np.zeros_like(u)  # what the model lacks, such as a payload's weight
         self.history.measured(x)
         low, high = self.arm.torque_bounds(q)
-        u, overrode = np.minimum(np.maximum(u, low), high), np.zeros(len(x), bool)
+        u, overrode = (
+            np.minimum(np.maximum(self._within_rate(u), low), high),
+            np.zeros(len(x), bool),
+        )
         near = self._near_a_limit(self.history, x, u, np.minimum(-low, high))
         if near.any():
             rows = np.flatnonzero(near)
             u[rows], overrode[rows] = self._checked(self.history, rows, x[rows], u[rows])
         self.history.sent(u)
+        self.last = u.copy()
         return u, overrode
 
     def _checked(self, history: History, rows: Array, x: Array, u: Array) -> tuple[Array, Array]:
@@ -69,11 +75,23 @@ class Guard:
         if not overrode.any():
             return u, overrode
         brake = self._braking_torque(model, x[:, self.arm.robot.n :], self.load[rows])
+        brake = self._within_rate(brake, rows)
         blends = brake + (1 - BLENDS)[:, None, None] * (u - brake)
         allowed = inside(blends)
         allowed[-1] = True  # if nothing is, braking is still the best
         mildest = blends[allowed.argmax(axis=0), np.arange(len(u))]
         return np.where(overrode[:, None], mildest, u), overrode
+
+    def _within_rate(self, u: Array, rows: Array | slice = slice(None)) -> Array:
+        """As far towards these torques as the hardware can go in a period, all joints together.
+
+        A light joint that got there first would be thrown by the torques that still act on it.
+        """
+        if self.last is None:
+            return u
+        change = u - self.last[rows]
+        periods = (np.abs(change) / self.most_change).max(axis=-1, keepdims=True)
+        return np.where(periods > 1, self.last[rows] + change / np.maximum(periods, 1), u)
 
     def _estimate_load(self, rows: Array, unexplained: Array) -> None:
         most = MOST_LOAD * self.arm.robot.limits.effort
@@ -92,6 +110,7 @@ class Guard:
         """A quick test, with bounds in place of dynamics, that passes arms far from every limit."""
         limits = self.arm.robot.limits
         stated = np.isfinite(limits.acceleration).any() or limits.slows_near_stops.any()
+        stated |= np.isfinite(self.most_change).any()
         if stated or self.arm.clearances or self.envelope.model is not self.arm.robot:
             return np.ones(len(x), bool)
         robot, envelope = self.arm.robot, self.envelope

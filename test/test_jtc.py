@@ -211,6 +211,16 @@ def test_a_restart_that_the_manager_never_showed_is_not_blamed_on_the_arm():
     assert "left the trajectory" in rig.interlock.paused and not rig.rollouts[0].cause[0]
 
 
+def test_a_lost_message_moves_nothing():
+    rig = ServoRig("position", **NEAR)
+    rig.submit()
+    rig.run(until=lambda: rig.phase == "executing" and rig.wiring.outbox)
+    rig.wiring.outbox.clear()
+    rig.arm.top_speed = 0
+    rig.run(until=lambda: rig.paused)
+    assert "the message was lost" in rig.interlock.paused and rig.arm.top_speed < 0.03
+
+
 @pytest.mark.parametrize(
     ("fault", "size", "words"),
     [

@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 from pi2_ddp_ros import Config, SessionError
+from pi2_ddp_ros.control.realtime.probe import Probe
 from pi2_ddp_ros.control.realtime.supervision import Swings
 from pi2_ddp_ros.policy import Cause
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.session import Session, run
+from testbed.standin.arm import URDF
 from testbed.standin.rig import Rig, driver_config, reaching
 
 HOME = (0.0, 0.785398163, -3.141592654, 0.0, 0.0, 0.0)
@@ -106,3 +108,23 @@ def test_a_rehearsal_has_the_drivers_interface():
     assert real.hardware and rehearsed.hardware
     assert rehearsed.torque_rate == pytest.approx(real.torque_rate)
     assert Problem.from_config(Config.load("friction")).arm.interface.torque_rate is None
+
+
+def test_the_push_that_lifted_a_load_does_not_throw_it_back_down():
+    problem = Problem.from_config(driver_config())
+    probe, up = Probe(problem.arm, np.eye(3), None), np.full(3, 0.1)
+    lifting = [probe.friction(up, 0 * up, 0.01) for _ in range(100)][-1]
+    assert (lifting > 10).all() and np.abs(probe.friction(-up, -up, 0.01)).max() < 1e-9
+    np.testing.assert_allclose(probe.friction(up, up, 0.01), lifting)
+
+
+def test_a_torque_that_the_manager_would_clamp_is_recorded_as_clamped(tmp_path):
+    file, gain = tmp_path / "arm.urdf", 3.0
+    soft = f'<safety_controller k_position="100" k_velocity="{gain}"/><limit'
+    file.write_text(URDF.read_text().replace("<limit", soft, 1))
+    rig = Rig(driver_config(KNOWN | {"robot.urdf": str(file)}), q=HOME, friction=0.2)
+    rig.wiring.enforces_limits = True
+    rollout = rig.execute(reaching(rig.problem))
+    speeds = rollout.x[0, :-1, 3]
+    shares = rollout.u[0, :, 0] / (gain * (rig.problem.robot.limits.velocity[0] - speeds))
+    assert 0.98 < shares.max() < 1.02 and rollout.guarded.any()

@@ -62,7 +62,7 @@ class Wiring:
     def __init__(self, arm):
         self.arm, self.joints, self.rivals = arm, tuple(arm.joints), ""
         self.present = self.was_present = self.brake_works = True
-        self.commands = []
+        self.commands, self.enforces_limits = [], False
 
     def look(self, now):
         gone, self.was_present = self.was_present and not self.present, self.present

@@ -95,8 +95,8 @@ class Connection:
         if not report or self.positioner.sender.is_obeyed(report):
             return ""
         return (
-            f"{self.driver.name} left the trajectory that it was sent: it was restarted or slowed, "
-            "gave up by its own `constraints`, or got a goal from another node"
+            f"{self.driver.name} left the trajectory that it was sent: the message was lost, or it "
+            "was restarted or slowed, gave up by its `constraints`, or got another node's goal"
         )
 
     def _read_states(self) -> None:

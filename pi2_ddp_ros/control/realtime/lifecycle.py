@@ -17,6 +17,7 @@ from .handover import Handover
 from .interlock import Fault, Interlock
 from .phase import Phase
 from .silence import POLL, Silence
+from .soft_limits import SoftLimits
 from .sources import Reading
 from .whole_arm import WholeArm, whole_arm
 
@@ -29,6 +30,7 @@ class Driver(Protocol):
     name: str
     states_topic: str
     joints: tuple[str, ...] | None  # their order in a command, once the listener has told it
+    enforces_limits: bool  # its manager has told that it clamps commands by the URDF
     rivals: str  # who else commands it, if anyone
     discovery_time: float  # s for which another commander may stay unseen
 
@@ -250,6 +252,9 @@ class Lifecycle:
                 interlock.end(driver.rivals)
             if driver.joints and self.order is None:
                 self._adopt(now, driver.joints)
+            positioner = self.controller.positioner if self.controller else None
+            if driver.enforces_limits and positioner and not positioner.soft_limits:
+                positioner.soft_limits = SoftLimits(positioner.whole.arm)
         except ConfigError as error:
             interlock.end(str(error))
 

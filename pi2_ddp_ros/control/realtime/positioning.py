@@ -20,6 +20,7 @@ from .interlock import Blocked
 from .probe import Probe
 from .sensing import Sensors
 from .servo import Servo
+from .soft_limits import SoftLimits
 from .torque_model import TorqueModel
 from .whole_arm import WholeArm
 
@@ -52,6 +53,7 @@ class Positioner:
         self.servo = Servo(whole.robot)
         self.guard: Guard | None = None  # of the motion under way
         self.overrode = False  # the guard changed the last torque
+        self.soft_limits: SoftLimits | None = None  # if the driver enforces them
         self.calibrate(Calibration.assumed(whole.robot.n, settings.latency))
 
     def calibrate(self, calibration: Calibration, model: TorqueModel | None = None) -> None:
@@ -88,9 +90,20 @@ class Positioner:
     def guarded(self, torque: Array) -> Array:
         assert self.guard
         n = self.guard.arm.robot.n
-        safe, overrode = self.guard.filter(self.sensors.state(n)[None], torque[None, :n])
-        self.overrode = bool(overrode[0])
-        return np.concatenate([safe[0], torque[n:]])
+        allowed = self._as_enforced(torque)
+        safe, overrode = self.guard.filter(self.sensors.state(n)[None], allowed[None, :n])
+        self.overrode = bool(overrode[0]) or bool(
+            self.soft_limits and not np.allclose(allowed, torque)
+        )
+        return np.concatenate([safe[0], allowed[n:]])
+
+    def _as_enforced(self, torque: Array) -> Array:
+        """Clamp it as the driver would, so that what is recorded is what acted."""
+        if not self.soft_limits:
+            return torque
+        q, ours = self.sensors.q, self.settings.gravity == "controller"
+        gravity = self.whole.robot.gravity(q) if ours else 0.0
+        return self.soft_limits.clamped(q, self.sensors.dq, torque + gravity) - gravity
 
     def yield_to_driver(self) -> None:
         """While another controller has the arm, be ready to hold it wherever that takes it."""

@@ -47,7 +47,8 @@ class Probe:
         signs = np.random.default_rng(0).choice([-1.0, 1.0], (PULSES, 1, len(effort)))
         self.pulses = size * np.concatenate([signs, -signs], axis=1).reshape(-1, len(effort))
         self.growth = np.minimum(BREAKAWAY_RATE * effort, BREAKAWAY_JERK * np.diag(inertia))
-        self.breakaway = np.zeros(len(effort))
+        # A load may be what held a joint, so each direction has a push of its own.
+        self.breakaway = np.zeros((2, len(effort)))  # upwards, downwards
 
     def dither(self, time: float) -> Array:
         return self.pulses[int(time / PULSE) % len(self.pulses)]
@@ -56,9 +57,10 @@ class Probe:
         """Grows while a joint lags, and shrinks while it leads."""
         direction = np.tanh(wanted_dq / SLIDING)
         lagging = np.tanh(direction * (wanted_dq - dq) / SLIDING)
-        grown = self.breakaway + step * self.growth * lagging
+        heading = np.array([direction > 0, direction < 0])
+        grown = self.breakaway + heading * step * self.growth * lagging
         self.breakaway = np.clip(grown, 0, MOST_BREAKAWAY * self.arm.robot.limits.effort)
-        return self.breakaway * direction
+        return (self.breakaway * heading).sum(axis=0) * direction
 
 
 class Sample(NamedTuple):

@@ -2,23 +2,36 @@
 
 from typing import Any
 
+from rclpy.node import Node
+from rclpy.publisher import Publisher
 from std_msgs.msg import Float64MultiArray
 
+from ...config.control import ControlSettings
 from ...errors import ConfigError
 from ...policy import Array
 from ..wire.messages import doubles
 from .listener import Listener
+from .parameters import ParameterReader
 
 
 class EffortController(Listener):
     setting = "control.effort_controller"
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        control = self.control
+    def __init__(
+        self, node: Node, control: ControlSettings, commands: Publisher | None = None
+    ) -> None:
+        super().__init__(node, control, commands)
+        self.manager = ParameterReader(node, self.manager_name) if control.driver else None
+        self.enforces_limits = False
         self.expected = control.joints if control.driver else None
         self.by_name = control.check_order or not self.expected
         self.joints: tuple[str, ...] | None = None  # None unless known of the present listener
+
+    def look(self, now: float) -> bool:
+        if self.manager and (parameters := self.manager.poll(now)) is not None:
+            self.enforces_limits = bool(parameters.get("enforce_command_limits"))
+            self.manager = None
+        return super().look(now)
 
     def send(self, torques: Array) -> bool:
         if publisher := self.publisher():

@@ -1,6 +1,7 @@
 """Finding the node that takes the commands: a driver's controller, or the simulator."""
 
 from abc import ABC, abstractmethod
+from posixpath import dirname, join
 from typing import Any
 
 from rclpy.node import Node
@@ -26,6 +27,7 @@ class Listener(ABC):
         self.topic = CommandTopic(node, control)
         simulator = f"{node.get_namespace().rstrip('/')}/simulator"
         self.name = self.topic.controller if control.driver else simulator
+        self.manager_name = join(dirname(self.name), "controller_manager")  # they share a namespace
         self.reader = ParameterReader(node, self.name)
         self.by_name = True  # else any listener will do, and it is asked nothing
         self.ends: set[Endpoint] = set()

@@ -74,8 +74,7 @@ class TrajectoryController(Listener):
         )
         states = topics.joint_states(control, topics.SENSOR_LOG)
         self.states = self._inbox(self.states_topic, states.type, states.qos)
-        place = dirname(self.name)  # a manager shares its namespace with its controllers
-        self.percent = self._inbox(join(place, UR_SCALING), Float64, LATEST)
+        self.percent = self._inbox(join(dirname(self.name), UR_SCALING), Float64, LATEST)
         self.reports: Inbox | None = None
         if control.driver and find_spec("control_msgs"):
             from control_msgs.msg import JointTrajectoryControllerState as State
@@ -83,9 +82,7 @@ class TrajectoryController(Listener):
             self.reports = self._inbox(f"{self.name}/controller_state", State, LATEST)
         self.controllers: Controllers | None = None
         if control.driver and has_ros2_control():
-            self.controllers = Controllers(
-                ControllerManager(node, join(place, "controller_manager"))
-            )
+            self.controllers = Controllers(ControllerManager(node, self.manager_name))
 
     def accept(self, parameters: dict[str, Any] | None) -> None:
         self.parameters = None if parameters is None else JtcParameters(self.name, parameters)

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from pi2_ddp_ros import Config
+from pi2_ddp_ros.config.loading import flatten
 from pi2_ddp_ros.problem import Problem
 
 PARAMETERS = "data/system_identification/identified_parameters/design_C.1/model_1.0"
@@ -69,7 +70,7 @@ def config_for(robot, true, folder, seed, settings):
         "task.goal": [np.pi, 0],
         "learner.seed": seed,
     }
-    return Config.from_settings(given | settings, folder / "task.yaml")
+    return Config.from_settings(given | dict(flatten(settings)), folder / "task.yaml")
 
 
 class Pendulum:

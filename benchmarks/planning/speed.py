@@ -20,12 +20,14 @@ from pi2_ddp_ros.safety.envelope import Envelope
 from pi2_ddp_ros.threads import one_thread
 
 REPEATS = 15
-SCALE = 1e-4  # of CSQP's cost, since its tolerances are absolute: the quickest of those tried
+# CSQP's tolerances are absolute. Each pair is a scale of the cost and a tolerance: the quickest tried
+# with its default tolerances, and with loose ones.
+CSQP_SETTINGS = (1e-6, None), (1e-5, 1e-2)
 BY_TOLERANCES = {"cost.terminal": None, "cost.state": None, "cost.effort": None}
 
 
-def milliseconds(function):
-    seconds = timeit.repeat(function, timer=time.process_time, number=1, repeat=REPEATS)
+def milliseconds(function, setup="pass"):
+    seconds = timeit.repeat(function, setup, timer=time.process_time, number=1, repeat=REPEATS)
     return f"{1000 * np.median(seconds):.0f}"
 
 
@@ -34,10 +36,10 @@ def ours(problem, model):
     planner = Planner(problem.arm, dynamics, Envelope(problem.arm, problem.dt))
     plan = planner.plan(problem.task)
     assert plan.sound
-    return milliseconds(lambda: planner.plan(problem.task)), f"{plan.cost:.5g}"
+    return f"{milliseconds(lambda: planner.plan(problem.task))} ({plan.cost:.5g})"
 
 
-def csqp(problem, weights):
+def csqp(problem, weights, scale, tolerance):
     import crocoddyl as cr
     import mim_solvers
 
@@ -54,7 +56,7 @@ def csqp(problem, weights):
             "u": (problem.cost.effort, cr.ResidualModelControl(state)),
         }
         for name, (diagonal, residual) in residuals.items():
-            activation = cr.ActivationModelWeightedQuad(SCALE * np.array(diagonal))
+            activation = cr.ActivationModelWeightedQuad(scale * np.array(diagonal))
             costs.addCost(name, cr.CostModelResidual(state, activation, residual), 1 / (dt or 1))
         bounds = {"x": (lower - problem.goal, upper - problem.goal)} if bounded else {}
         bounds |= {"u": (-limits.effort, limits.effort)} if dt else {}
@@ -70,13 +72,15 @@ def csqp(problem, weights):
     shooting = cr.ShootingProblem(problem.start, running, stage(weights.terminal, 0.0))
     guess = first_guess(problem.task)
 
-    def solve():
-        solver = mim_solvers.SolverCSQP(shooting)
-        solver.solve(list(guess.x), list(guess.u), 20)
-        return solver
+    solvers = []
 
-    solver = solve()
-    return milliseconds(solve), f"{solver.cost / SCALE:.5g}"
+    def prepare():
+        solvers[:] = [solver := mim_solvers.SolverCSQP(shooting)]
+        if tolerance:
+            solver.termination_tolerance = solver.eps_abs = solver.eps_rel = tolerance
+
+    taken = milliseconds(lambda: solvers[0].solve(list(guess.x), list(guess.u), 20), prepare)
+    return f"{taken} ({solvers[0].cost / scale:.5g})"
 
 
 def rows():
@@ -96,13 +100,10 @@ def rows():
         config = panda.override(settings)
         problem = Problem.from_config(config)
         with_peer = config.cost.terminal and find_spec("mim_solvers")
-        yield (
-            name,
-            *ours(problem, result.model),
-            *(csqp(problem, config.cost) if with_peer else "--"),
-        )
+        theirs = (csqp(problem, config.cost, *each) if with_peer else "-" for each in CSQP_SETTINGS)
+        yield name, ours(problem, result.model), *theirs
 
 
 if __name__ == "__main__":
     with one_thread():
-        show(("task", "ours, ms", "its cost", "CSQP, ms", "its cost"), rows())
+        show(("task", "ours, ms (cost)", "CSQP", "CSQP, loose tolerances"), rows())

@@ -1,5 +1,7 @@
 """From a task and a model of the arm to the cheapest motion inside the envelope."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
@@ -50,13 +52,20 @@ class Planner:
             return self._swing_up(task, warm)
         if warm is not None:
             return self._search(task, warm, proximal_weight)
-        plan = self._search(task, first_guess(task), proximal_weight)
+        guess = first_guess(task)
+        if not proximal_weight and CanStop in self.constraints:
+            # The room to brake takes much of the time, and most motions have plenty.
+            plan = self._without_braking()._search(task, guess, 0.0)
+            if plan.sound and self._can_stop(task, plan.motion):
+                return plan
+            guess = plan.motion if plan.sound else guess
+        plan = self._search(task, guess, proximal_weight)
         # A goal far beyond the limits makes a guess from which no step leads inside them.
         return plan if plan.sound else self._search(task, standing(task), proximal_weight)
 
     def _swing_up(self, task: Task, warm: Motion | None) -> Plan:
         """A warm start that gets there is kept. Else several starts are sketched, and refined."""
-        patient, rough = copy(self), copy(self)
+        patient, rough = copy(self), self._without_braking()
         iterations = PATIENCE * self.termination.iterations
         patient.termination = replace(self.termination, iterations=iterations)
         if warm is not None and gets_there(warm, task):
@@ -64,11 +73,19 @@ class Planner:
             if plan.sound and gets_there(plan.motion, task):
                 return plan
 
-        rough.constraints = [kind for kind in self.constraints if kind is not CanStop]
         rough.termination, sketch = ROUGHLY, sketched(self.arm, task)
         sketches = [rough._search(sketch, guess, 0.0) for guess in swinging_guesses(sketch)]
         plans = (patient._search(task, with_hold(each, task), 0.0) for each in promising(sketches))
         return min(plans, key=lambda plan: (not plan.sound, plan.cost))
+
+    def _without_braking(self) -> Planner:
+        planner = copy(self)
+        planner.constraints = [kind for kind in self.constraints if kind is not CanStop]
+        return planner
+
+    def _can_stop(self, task: Task, motion: Motion) -> bool:
+        slacks = CanStop(self.envelope, task, self.margins).values(Candidate(motion))
+        return all((slack >= 0).all() for slack in slacks)
 
     def _search(self, task: Task, guess: Motion, proximal_weight: float) -> Plan:
         model = self.dynamics.linearize(guess)

@@ -71,6 +71,7 @@ class Policy:
     gains: Array  # (N, m, 2n)
     set_points: Array | None = None  # (N+1, 2n)
     path_tolerance: Array | None = None  # (N+1, n) rad or m from x_ref, beyond which it is aborted
+    adjusted: Array | None = None  # (p,) the settings that an outcome moved, as it was planned
     request: Request | None = None  # if it was planned for another motion than the task's
     # For a task that is meant to touch.
     expected_force: Array | None = None  # (N+1, 3) N that the tool exerts, in the base's frame
@@ -126,6 +127,7 @@ class Trials(Batch):
     # For an arm with its own servo.
     set_points: Array | None = None  # (K, N+1, 2n)
     path_tolerance: Array | None = None  # (K, N+1, n)
+    adjusted: Array | None = None  # (K, p)
     request: Request | None = None  # what to judge them by, if not the task; no controller needs it
     expected_force: Array | None = None  # (K, N+1, 3)
     force_doubt: Array | None = None  # (K, N+1)
@@ -189,12 +191,18 @@ class Rollouts(Batch):
     # Of a task that is meant to touch.
     force: Array | None = None  # (K, N+1, 3) N that the tool exerted, in the base's frame
     sensed: Array | None = None  # (K,) bool: a sensor told it, and not the servo's deflection
+    outcome: Array | None = None  # (K, d) what was measured afterwards; NaN where nothing was
 
     def __post_init__(self) -> None:
         for name in ("cause", "culprit"):
             given = getattr(self, name)
             whole = given.astype(int) if given.size else np.zeros(len(self.x), int)
             object.__setattr__(self, name, whole)
+
+    @property
+    def void(self) -> Array:
+        """(K,) bool: it is spoiled, or its outcome was discarded. Its trial must run again."""
+        return self.spoiled | (self.outcome is not None and np.isnan(self.outcome).any(axis=1))
 
     @property
     def costs(self) -> Array:

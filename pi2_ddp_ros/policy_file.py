@@ -95,6 +95,8 @@ def _checked(arrays: dict[str, Array]) -> SavedPolicy:
         names += ["set_points", "path_tolerance"]
         if "expected_force" in arrays:
             names += ["expected_force", "force_doubt"]
+    if "adjusted" in arrays:
+        names.append("adjusted")
     parts: dict[str, Any] = {name: arrays[name].astype(float) for name in names}
     policy = Policy(**parts)
     joints = tuple(map(str, arrays["joint_names"]))
@@ -103,6 +105,7 @@ def _checked(arrays: dict[str, Array]) -> SavedPolicy:
     shapes = {"x_ref": (steps + 1, 2 * n), "u_ff": (steps, m), "gains": (steps, m, 2 * n)}
     shapes |= {"set_points": (steps + 1, 2 * n), "path_tolerance": (steps + 1, n)}
     shapes |= {"expected_force": (steps + 1, 3), "force_doubt": (steps + 1,)}
+    shapes |= {"adjusted": (np.size(arrays.get("adjusted", ())),)}
     for name, array in policy.arrays().items():
         if array.shape != shapes[name]:
             raise ValueError(f"expected {name} of shape {shapes[name]}, found {array.shape}")

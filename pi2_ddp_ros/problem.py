@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import astuple, dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from .config import Config
+from .config.adjusted import adjusted_settings
 from .config.error_list import ErrorList, follows_from, overlaps, shown
 from .costs import Cost, Miss
-from .costs.measured import Unknown
 from .costs.obstacle import obstacle_shapes
+from .costs.outcome import Awaited
 from .errors import BadInput, ConfigError
 from .policy import Array, Trials
 from .robot import Robot
@@ -20,6 +23,7 @@ from .robot.description import Description
 from .robot.interface import Interface
 from .robot.kinematics import Kinematics
 from .task.moves import Move, read_moves
+from .task.outcome import check_outcome
 from .task.reading import read_task
 from .task.request import requested_task
 from .task.simulation import check_simulation
@@ -27,6 +31,7 @@ from .task.task import Task
 
 __all__ = ["Miss", "Problem"]
 
+CACHED_TASKS = 16  # those of the last few rollouts, and of the tries between them
 # They say which joints there are, so without them nothing else can be checked.
 JOINT_SETTINGS = (
     "robot.urdf",
@@ -59,6 +64,7 @@ class Problem:
         with errors.caught():
             arm = _build_arm(config, errors) if arm is None else _reuse_arm(config, arm)
             arm = replace(arm, interface=Interface.read(config, arm.robot, errors))
+            check_outcome(config, errors)
             if config.task.is_skill:
                 arm, moves, cautions = read_moves(config, arm, errors)
                 task = moves[0].task
@@ -100,9 +106,14 @@ class Problem:
         return self.task.steps
 
     @property
+    def outcome(self) -> Awaited | None:
+        """The term whose value is measured after each rollout, if there is one."""
+        return next((t for t in self.cost.terms.values() if isinstance(t, Awaited)), None)
+
+    @property
     def measured(self) -> bool:
-        """Whether another node adds to the cost of each rollout."""
-        return any(isinstance(term, Unknown) for term in self.cost.terms.values())
+        """Whether a measurement adds to the cost of each rollout."""
+        return self.outcome is not None
 
     def lasting(self, steps: int) -> Problem:
         """With a task of just so many steps; see `Task.lasting`."""
@@ -118,11 +129,33 @@ class Problem:
         raise ConfigError.at("move", f"expected {expected}; found {shown(name or None)}")
 
     def asked_by(self, trials: Trials) -> Problem:
-        """With the task that these trials were planned for, if they carry a request."""
+        """With the task that these trials were planned for, if they say that it is another."""
+        if trials.adjusted is not None:
+            return self.adjusted(trials.adjusted[0])
         if (request := trials.request) is None:
             return self
         task = requested_task(self.move(request.move), request, self.arm, trials.x_ref[0])
         return replace(self, task=task)
+
+    def adjusted(self, values: Array | None) -> Problem:
+        """With these numbers in the settings that an outcome's `adjust` names.
+
+        Raise a ConfigError if the arm cannot reach what they ask for.
+        """
+        return self if values is None else self._adjusted(tuple(values.tolist()))
+
+    @cached_property
+    def _adjusted(self) -> Callable[[tuple[float, ...]], Problem]:
+        @lru_cache(CACHED_TASKS)
+        def build(values: tuple[float, ...]) -> Problem:
+            config = self.moves[0].config
+            if not (changes := adjusted_settings(config.settings(), values)):
+                return self
+            # The arm stays the one that the controller guards.
+            task = Problem.from_config(config.override(changes), arm=self.arm).task
+            return replace(self, task=replace(task, first_policy=None))
+
+        return build
 
     def for_controller(self, config: Config) -> Problem:
         """What executing needs. Where goals vary, that is any motion which keeps the limits."""
@@ -138,7 +171,17 @@ class Problem:
 
     def misses(self, x: Array) -> list[Miss]:
         """How far one motion (N+1, 2n) is from each thing asked for; the goal comes first."""
+        if self._goal_is_a_means:
+            terms = self.cost.terms.items()
+            return [miss for name, term in terms if name != "terminal" for miss in term.misses(x)]
         return self.cost.misses(x)
+
+    @property
+    def _goal_is_a_means(self) -> bool:
+        """Whether an outcome moves it, and nobody has asked for it to be met closely."""
+        adjust = self.outcome.adjust if self.outcome else ()
+        moves_it = any(name.startswith("task.") for name in adjust)
+        return moves_it and self.moves[0].config.task.tolerance is None
 
 
 def _build_arm(config: Config, errors: ErrorList) -> Arm:

@@ -11,7 +11,7 @@ import pi2_ddp_ros
 PACKAGE = Path(pi2_ddp_ros.__file__).parent
 # Each part may import only those before it.
 ORDER = """errors share threads interrupts storage policy policy_file config robot costs task
-    problem plants model safety planning control learners skills results identification
+    problem adjustment plants model safety planning control learners skills results identification
     session __init__
     studies ros commands cli""".split()  # noqa: SIM905
 

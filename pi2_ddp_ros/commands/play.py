@@ -6,19 +6,23 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..config import Config
 from ..config.loading import parse_assignment
 from ..config.unused import unused_settings, warn_of_unused
+from ..costs.outcome import MOST_NUMBERS
 from ..errors import ConfigError
 from ..interrupts import ending_as_ctrl_c
 from ..policy_file import load_policy
 from ..problem import Miss, Problem
 from ..results.compatibility import require_same_gains
 from ..results.stored_config import stored_config
-from ..results.wording import amount, quantity
+from ..results.wording import amount, quantity, rounded
 from ..ros.process.network import require_rclpy
 from ..session import Executor, Playback, Stop
 from ..session.executors import local_executor
+from ..session.measuring import Gauge, gauged
 from ..session.playback import load_player, result_folder
 from . import add_config_arguments
 
@@ -47,7 +51,10 @@ def run(arguments: Namespace) -> int:
     warn_of_unused({name: why for name, why in unused.items() if name in given})
     problem, sound = player.problem, 0
     if arguments.no_ros:
-        arm: AbstractContextManager[Executor] = nullcontext(local_executor(config, problem, None))
+        local = local_executor(config, problem, None)
+        if problem.outcome and problem.outcome.one_by_one:
+            local = gauged(local, Gauge(problem.outcome))
+        arm: AbstractContextManager[Executor] = nullcontext(local)
     else:
         arm = _over_ros(config, problem)
     with ending_as_ctrl_c(), suppress(Stop), arm as executor:
@@ -85,14 +92,16 @@ def _over_ros(config: Config, problem: Problem) -> Iterator[Executor]:
     require_rclpy()
     from ..ros.arms.remote import RemoteArms
     from ..ros.local import nodes
+    from ..ros.outcomes import remote_gauge
 
     # Nothing is learned, so the arm simply stays where the policy takes it.
     config = config.override({"control.arms": config.control.arms[:1], "control.retreat": 0})
     with nodes(config, problem) as (runtime, node):
         arms = RemoteArms(runtime, node, config, problem)
+        gauge = remote_gauge(node, config, problem, arms, insists=False)
         runtime.start()
         with arms.until_the_end():
-            yield arms.execute
+            yield gauged(arms.execute, gauge) if gauge else arms.execute
 
 
 def _error(miss: Miss) -> str:
@@ -106,6 +115,9 @@ def _outcome(playback: Playback) -> str:
         words = f"aborted: {playback.fault}" if playback.fault else "cut short"
         return f"{words}, and A LIMIT WAS PASSED" if playback.limit_passed else words
     parts = [f"cost {amount(playback.cost)}"]
+    if (outcome := playback.outcome) is not None and len(outcome) <= MOST_NUMBERS:
+        told = f"outcome {rounded(outcome.tolist())}"
+        parts = [*parts, told] if np.isfinite(outcome).all() else ["outcome NOT measured"]
     parts += map(_error, playback.misses)
     if playback.guarded_steps:
         parts.append(f"the guard overrode {playback.guarded_steps} steps")

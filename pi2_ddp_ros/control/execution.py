@@ -1,7 +1,11 @@
 """Running sampled policies step by step, the same with and without ROS."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
 
+from ..errors import SessionError
 from ..plants import BatchPlant
 from ..policy import Array, Rollouts, Trials
 from ..problem import Problem
@@ -73,7 +77,20 @@ def execute(problem: Problem, plant: BatchPlant, trials: Trials, first_rollout: 
             x = plant.step(command)
             if isinstance(execution, Touching):
                 execution.feel(plant.force())
-        done.append(execution.rollouts())
+        outcome = _outcome(problem, plant, execution)  # at once: it may let go of a ball
+        done.append(replace(execution.rollouts(), outcome=outcome))
         if done[-1].spoiled.any():
             break
     return Rollouts.join(done)
+
+
+def _outcome(problem: Problem, plant: BatchPlant, execution: Any) -> Array | None:
+    """Of a batch of one, if the plant tells it. Nothing comes of commissioning, or of an abort."""
+    if not ((term := problem.outcome) and getattr(plant, "has_outcome", False)):
+        return None
+    completed = not (execution.trials.commissioning or getattr(execution, "cause", 0))
+    answer = plant.outcome() if completed else None
+    try:
+        return term.read(answer)[None]
+    except ValueError as error:
+        raise SessionError(f"the plant's outcome(): {error}") from None

@@ -20,6 +20,7 @@ TERMS = {
     "plane": "obstacle:PlaneObstacle",
     "python": "python:PythonCost",
     "measured": "measured:Measured",
+    "outcome": "outcome:Outcome",
     "balance": "balance:Balance",
 }
 

@@ -4,24 +4,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..config.terms import TermSettings
 from ..policy import Array
+from .outcome import Adjusting, Awaited
 from .scene import Scene
-from .term import Stages, Term
+from .term import Term
 
 
 @dataclass(frozen=True)
-class Measured(TermSettings):
-    """Adds the score that another node gives each rollout. Needs ROS and a sampling learner."""
+class Measured(Adjusting):
+    """A cost that your node or plant gives each rollout. Without `adjust`, the learner samples."""
 
     def build(self, scene: Scene) -> Term:
-        return Unknown()
+        return MeasuredCost(scene.name, self, scene.steps + 1)
 
 
-class Unknown(Term):
-    """Counts nothing here: the learner node adds the score when it arrives."""
+class MeasuredCost(Awaited):
+    """One cost, or one for each state. Only a learner that samples has a use for the latter."""
 
-    differentiable = False
+    def __init__(self, name: str, settings: Adjusting, stages: int) -> None:
+        super().__init__(name, settings)
+        self.stages, self.size = stages, 1 if settings.adjust else stages
 
-    def step_costs(self, stages: Stages) -> Array:
-        return np.zeros(stages.x.shape[:-1])
+    def _sized(self, values: Array) -> Array:
+        if len(values) == 1:
+            values = np.r_[np.zeros(self.stages - 1), values]
+        if len(values) == self.stages and self.adjust:
+            values = values.sum(keepdims=True)
+        return super()._sized(values)
+
+    def _expected(self) -> str:
+        return f"1 or {self.stages} finite costs"

@@ -1,6 +1,8 @@
 """The algorithms, behind one ask/tell interface."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
@@ -39,6 +41,18 @@ def make_learner(
     true_model: Callable[[Array, Array], Array] | None = None,
 ) -> Learner:
     """Build the learner. Only `ddp`, the reference, is handed the simulator's step function."""
+    if problem.outcome and problem.outcome.adjust:
+        make = partial(_learner_of_motion, settings=settings, true_model=true_model)
+        return resolve_name(f"{__name__}.aiming:AimingLearner")(problem, make)
+    return _learner_of_motion(problem, settings, true_model)
+
+
+def _learner_of_motion(
+    problem: Problem, settings: LearnerSettings, true_model: Callable[[Array, Array], Array] | None
+) -> Learner:
+    if first := problem.task.first_policy:  # it may have served an outcome
+        task = replace(problem.task, first_policy=replace(first, adjusted=None))
+        problem = replace(problem, task=task)
     kind, has_servo = learner_class(settings.algorithm), problem.arm.interface.has_servo
     if settings.algorithm == "ddp":
         if true_model is None or has_servo:

@@ -1,5 +1,6 @@
 """The ask/tell interface of every algorithm."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
@@ -37,6 +38,7 @@ class Learner(ABC):
 
     Settings: ClassVar[type[LearnerSettings]] = SamplingSettings  # its `learner.*` settings
     default_rollouts = 4800
+    most_replays = math.inf  # for which the session need hold rollouts back
     converged = False
     response: Response | None = None  # None on the lockstep simulator, which is not commissioned
     gave_up = ""  # why it cannot go on; once this is set, nothing more of its own is run
@@ -88,6 +90,10 @@ class Learner(ABC):
     def without_contact(self) -> DataSet | None:
         """If the tool touched things: the rollouts, as the arm would have run them alone."""
         return None
+
+    def retarget(self, problem: Problem) -> None:
+        """Plan anew, for a task that differs only in what it asks for. What is learned stays."""
+        raise NotImplementedError
 
     def remember(self, x: Array, u: Array, dt: float) -> None:
         """Take in the rollouts (K, N+1, 2n), (K, N, m) of one earlier session on this arm.

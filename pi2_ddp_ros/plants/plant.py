@@ -31,6 +31,7 @@ class ServoPlant(Protocol):
 
 class BatchPlant(Protocol):
     capacity: int  # rollouts at once
+    has_outcome: bool
 
     def reset(self, states: Array, first_rollout: int) -> Array:
         """Begin K rollouts, numbered from first_rollout; return the measured states (K, 2n)."""
@@ -44,6 +45,9 @@ class BatchPlant(Protocol):
     def force(self) -> Array | None:
         """What the tool exerts (K, 3) after a step, in the base's frame; None without a sensor."""
 
+    def outcome(self) -> Any:
+        """What came of the one rollout that has just ended, if it `has_outcome`."""
+
 
 class SinglePlant:
     """A user's plant as a batch of one."""
@@ -52,6 +56,7 @@ class SinglePlant:
 
     def __init__(self, plant: Any, state_size: int, *, has_servo: bool = False) -> None:
         self.plant, self.state_size, self.has_servo = plant, state_size, has_servo
+        self.has_outcome = hasattr(plant, "outcome")
 
     def reset(self, states: Array, first_rollout: int) -> Array:
         return self._checked("reset", self.plant.reset(states[0].copy()))
@@ -65,6 +70,9 @@ class SinglePlant:
         if not hasattr(self.plant, "force"):
             return None
         return _numbers("force", self.plant.force(), 3, "x, y and z in the base's frame")
+
+    def outcome(self) -> Any:
+        return self.plant.outcome()
 
     def _checked(self, method: str, answer: Any) -> Array:
         return _numbers(method, answer, self.state_size, "positions, then velocities")

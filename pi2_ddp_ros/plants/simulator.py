@@ -15,6 +15,7 @@ class Simulator:
     """Any URDF under perfect gravity compensation, stepping a batch of rollouts at once."""
 
     capacity = 4096
+    has_outcome = False
 
     def __init__(self, robot: Robot, config: Config) -> None:
         sim, n = config.sim, robot.n
@@ -44,6 +45,10 @@ class Simulator:
 
     def force(self) -> Array | None:
         """It has nothing to touch, and no sensor."""
+        return None
+
+    def outcome(self) -> Array | None:
+        """Nothing comes of a motion, since there is nothing but the arm."""
         return None
 
     def advance(self, states: Array, torques: Array) -> Array:

@@ -69,11 +69,17 @@ def assess_batch(
     problem: Problem, trials: Trials, rollouts: Rollouts, *, lockstep: bool
 ) -> Assessments:
     problem = problem.asked_by(trials)
-    checks = np.flatnonzero(~trials.exploring[: len(rollouts)] & ~rollouts.spoiled).tolist()
-    return {
+    checks = np.flatnonzero(~trials.exploring[: len(rollouts)] & ~rollouts.void).tolist()
+    assessments = {
         k: assess_rollout(problem, trials[k : k + 1], rollouts[k : k + 1], lockstep=lockstep)
         for k in checks
     }
+    if (term := problem.outcome) and rollouts.outcome is not None:
+        # It is what matters most, and one measurement says nothing of its scatter.
+        for k, of_motion in assessments.items():
+            misses = term.misses_of(rollouts.outcome[k]) + of_motion.misses
+            assessments[k] = Assessment(misses, of_motion.noise_free and not term.one_by_one)
+    return assessments
 
 
 def assess_rollout(

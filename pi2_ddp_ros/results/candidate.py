@@ -53,6 +53,8 @@ class Candidate:
 
     def replayed(self, run: Run, rollout: Rollouts) -> Candidate:
         same = np.allclose(rollout.x, self.rollout.x, 0, SAME_STATE)
+        if rollout.outcome is not None and self.rollout.outcome is not None:
+            same = same and np.allclose(rollout.outcome, self.rollout.outcome, 0, SAME_STATE)
         repeatable = same and (self.repeatable or len(self.runs) == 1)
         return replace(self, runs=(*self.runs, run), repeatable=repeatable)
 
@@ -131,6 +133,9 @@ class Candidate:
     @property
     def rank(self) -> tuple[bool, Standing, float]:
         """A policy that needed the guard is unsafe without it, so any that did not is better."""
+        if self.policy.adjusted is not None and self.promising:
+            # Each aim rests on all the outcomes before it, and so says more than one lucky hit.
+            return self.guarded, Standing.MET_ONCE, -self.number
         return self.guarded, self.standing, self.cost
 
     @property

@@ -140,6 +140,7 @@ def _changed_terms(journal: Journal, setup: dict[str, Any], problem: Problem) ->
             x, u = batch.rollouts.x[batch.shown], batch.rollouts.u[batch.shown]
             costs = problem.asked_by(batch.trials).cost.by_term(x, u)
             changed = _differing(batch.record["terms"], plain(costs))
+            changed -= {problem.outcome.name} if problem.outcome else set()  # it was measured
     return ", ".join(sorted(changed))
 
 

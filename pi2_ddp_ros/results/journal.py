@@ -2,13 +2,14 @@
 
 After one `setup` record come `batch` (executed rollouts), `begin` (rollouts are about to start
 on an arm), `end` (the session stopped), `resume` (it went on, perhaps with a higher budget) and
-`restart` (the learner was replaced) records.
+`restart` (the learner was replaced) records. While a person measures an outcome, its batch is
+there as `provisional`; the one that `replaces` it has the outcome.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,7 @@ class Batch:
     trials: Trials
     rollouts: Rollouts
     record: Record
+    awaits_outcome: bool = False  # the journal ends before a person had told it
 
     @property
     def shown(self) -> int:
@@ -93,15 +95,19 @@ def batch_record(
 ) -> Record:
     """The rollouts, with the costs and errors that only the live problem can work out."""
     trials, shown = trials[: len(rollouts)], representative(trials, rollouts)
-    problem, x, u = problem.asked_by(trials), rollouts.x[shown], rollouts.u[shown]
-    sound = not rollouts.spoiled[shown]
-    misses = assessments[shown].misses if shown in assessments else problem.misses(x)
+    problem, sound = problem.asked_by(trials), not rollouts.spoiled[shown]
+    if shown in assessments:
+        misses = assessments[shown].misses
+    else:
+        misses = problem.misses(rollouts.x[shown])
+        if problem.outcome and rollouts.outcome is not None:
+            misses = problem.outcome.misses_of(rollouts.outcome[shown]) + misses
     batch = {
         "kind": "batch",
         "time": datetime.now().timestamp(),
         "shown": shown,
         "commissioning": trials.commissioning,
-        "terms": problem.cost.by_term(x, u) if sound else {},
+        "terms": _terms(problem, rollouts[shown : shown + 1]) if sound else {},
         "misses": [asdict(miss) for miss in misses] if sound else [],
         "checks": {k: asdict(assessment) for k, assessment in assessments.items()},
     }
@@ -115,6 +121,15 @@ def batch_record(
         robot = problem.robot
         arrays["gravity"] = robot.gravity(rollouts.x[:, :-1, : robot.n])[..., robot.motors]
     return Record(batch | notes, arrays)
+
+
+def _terms(problem: Problem, rollout: Rollouts) -> dict[str, Any]:
+    """What each term adds to the cost of a batch of one."""
+    terms, outcome = problem.cost.by_term(rollout.x[0], rollout.u[0]), problem.outcome
+    if outcome is None or rollout.outcome is None:
+        return terms
+    own = {outcome.name: outcome.costs(rollout.outcome, rollout.x.shape[1]).sum()}
+    return own if outcome.adjust else terms | own
 
 
 def _once(array: Array) -> Array:
@@ -155,6 +170,20 @@ class Journal:
         self.setup, self.end = first.fields, first.end
 
     def __iter__(self) -> Iterator[Entry]:
+        held: list[Entry] = []  # a provisional batch, and the ends that have followed it
+        for entry in self._entries():
+            if isinstance(entry, Batch | Restart | Aborted):
+                replaces = isinstance(entry, Batch) and entry.record.fields.get("replaces")
+                yield from held[1:] if replaces else held
+                held = []
+            if held or (isinstance(entry, Batch) and entry.record.fields.get("provisional")):
+                held.append(entry)
+            else:
+                yield entry
+        for entry in held:
+            yield replace(entry, awaits_outcome=True) if isinstance(entry, Batch) else entry
+
+    def _entries(self) -> Iterator[Entry]:
         begun, last_kind = 0, ""
         for record in read_records(self.path):
             kind, self.end = record["kind"], record.end

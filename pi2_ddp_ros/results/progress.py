@@ -16,7 +16,7 @@ from .candidate import Candidate
 from .output import FILES
 from .statistics import SessionStatistics, representative
 from .summary import SUMMARY
-from .wording import amount, describe, quantity
+from .wording import amount, describe, quantity, rounded
 
 EVERY_ROLLOUT_UP_TO = 30  # in longer sessions, a plain line a second is enough
 CUT_SHORT = ("stopped", "interrupted", "error", "unfinished")
@@ -55,6 +55,10 @@ def status(session: Watched, trials: Trials, rollouts: Rollouts) -> str:
         parts.append("spoiled by a fault")
     elif trials.request:
         parts.append(_of_a_move(session))
+    elif rollouts.void[k]:
+        parts.append("discarded")
+    elif trials.adjusted is not None and rollouts.outcome is not None:
+        parts.append(f"outcome {rounded(rollouts.outcome[k].tolist())}")
     elif trials.exploring[k]:
         parts.append(f"exploring at cost {amount(rollouts.costs[k])}")
     elif session.best and session.best.runs[-1].number == session.rollouts != session.best.number:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict
 from typing import Any
 
+from ..config.adjusted import adjusted_settings
 from .journal import End
 from .statistics import SessionStatistics
 
@@ -30,6 +31,7 @@ def summarize(setup: dict[str, Any], statistics: SessionStatistics, end: End) ->
         "limited_by_scatter": statistics.limited_by_scatter,
         "chance": best.chance if best else None,
         "misses": [asdict(miss) | {"met": miss.met} for miss in statistics.misses],
+        "adjusted": adjusted_settings(settings, best.policy.adjusted) if best else {},
         "scatter": best.scatter if best else None,
         "best_rollout": best.number if best else None,
         "replays": [run.number for run in best.runs[1:]] if best else [],

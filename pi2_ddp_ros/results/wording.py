@@ -47,6 +47,11 @@ SKILL_ADVICE = (
     "More rollouts may help: resume with a higher learner.max_rollouts. If the errors no longer "
     "fall, allow more time (task.duration), widen the tolerances, or choose a smaller region."
 )
+UNMET_OUTCOME = (
+    "If the outcome's error is still falling, resume with a higher learner.max_rollouts. If not, "
+    "the target may be beyond the arm's reach or limits: move it, allow more time "
+    "(task.duration), or list further settings in adjust."
+)
 UNCONFIRMED = "Replays must still show that 19 of 20 would meet the tolerances: resume the session."
 
 
@@ -63,6 +68,13 @@ def amount(cost: float) -> str:
     return f"{cost:,.0f}" if 1e3 <= abs(cost) < 1e9 else f"{cost:.4g}"
 
 
+def rounded(values: float | list[float]) -> str:
+    """A setting or an outcome, as a config would have it."""
+    if isinstance(values, list):
+        return f"[{', '.join(map(rounded, values))}]"
+    return f"{values:.5g}"
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -71,7 +83,7 @@ def describe(summary: Summary) -> list[str]:
     if summary.get("moves"):
         return _describe_skill(summary)
     reason, cause = summary["stop_reason"], summary["cause"]
-    lines = [*_outcome(summary), _safety(summary)]
+    lines = [*_outcome(summary), *_adjusted(summary), _safety(summary)]
     lines.append(f"Stopped because {WHY.get(reason, reason)}{f': {cause}' if cause else ''}.")
     if summary["best_needed_guard"]:
         lines.append("This policy leans on the guard: run it only through `pi2-ddp play`.")
@@ -79,6 +91,8 @@ def describe(summary: Summary) -> list[str]:
         lines.append(UNCONFIRMED)
     elif summary["limited_by_scatter"]:
         lines.append(SCATTERED)
+    elif summary.get("adjusted") and reason in ADVICE and not summary["goal_reached"]:
+        lines.append(UNMET_OUTCOME)
     elif reason in ADVICE and not summary["goal_reached"]:
         lines.append(ADVICE[reason])
     return lines
@@ -138,6 +152,12 @@ def _outcome(summary: Summary) -> list[str]:
         chance = min(summary["chance"], 0.99)  # a few rollouts cannot show more
         lines.append(f"The estimated chance that a replay meets every tolerance is {chance:.0%}.")
     return lines
+
+
+def _adjusted(summary: Summary) -> list[str]:
+    adjusted = summary.get("adjusted", {})
+    lines = [f"  {name}: {rounded(values)}" for name, values in adjusted.items()]
+    return ["It was planned for these settings:", *lines] if lines else []
 
 
 def _verdict(summary: Summary) -> str:

@@ -20,6 +20,7 @@ from ..results.progress import status
 from ..session import OnBatch, Result, Session, narrate, run
 from .arms.remote import RemoteArms
 from .driver.gains import with_drivers_gains
+from .outcomes import remote_gauge
 from .process.runtime import FAREWELL, Runtime, own_node, run_process
 from .wire import topics
 from .wire.messages import to_generation, to_trajectory
@@ -33,6 +34,7 @@ class Learner:
         warn_of_unused(unused_settings(session.config, ros=True))
         self.session = session
         self.arms = RemoteArms(runtime, node, session.config, session.problem)
+        self.gauge = remote_gauge(node, session.config, session.problem, self.arms)
         self.generation = topics.GENERATION.publisher(node)
         self.best = topics.BEST.publisher(node)
         self.figures = {name: topic.publisher(node) for name, topic in topics.FIGURES.items()}
@@ -55,7 +57,7 @@ class Learner:
                 return self.arms.execute(trials, first_rollout)
 
         with self.arms.until_the_end():
-            result = run(self.session, execute, out, after, before)
+            result = run(self.session, execute, out, after, before, self.gauge)
             self.arms.end(f"{result.stop_reason}: {self.arms.status.message}")
         return result
 

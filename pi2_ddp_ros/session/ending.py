@@ -24,6 +24,8 @@ def ending(problem: Problem, learner: Learner, statistics: SessionStatistics) ->
         return End("converged")
     if statistics.limited_by_scatter:
         return End("too_much_scatter")
+    if best.policy.adjusted is not None:
+        return End("goal_not_reached")
     if all(miss.met for miss in problem.misses(best.policy.x_ref)):
         return End("gave_up", cause=NOT_FOLLOWED)
     return End("goal_not_reached")

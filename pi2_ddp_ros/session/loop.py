@@ -9,19 +9,19 @@ from pathlib import Path
 
 from ..config import Config
 from ..config.unused import unused_settings, warn_of_unused
-from ..errors import ConfigError, SessionError
+from ..errors import SessionError
 from ..interrupts import ending_as_ctrl_c, undisturbed
 from ..plants import Plant, ServoPlant
 from ..policy import Rollouts, Trials
-from ..results.assessment import Assessments
 from ..results.compatibility import require_same_task
 from ..results.folder import Folder
-from ..results.journal import End, batch_record
+from ..results.journal import End
 from ..results.output import Output
-from ..results.records import Record
 from ..results.setup_record import setup_record
 from ..threads import one_thread
 from .executors import Executor, check_plant, local_executor, require_lockstep
+from .measuring import Gauge, local_gauge
+from .recording import Recorder
 from .restoring import restore
 from .result import Result
 from .state import Session
@@ -42,17 +42,19 @@ def run(
     out: Output | str | Path | None = None,
     on_batch: OnBatch | None = None,
     before_batch: BeforeBatch | None = None,
+    gauge: Gauge | None = None,
 ) -> Result:
     """Learn until the session is over, and keep it in `out` however it ends.
 
     In lockstep the executor gets whole batches. Otherwise it gets one trial an arm, and these
-    count from the moment `before_batch` returns.
+    count from the moment `before_batch` returns. The gauge tells the outcomes that the executor
+    does not.
     """
     for caution in session.problem.cautions:
         logging.getLogger(__name__).warning("%s", caution)
     with one_thread(), _keeping(session, out) if out else nullcontext() as folder:
         try:
-            _loop(session, executor, on_batch, before_batch, folder)
+            _loop(session, executor, on_batch, before_batch, gauge, folder)
         except Stop:
             session.end = End("stopped")
     return session.result()
@@ -90,18 +92,26 @@ def _loop(
     executor: Executor,
     on_batch: OnBatch | None,
     before_batch: BeforeBatch | None,
+    gauge: Gauge | None,
     folder: Folder | None,
 ) -> None:
-    capacity = None if session.lockstep else max(1, len(session.config.control.arms))
-    spoiled_in_a_row = 0
-    while (trials := session.ask()) is not None:
-        trials = trials[:capacity]
-        if before_batch:
-            before_batch(session, trials)
-        rollouts = _execute(session, executor, trials, folder)
+    whole_batches = session.lockstep and gauge is None
+    capacity = None if whole_batches else max(1, len(session.config.control.arms))
+    recorder, spoiled_in_a_row = Recorder(session, folder), 0
+    while True:
+        if session.unmeasured:
+            (trials, rollouts), session.unmeasured = session.unmeasured, None
+            recorder.provisional = True
+        elif (asked := session.ask()) is not None:
+            trials = asked[:capacity]
+            if before_batch:
+                before_batch(session, trials)
+            rollouts = recorder.execute(executor, trials)
+        else:
+            return
+        rollouts = recorder.with_outcomes(gauge, trials, rollouts)
         assessments = session.assess(trials, rollouts)
-        if folder:  # before the learner's update, which takes time and may fail
-            folder.append(_record(session, trials, rollouts, assessments))
+        recorder.append(trials, rollouts, assessments)  # the learner's update may fail
         session.tell(trials, rollouts, assessments)
         if folder and folder.stale(session.statistics):
             folder.refresh(session.statistics)
@@ -110,34 +120,6 @@ def _loop(
         spoiled_in_a_row = spoiled_in_a_row + 1 if rollouts.spoiled.all() else 0
         if spoiled_in_a_row == MAX_SPOILED_IN_A_ROW:
             raise SessionError(f"a fault spoiled {spoiled_in_a_row} rollouts in a row")
-
-
-def _execute(
-    session: Session, executor: Executor, trials: Trials, folder: Folder | None
-) -> Rollouts:
-    if folder and not session.lockstep:
-        folder.begin(trials)
-    try:
-        return executor(trials, session.rollouts)
-    except BaseException:
-        # A simulated batch simply runs again, so that a resumed session equals an unbroken one.
-        session.statistics.count_aborted(0 if session.lockstep else len(trials))
-        raise
-
-
-def _record(
-    session: Session, trials: Trials, rollouts: Rollouts, assessments: Assessments
-) -> Record:
-    return batch_record(
-        session.problem,
-        trials,
-        rollouts,
-        assessments,
-        max_rollouts=session.budget.rollouts,
-        reserve=session.budget.reserve,
-        unwatched_time=session.statistics.unwatched_time,
-        learner=session.learner.diagnostics(),
-    )
 
 
 def learn(
@@ -152,10 +134,6 @@ def learn(
         require_lockstep(config)
     with one_thread():
         session = Session(config, simulated=plant is None)
-    if session.problem.measured:
-        raise ConfigError(
-            "terms: a measured cost arrives over a topic, so it cannot run with --no-ros or plant=",
-            source=str(config.path),
-        )
+    gauge = local_gauge(config, session.problem, plant)
     warn_of_unused(unused_settings(config, plant=plant is not None))
-    return run(session, local_executor(config, session.problem, plant), out, on_batch)
+    return run(session, local_executor(config, session.problem, plant), out, on_batch, gauge=gauge)

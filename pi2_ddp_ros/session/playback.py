@@ -24,6 +24,7 @@ from ..safety.measurement import unmeasured
 from ..safety.response import Response
 from ..threads import one_thread
 from .executors import Executor, check_plant, local_executor
+from .measuring import charged, unmeasured_outcome
 from .preparation import resting_place
 from .result import Result
 
@@ -40,11 +41,17 @@ class Playback:
     limit_passed: bool  # as far as was seen
     completed: bool  # no fault cut it short
     fault: str = ""  # why it was aborted, if it was
+    outcome: Array | None = None  # (d,) if the task has one; NaN if nobody measured it
     force: Array | None = field(default=None, repr=False)  # (N+1, 3), with robot.force_limit
 
     @classmethod
     def of(cls, problem: Problem, trial: Trials, rollout: Rollouts, *, lockstep: bool) -> Playback:
-        assessments = assess_batch(problem, trial, rollout, lockstep=lockstep)
+        # A discarded outcome does not keep the motion from being judged.
+        judged = replace(rollout, outcome=None) if rollout.void[0] else rollout
+        assessments = assess_batch(problem, trial, judged, lockstep=lockstep)
+        if (term := problem.outcome) and rollout.outcome is None and term.one_by_one:
+            rollout = unmeasured_outcome(term, rollout)
+        rollout = charged(term, rollout)
         joint = problem.robot.joint_names[rollout.culprit[0]]
         return cls(
             x=rollout.x[0],
@@ -55,12 +62,14 @@ class Playback:
             limit_passed=bool(rollout.violated[0]),
             completed=not rollout.spoiled[0],
             fault=symptom(Cause(rollout.cause[0]), joint) if rollout.cause[0] else "",
+            outcome=None if rollout.outcome is None else rollout.outcome[0],
             force=None if rollout.force is None else rollout.force[0],
         )
 
     @property
     def within_tolerances(self) -> bool:
-        return self.completed and all(miss.met for miss in self.misses)
+        measured = self.outcome is None or bool(np.isfinite(self.outcome).all())
+        return self.completed and measured and all(miss.met for miss in self.misses)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Restoring a session from its journal, by asking and telling as it did. Nothing moves."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from ..control.feedback import as_commanded
 from ..policy import Rollouts
@@ -33,6 +34,9 @@ def restore(session: Session, entries: Iterable[Entry]) -> str:
             trials, rollouts, fields = entry.trials, entry.rollouts, entry.record.fields
             session.budget = Budget(fields["max_rollouts"], fields.get("reserve", 0))
             faithful = faithful and begins_with(session.ask(), trials)
+            if faithful and entry.awaits_outcome:
+                session.unmeasured = trials, replace(rollouts, outcome=None)
+                continue
             take = session.tell if faithful else session.statistics.count
             take(trials, rollouts, session.assess(trials, rollouts))
             if session.has_memory:

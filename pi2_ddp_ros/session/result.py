@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from ..config import Config
+from ..config.adjusted import adjusted_settings
 from ..errors import ConfigError, SessionError
 from ..identification.experiment import NO_TORQUES
 from ..model import ArmModel, DataSet, identify
@@ -116,6 +117,11 @@ class Result:
     @property
     def data(self) -> DataSet:
         return self.experience.data(0)
+
+    @property
+    def adjusted(self) -> dict[str, float | list[float]]:
+        """The settings that an outcome moved, as the policy was planned for them."""
+        return adjusted_settings(self.config.settings(), self.policy.adjusted)
 
     @cached_property
     def model(self) -> ArmModel:

@@ -33,8 +33,8 @@ class Budget:
     reserve: int  # of those, kept for replays while a policy awaits confirmation
 
     @classmethod
-    def of(cls, rollouts: int) -> Budget:
-        return cls(rollouts, min(int(REPLAY_SHARE * rollouts), MOST_RUNS - 1))
+    def of(cls, rollouts: int, most_replays: float) -> Budget:
+        return cls(rollouts, int(min(REPLAY_SHARE * rollouts, MOST_RUNS - 1, most_replays)))
 
 
 class Session:
@@ -60,7 +60,9 @@ class Session:
         self.statistics = SessionStatistics(self.problem.dt)
         self.end = UNFINISHED
         self._begin_learning(self.problem)
-        self.budget = Budget.of(config.learner.max_rollouts or self.learner.default_rollouts)
+        rollouts = config.learner.max_rollouts or self.learner.default_rollouts
+        self.budget = Budget.of(rollouts, self.learner.most_replays)
+        self.unmeasured: tuple[Trials, Rollouts] | None = None  # they ran before it was resumed
         if self.precautions.due:
             require_room_to_commission(config, self.problem, self.max_rollouts)
 
@@ -172,7 +174,7 @@ class Session:
             self.learner.turned_back(trials, rollouts)
             return
         if self._replaying:
-            if not rollouts.spoiled[0]:
+            if not rollouts.void[0]:
                 self._review(trials, rollouts, self._replaying)
             return
         if assessments:
@@ -233,14 +235,16 @@ class Session:
 
     def _tell_learner(self, rollouts: Rollouts) -> None:
         """Collect the batch's rollouts, and hand them over once it is whole."""
-        spoiled = rollouts.spoiled
-        if len(sound := rollouts[: int(spoiled.argmax())] if spoiled.any() else rollouts):
+        void = rollouts.void
+        if len(sound := rollouts[: int(void.argmax())] if void.any() else rollouts):
             self._done.append(sound)
         batch, done = self._batch, self._done
         if batch is not None and sum(map(len, done)) in (0, len(batch)):
             self._batch, self._done = None, []
             if done:
                 self.learner.tell(batch, done[0] if len(done) == 1 else Rollouts.join(done))
+            elif not rollouts.spoiled[0]:  # it was discarded, so the same is tried again
+                self._batch = batch
 
     def _review(self, trials: Trials, rollouts: Rollouts, before: Candidate) -> None:
         after = self.statistics.candidate(before.policy)

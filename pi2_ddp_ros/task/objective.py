@@ -12,6 +12,7 @@ from ..config.vectors import vector
 from ..costs import Cost, Scene, Sum, Term
 from ..costs.effort import Effort
 from ..costs.joint_goal import JointGoal
+from ..costs.outcome import Awaited
 from ..costs.target import Target
 from ..policy import Array
 from .goal import held
@@ -83,6 +84,8 @@ def require_derivatives(config: Config, listed: dict[str, Term], errors: ErrorLi
     for name, term in listed.items():
         if not term.differentiable:
             reason = f"has no derivatives, which {learner} needs; choose one that samples"
+            if isinstance(term, Awaited):
+                reason += ", or list in its `adjust` the settings that may move"
             errors.add(f"terms.{name}", reason, depends_on)
     if config.cost.only_terms:
         errors.add("cost.only_terms", f"{learner} needs the effort", depends_on)

@@ -129,6 +129,15 @@ class MemoryLearner(Learner):
             self._replan(motion)
             self._enter(self._next_phase())
 
+    def retarget(self, problem: Problem) -> None:
+        self.problem, self.pace = problem, Pace(problem)
+        self.progress = Progress(rollouts=self.progress.rollouts, planless=self.progress.planless)
+        if self.proposal:  # else it is yet to open
+            self.proposer = self._proposer(self.proposal.dynamics)
+            with suppress(NoSoundPlan):  # then the last plan stays
+                self.proposal = self.proposer.propose(self.proposal.plan.motion, self._margins)
+            self._enter(Phase.CHECKING)
+
     def diagnostics(self) -> dict[str, float]:
         if self.proposal is None:
             return {}

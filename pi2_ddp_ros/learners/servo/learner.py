@@ -109,6 +109,12 @@ class ServoLearner(Learner):
         else:
             self._record(trials, rollouts)
 
+    def retarget(self, problem: Problem) -> None:
+        self.problem, self.pace = problem, Pace(problem)
+        self.best_cost, self.least_error, self.idle_checks = np.inf, np.inf, 0
+        self.proposer: Proposer = replace(self.proposer, problem=problem)
+        self._replan(self.plan.motion if self.plan else None)
+
     def diagnostics(self) -> dict[str, float]:
         return (
             {"predicted_cost": self.plan.cost, "delay": self.proposer.model.delay}

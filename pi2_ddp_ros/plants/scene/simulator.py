@@ -24,6 +24,7 @@ class SceneSimulator(ServoSimulator):
     def __init__(self, arm: Arm, config: Config) -> None:
         super().__init__(arm, config)
         self.sim, self.world, robot = config.sim, World.read(arm, config), arm.robot
+        self.has_outcome = self.world.has_outcome
         model = self.model = self.world.model
         longest = min(LONGEST_SUBSTEP, model.opt.timestep, self.substep)
         self.substeps = math.ceil(self.dt / longest - 1e-9)

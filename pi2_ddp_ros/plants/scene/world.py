@@ -14,6 +14,7 @@ import numpy as np
 from ...config import Config
 from ...config.error_list import ErrorList
 from ...config.files import locate, read_bytes
+from ...costs.outcome import Outcome
 from ...errors import ConfigError
 from ...policy import Array
 from ...robot.arm import Arm
@@ -48,6 +49,7 @@ class World:
             tool, ball = _taken(scene, TOOL), _taken(scene, BALL)
             flight = None if ball is None else _flight(scene, ball)
             world = cls(_with_arm(scene, tool, ball, arm, config), flight)
+            world.require_outcome_for(config)
         errors.raise_any(str(config.path))
         return world
 
@@ -59,6 +61,13 @@ class World:
     @property
     def has_outcome(self) -> bool:
         return bool(self.flight or self.outcome_sensors)
+
+    def require_outcome_for(self, config: Config) -> None:
+        sensed = sum(int(self.model.sensor(name).dim[0]) for name in self.outcome_sensors)
+        size = sensed + (2 if self.flight else 0)
+        for name, term in config.terms.items():
+            if isinstance(term, Outcome) and size not in (0, wanted := np.size(term.target or 0)):
+                raise ConfigError(f"its outcome has {size} numbers, but terms.{name} has {wanted}")
 
     @property
     def tool_bodies(self) -> list[int]:

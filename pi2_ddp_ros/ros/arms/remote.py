@@ -54,7 +54,7 @@ class RemoteArms:
         """Send a trial to each arm, and wait through arming, homing and pauses until one begins."""
         links = self._send(trials, first_rollout)
         try:
-            self._wait(lambda: any(link.begun for link in links))
+            self.wait(lambda: any(link.begun for link in links))
         except KeyboardInterrupt:
             # The arm may have set off just now. Then the rollout counts, and execute() raises.
             deadline = time.monotonic() + LAST_REPLY
@@ -70,7 +70,7 @@ class RemoteArms:
         done: list[Rollouts] = []
         for first in range(0, len(trials), len(self.links)):
             links = self._send(trials[first : first + len(self.links)], first_rollout + first)
-            self._wait(lambda: all(link.rollout for link in links))  # noqa: B023
+            self.wait(lambda: all(link.rollout for link in links))  # noqa: B023
             done += [link.rollout for link in links if link.rollout]
             if any(rollout.spoiled[0] for rollout in done[first:]):
                 break
@@ -112,7 +112,8 @@ class RemoteArms:
         for link in self.links:
             self.lost = self.lost or link.trouble()
 
-    def _wait(self, ready: Callable[[], bool]) -> None:
+    def wait(self, ready: Callable[[], bool]) -> None:
+        """For as long as it takes, unless a node fails or the operator stops the session."""
         deadline = None
         try:
             while True:

@@ -13,6 +13,7 @@ from std_msgs.msg import Float64MultiArray
 from ...config.control import ControlSettings
 from ...control.realtime.backup import EMERGENCY, Backup
 from ...control.realtime.silence import BEAT, POLL, Silence
+from ...costs.measured import MeasuredCost
 from ...errors import SessionError
 from ...policy import Array, Rollouts, Trials
 from ...problem import Problem
@@ -47,11 +48,13 @@ class RemoteController:
         parts = Parts(len(topics.ROLLOUT), self._receive)
         for index, topic in enumerate(topics.ROLLOUT):
             topic.under(arm).subscribe(node, partial(parts.receive, index))
-        if problem.measured:
+        self.term = problem.outcome if isinstance(problem.outcome, MeasuredCost) else None
+        if self.term:
             self.scorer = topics.MEASURED_COST.under(arm).subscribe(node, self._measure)
         self.tag = ""
+        self.commissioning = False  # then no cost is awaited
         self.executed: Rollouts | None = None
-        self.measured: Array | None = None  # (N+1,) costs from the user's node
+        self.measured: Array | None = None  # the cost from the user's node
         self.unscored, self.unanswered = Silence(BEAT), Silence(BEAT)
         self.messages: tuple[Any, ...] = ()
         self.sent = -np.inf
@@ -60,11 +63,10 @@ class RemoteController:
     def rollout(self) -> Rollouts | None:
         """The answer to the last trial, once it is whole."""
         rollout = self.executed
-        if rollout is None or not self.problem.measured or rollout.spoiled[0]:
+        if rollout is None or self.term is None:
             return rollout
-        if self.measured is None:
-            return None
-        return replace(rollout, step_costs=rollout.step_costs + self.measured)
+        cost = self.term.read(None) if rollout.spoiled[0] or self.commissioning else self.measured
+        return None if cost is None else replace(rollout, outcome=cost[None])
 
     @property
     def unwatched(self) -> float:
@@ -113,6 +115,7 @@ class RemoteController:
     def send(self, trial: Trials, tag: str) -> None:
         if tag != self.tag:
             self.tag, self.executed, self.measured = tag, None, None
+            self.commissioning = trial.commissioning
             self.unscored.hear()
             self.unanswered.hear()
             self.messages, self.sent = to_trial(self.problem, trial, tag), -np.inf
@@ -148,13 +151,10 @@ class RemoteController:
             self.wake()
 
     def _measure(self, message: Float64MultiArray) -> None:
-        if tag_of(message) != self.tag:
+        if tag_of(message) != self.tag or self.term is None:
             return
-        costs, count = np.array(message.data), self.problem.steps + 1
-        if len(costs) not in (1, count) or not np.isfinite(costs).all():
-            raise SessionError(
-                f"{self.scorer.topic_name}: expected 1 or {count} finite costs, "
-                f"found {costs[:3].tolist()} of {len(costs)}"
-            )
-        self.measured = np.r_[np.zeros(count - len(costs)), costs]
+        try:
+            self.measured = self.term.read(list(message.data))
+        except ValueError as error:
+            raise SessionError(f"{self.scorer.topic_name}: {error}") from None
         self.wake()

@@ -23,6 +23,9 @@ QUICKEST_RISE = 1.5  # steps: no servo follows a step of acceleration
 # s. Beside a track's heavy weights this only rounds off the corners that wide margins would cut.
 EXPLORING_A_TRACK = 3.0
 NEARLY = 0.7  # steps: a delay of less than the rest of a step is not waited for
+# The weight of the last change of torque. Set-points lead the arm, so they must have come to rest
+# before it: it is to glide into the goal.
+ENDING = 10.0
 WAITING_SPEED = 1e-4  # rad/s
 
 
@@ -38,6 +41,17 @@ class TorqueChangeFromRest(TorqueChange):
         changes[..., 0, :] -= self.before
         changes[..., -1, :] += self.after
         return changes
+
+    def step_costs(self, stages: Stages) -> Array:
+        return _emphasis(stages) * super().step_costs(stages)
+
+    def quadratic(self, stages: Stages) -> tuple[Array, Array]:
+        gradient, hessian = super().quadratic(stages)
+        return _emphasis(stages)[:, None] * gradient, _emphasis(stages)[:, None, None] * hessian
+
+
+def _emphasis(stages: Stages) -> Array:
+    return np.r_[np.ones(stages.u.shape[-2]), ENDING]
 
 
 def rise_time(task: Task, *, exploring: bool = False) -> float:

@@ -16,7 +16,8 @@ from .servo_model import ServoModel
 SMOOTHING_TIME, LEAST_SMOOTHING = 0.002, 0.1  # s, steps
 # An arm that is quick enough to show one is spared it all the more: by this share of what it shows.
 SAWTOOTH_PRICE = 0.3
-AFTERWARDS = 0.1  # the weight of position errors after the end, where the motion goes on evenly
+# The weights of position errors where the goal is judged, and after it, as the motion goes on.
+AT_THE_END, AFTERWARDS = 5.0, 0.1
 SPARE_STEPS = 3  # after the end, beyond the delay
 
 
@@ -118,7 +119,7 @@ class Inverse:
         shown = np.prod((1 - poles) / (1 + poles))  # of a drive that alternates
         smoothing = max(smoothing, SAWTOOTH_PRICE * shown)
         bends = convolution(smoothing * np.array([1.0, -2.0, 1.0]))
-        weights = diags(np.r_[np.ones(self.steps), np.full(self.spare, AFTERWARDS**2)])
+        weights = diags(np.r_[np.ones(self.steps - 1), AT_THE_END, [AFTERWARDS] * self.spare] ** 2)
         return bmat(
             [[bends.T @ bends, None, drive.T], [None, weights, -lags.T], [drive, -lags, None]]
         )

@@ -110,6 +110,17 @@ def test_a_payload_is_neither_dropped_between_rollouts_nor_by_the_next_session()
     assert np.abs(np.array(rig.path)[since:, 1:4] - start).max() < 0.006
 
 
+@pytest.mark.parametrize("humble", [False, True])
+def test_an_arm_that_hangs_on_its_pid_is_not_dropped_when_taken_over(humble):
+    rig = ServoRig("impedance", HEAVY, compensates=False, telling=False, humble=humble, **NEAR)
+    rig.run(1)
+    hanging, since = rig.arm.q[1], len(rig.path)
+    rig.submit()
+    rig.reach("executing")
+    assert hanging < NEAR["q"][1] - 0.005
+    assert np.array(rig.path)[since:, 2].min() > hanging - 0.002
+
+
 def test_a_trial_may_start_anywhere():
     rig = ServoRig("position", **NEAR)
     rollout = rig.execute(smooth_reach(rig.problem, start=[0.3, 0.6, -2.9]))

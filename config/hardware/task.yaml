@@ -1,4 +1,4 @@
-# A reach on a real PUMA 560 whose driver is set up by ros2_control.yaml.
+# A reach on a real PUMA 560 that takes torques, through a driver set up by ros2_control.yaml.
 /**:
   ros__parameters:
     robot:

@@ -96,7 +96,7 @@ def require_same_gains(folder: Path, config: Config) -> None:
         if then is None or not np.allclose(then, now, rtol=GAIN_ROUNDING):
             under = "the simulator's default" if then is None else to_json(then)
             raise ConfigError(
-                f"{name}: the policy in {folder} was learned under {under}, but the driver has "
+                f"{name}: the policy in {folder} was learned under {under}, but now it is "
                 f"{to_json(now)}, so it would not do what it did then. Learn anew"
             )
 

@@ -84,7 +84,7 @@ class ServoArm(Arm):
                 order = [list(joints).index(name) for name in JOINTS]
                 states = np.hstack([positions[:, order], velocities[:, order]])
                 efforts = np.zeros_like(positions) if efforts is None else efforts[:, order]
-                torque = np.zeros(6) if self.by_position else self.output
+                torque = np.zeros(6) if self.by_position or self.options.humble else self.output
                 times = (stamp or self.stamp) + times
                 before = self.follower.at(self.progress)[0]
                 self.follower.receive(self.stamp, self.x, torque, times, states, efforts)

@@ -119,6 +119,8 @@ class Operator:
         assert self.status["phase"] == phase, self.status
 
     def arm(self):
+        if self.status.get("ended"):  # the last words of an earlier session
+            self.status = {}
         wait_for(
             lambda: "ready" in self.status.get("text", "") or self.status.get("ended"), "ready"
         )

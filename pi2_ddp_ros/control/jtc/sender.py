@@ -77,6 +77,9 @@ class Sender:
 
     def ease_into(self, q: Array, torque: Array) -> None:
         """Have the JTC go there from the resting arm and its present torque, whatever that is."""
+        if self.arm.interface.kind == "impedance" and not self.parameters.takes_efforts:
+            self.assume(q, torque)  # this one would begin from no torque at all
+            return
         plan = Plan(self.log.stamps[-1], self.log.now + EASING, STEP, holding(q, torque[None]))
         self._send(plan, plan.begin - EASING / 2, from_the_past=False)
 

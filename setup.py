@@ -81,6 +81,7 @@ setup(
             f"learner = {PACKAGE}.ros.learner:main",
             f"controller = {PACKAGE}.ros.controller:main",
             f"simulator = {PACKAGE}.ros.simulator:main",
+            f"server = {PACKAGE}.ros.server:main",
             f"viewer = {PACKAGE}.ros.viewer:main",
         ]
     },

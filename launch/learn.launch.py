@@ -36,11 +36,11 @@ A_YEAR = str(365 * 24 * 3600)
 FAREWELL = 0.5  # s in which the other nodes hear that the learner has ended, and end by themselves
 
 
-def after_learner(rviz, event, context):
+def after_learner(leader, rviz, event, context):
     """End the launch as the session ended. After a good one, RViz stays for a look."""
 
     def fail(context):  # launch exits with 1 only for an exception
-        raise RuntimeError(f"the session failed: the learner exited with {event.returncode}")
+        raise RuntimeError(f"the session failed: the {leader} exited with {event.returncode}")
 
     if context.is_shutdown or (rviz and not event.returncode):
         return None
@@ -55,6 +55,8 @@ def session(context):
     )
     namespace = join("/", given["namespace"] or (fresh_namespace() if simulator else ""))
     common = {"config": given["config"], "resume": given["resume"], "control.driver": not simulator}
+    common["result"] = context.launch_configurations.get("result", "")  # from serve.launch.py
+    leader = "server" if common["result"] else "learner"
     config = load_config(common)
 
     def node(name, place, parameters=None, **options):
@@ -76,8 +78,8 @@ def session(context):
         view = PythonLaunchDescriptionSource(str(Path(__file__).with_name("view.launch.py")))
         shown = {"config": str(config.path), "namespace": namespace, "driver": str(not simulator)}
         actions.append(IncludeLaunchDescription(view, launch_arguments=shown.items()))
-    ending = partial(after_learner, rviz)
-    actions.append(node("learner", namespace, saving, on_exit=ending, sigterm_timeout="60"))
+    ending = partial(after_learner, leader, rviz)
+    actions.append(node(leader, namespace, saving, on_exit=ending, sigterm_timeout="60"))
     for arm in config.control.arms or [""]:
         place = join(namespace, arm.lstrip("/") if simulator else arm).rstrip("/") or "/"
         patience = {} if simulator else {"sigterm_timeout": A_YEAR, "sigkill_timeout": A_YEAR}

@@ -15,15 +15,15 @@ from ..costs.outcome import MOST_NUMBERS
 from ..errors import ConfigError
 from ..interrupts import ending_as_ctrl_c
 from ..policy_file import load_policy
-from ..problem import Miss, Problem
+from ..problem import Problem
 from ..results.compatibility import require_same_gains
 from ..results.stored_config import stored_config
-from ..results.wording import amount, quantity, rounded
 from ..ros.process.network import require_rclpy
-from ..session import Executor, Playback, Stop
+from ..session import Executor, Stop
+from ..session.chaining import calling
 from ..session.executors import local_executor
 from ..session.measuring import Gauge, gauged
-from ..session.playback import load_player, result_folder
+from ..session.playback import load_player, outcome_words, result_folder
 from . import add_config_arguments
 
 MOST_TIMES = 100_000
@@ -60,7 +60,7 @@ def run(arguments: Namespace) -> int:
     with ending_as_ctrl_c(), suppress(Stop), arm as executor:
         for number in range(arguments.times):
             playback = player.play(executor, number)
-            print(f"rollout {number + 1}: {_outcome(playback)}", flush=True)
+            print(f"rollout {number + 1}: {outcome_words(playback)}", flush=True)
             if playback.completed and not playback.limit_passed:
                 sound += 1
     return 0 if sound == arguments.times else 1
@@ -101,24 +101,5 @@ def _over_ros(config: Config, problem: Problem) -> Iterator[Executor]:
         gauge = remote_gauge(node, config, problem, arms, insists=False)
         runtime.start()
         with arms.until_the_end():
-            yield gauged(arms.execute, gauge) if gauge else arms.execute
-
-
-def _error(miss: Miss) -> str:
-    error, allowed = quantity(miss.error, miss.unit), quantity(miss.tolerance, miss.unit)
-    words = f"{miss.name}: {error}"
-    return words if miss.met else f"{words} (MORE than the {allowed} allowed)"
-
-
-def _outcome(playback: Playback) -> str:
-    if not playback.completed:
-        words = f"aborted: {playback.fault}" if playback.fault else "cut short"
-        return f"{words}, and A LIMIT WAS PASSED" if playback.limit_passed else words
-    parts = [f"cost {amount(playback.cost)}"]
-    if (outcome := playback.outcome) is not None and len(outcome) <= MOST_NUMBERS:
-        told = f"outcome {rounded(outcome.tolist())}"
-        parts = [*parts, told] if np.isfinite(outcome).all() else ["outcome NOT measured"]
-    parts += map(_error, playback.misses)
-    if playback.guarded_steps:
-        parts.append(f"the guard overrode {playback.guarded_steps} steps")
-    return "; ".join([*parts, "A LIMIT WAS PASSED" if playback.limit_passed else "no limit passed"])
+            execute = calling(arms.execute, arms.call)
+            yield gauged(execute, gauge) if gauge else execute

@@ -7,7 +7,7 @@ from typing import Any
 from ..errors import ConfigError
 from .loading import find_config
 
-NOT_SETTINGS = ("config", "out", "resume", "overwrite", "use_sim_time", "joints")
+NOT_SETTINGS = ("config", "out", "resume", "result", "overwrite", "use_sim_time", "joints")
 ROS_PREFIXES = ("qos_overrides.", "start_type_description_service")
 
 

@@ -3,14 +3,17 @@
 import gc
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from ..config import Config
+from ..control.execution import score
 from ..control.realtime.interlock import Fault, Interlock
 from ..control.realtime.phase import Phase
 from ..control.realtime.silence import BEAT, POLL
@@ -35,7 +38,7 @@ class Refusal(Exception):
 class Controller(Role):
     def __init__(self, node: Node, config: Config, problem: Problem | None = None) -> None:
         self.node, self.control = node, config.control
-        self.problem = problem or Problem.from_config(config)
+        self.problem = (problem or Problem.from_config(config)).for_controller(config)
         self.interlock = Interlock(needs_confirmation=self.control.confirm)
         kind: type[ArmLink] = LockstepLink
         if config.own_clock and self.problem.arm.interface.has_servo:
@@ -47,7 +50,7 @@ class Controller(Role):
 
             kind = RealTimeLink
         self.arm = kind(node, config, self.problem, self.interlock, self._deliver)
-        self.learner = Peer(node, topics.LEARNER_STATUS, "learner", self._take_offer)
+        self.learner = Peer(node, topics.LEARNER_STATUS, "learner", self._hear_learner)
         self.heartbeat = Heartbeat(node, topics.CONTROLLER_STATUS)
         self.replies = [topic.publisher(node) for topic in topics.ROLLOUT]
         parts = Parts(len(topics.trial(self.control)), self._receive)
@@ -72,6 +75,24 @@ class Controller(Role):
             self.node.get_logger().error(f"ignored a trial: {error}", once=True)
         self._take_offer()
 
+    def _hear_learner(self) -> None:
+        self._take_offer()
+        if self.trial and self.learner.status.trial == str(self.taken):
+            self.interlock.withdrawn = True
+
+    def _drop_if_withdrawn(self) -> None:
+        """A rollout that began is braked and delivered. One that did not is answered here."""
+        if (
+            self.trial
+            and self.interlock.withdrawn
+            and self.arm.phase in (Phase.WAITING, Phase.HOLDING)
+        ):
+            self.arm.withdraw()
+            self.interlock.confirmed = False  # which was meant for this trial
+            x = np.tile(self.trial.start, (1, self.trial.x_ref.shape[1], 1))
+            still = score(self.problem, x, 0 * self.trial.u_ff, np.zeros((1, x.shape[1] - 1), bool))
+            self._deliver(replace(still, spoiled=np.ones(1, bool)))
+
     def _take_offer(self) -> None:
         """Admit the newest trial, if it is new and comes from the learner that is alive."""
         if not self.offer or self.trial or self.interlock.ended:
@@ -90,7 +111,7 @@ class Controller(Role):
         self.arm.submit(trial, str(identity))
 
     def _deliver(self, rollout: Rollouts) -> None:
-        self.trial, self.begun = None, str(self.taken)
+        self.trial, self.begun, self.interlock.withdrawn = None, str(self.taken), False
         messages = to_rollout(self.problem, rollout, self.begun)
         for publisher, message in zip(self.replies, messages, strict=True):
             publisher.publish(message)
@@ -107,6 +128,7 @@ class Controller(Role):
             self.arm.poll(now)
         except Fault as fault:
             self.interlock.end(str(fault))
+        self._drop_if_withdrawn()
         status = self._status()
         changed = status != self.heartbeat.last and not self.arm.resettable
         if (

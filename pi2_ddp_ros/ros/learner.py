@@ -18,6 +18,7 @@ from ..policy import Rollouts, Trials
 from ..results.output import Output
 from ..results.progress import status
 from ..session import OnBatch, Result, Session, narrate, run
+from ..session.chaining import calling
 from .arms.remote import RemoteArms
 from .driver.gains import with_drivers_gains
 from .outcomes import remote_gauge
@@ -57,7 +58,8 @@ class Learner:
                 return self.arms.execute(trials, first_rollout)
 
         with self.arms.until_the_end():
-            result = run(self.session, execute, out, after, before, self.gauge)
+            executor = calling(execute, self.arms.call)
+            result = run(self.session, executor, out, after, before, self.gauge)
             self.arms.end(f"{result.stop_reason}: {self.arms.status.message}")
         return result
 

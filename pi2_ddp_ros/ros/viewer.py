@@ -48,6 +48,7 @@ class Viewer:
     def __init__(self, node: Node, config: Config) -> None:
         self.node, self.problem = node, Problem.from_config(config)
         self.markers, self.replay = Markers(self.problem), Replay(self.problem)
+        self.trials_problem = self.problem.for_controller(config)
         self.names = self.problem.robot.joint_names
         self.positions = self.problem.arm.held | self._named(self.problem.start)
         things = self.markers.solids("scene", scene_solids(config, self.problem))
@@ -82,7 +83,7 @@ class Viewer:
     def _path(self, message: JointTrajectory) -> Array | None:
         """The message's positions, unless it belongs to another task."""
         with suppress(ValueError):
-            q = messages.from_trajectory(self.problem, message)[0][:, : len(self.names)]
+            q = messages.from_trajectory(self.trials_problem, message)[0][:, : len(self.names)]
             return q if np.isfinite(q).all() else None
         return None
 

@@ -14,6 +14,7 @@ from ..results.drawing import Solid, obstacle_solids
 
 SHAPES = {"box": Marker.CUBE, "sphere": Marker.SPHERE, "cylinder": Marker.CYLINDER}
 WHITE, RED, GREEN, GREY = (1, 1, 1, 1), (0.95, 0.2, 0.2, 1), (0.2, 0.9, 0.3, 1), (0.7, 0.7, 0.7, 1)
+GLASS = (0.3, 0.6, 1, 0.2)
 CHEAP, DEAR = np.array([1.0, 0.9, 0.2, 1]), np.array([0.45, 0.2, 0.8, 1])
 MAX_PATHS, MAX_POINTS = 30, 100  # of a generation, and of a path
 
@@ -50,12 +51,22 @@ class Markers:
         return marker
 
     def task(self) -> list[Marker]:
-        """The tool at the start and at the goal, and the obstacles."""
-        markers = []
-        for name, q, rgba in zip(("start", "goal"), self.ends, (GREY, RED), strict=True):
-            markers.append(self._marker(name, Marker.SPHERE, [0.04 * self.size] * 3, rgba))
-            markers[-1].pose.position = _point(self.kinematics.position(q))
+        """The tool at the start and at the goal, the regions of goals, and the obstacles."""
+        markers = [self._place("start", self.ends[0], GREY), self.goal(self.ends[1])]
+        for number, move in enumerate(self.problem.moves):
+            if move.half_widths.any():
+                size = np.maximum(2 * move.half_widths, 0.002 * self.size)  # a flat one shows too
+                markers.append(self._marker("regions", Marker.CUBE, size.tolist(), GLASS, number))
+                markers[-1].pose.position = _point(move.corners().mean(axis=0))
         return markers + self.solids("obstacles", obstacle_solids(self.problem), opacity=0.6)
+
+    def goal(self, q: Array) -> Marker:
+        return self._place("goal", q, RED)
+
+    def _place(self, name: str, q: Array, rgba: Sequence[float]) -> Marker:
+        marker = self._marker(name, Marker.SPHERE, [0.04 * self.size] * 3, rgba)
+        marker.pose.position = _point(self.kinematics.position(q))
+        return marker
 
     def solids(self, name: str, solids: list[Solid], opacity: float = 1.0) -> list[Marker]:
         """Each stands in the base's frame, or else moves with the tool's link."""

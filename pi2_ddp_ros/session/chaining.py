@@ -13,8 +13,12 @@ from ..problem import Problem
 
 # Runs trials, given the number of the first rollout. A spoiled rollout ends the batch early.
 Executor = Callable[[Trials, int], Rollouts]
-# Makes a move's `call`, and returns once it is done. It raises a SessionError if that failed.
+# Makes a move's `call`, and returns once it is done. It raises CallFailed if that failed.
 Caller = Callable[[str], None]
+
+
+class CallFailed(SessionError):
+    """The arm is at its goal and well in hand, but the gripper has not done its part."""
 
 
 def calling(executor: Executor, call: Caller) -> Executor:
@@ -47,7 +51,7 @@ def plant_caller(plant: Any) -> Caller:
 
     def call(name: str) -> None:
         if plant is not None and getattr(plant, method_name(name))() is False:
-            raise SessionError(f"the plant's {method_name(name)}() returned False")
+            raise CallFailed(f"the plant's {method_name(name)}() returned False")
 
     return call
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..config import Config
 from ..config.error_list import shown
+from ..costs.outcome import MOST_NUMBERS
 from ..errors import ConfigError
 from ..plants import Plant, ServoPlant
 from ..policy import Array, Cause, Policy, Rollouts, Trials
@@ -18,6 +19,7 @@ from ..results.assessment import assess_batch
 from ..results.compatibility import require_same_urdf
 from ..results.journal import Journal, holds_session
 from ..results.stored_config import stored_config
+from ..results.wording import amount, quantity, rounded
 from ..safety.admission import admit
 from ..safety.diagnosis import symptom
 from ..safety.measurement import unmeasured
@@ -185,6 +187,26 @@ def _last_response(folder: Path, load: int, *, simulated: bool) -> Response | No
 
 def _load_of(asked: Policy | Trials | None) -> int:
     return asked.request.load if asked and asked.request else 0
+
+
+def _error(miss: Miss) -> str:
+    error, allowed = quantity(miss.error, miss.unit), quantity(miss.tolerance, miss.unit)
+    words = f"{miss.name}: {error}"
+    return words if miss.met else f"{words} (MORE than the {allowed} allowed)"
+
+
+def outcome_words(playback: Playback) -> str:
+    if not playback.completed:
+        words = f"aborted: {playback.fault}" if playback.fault else "cut short"
+        return f"{words}, and A LIMIT WAS PASSED" if playback.limit_passed else words
+    parts = [f"cost {amount(playback.cost)}"]
+    if (outcome := playback.outcome) is not None and len(outcome) <= MOST_NUMBERS:
+        told = f"outcome {rounded(outcome.tolist())}"
+        parts = [*parts, told] if np.isfinite(outcome).all() else ["outcome NOT measured"]
+    parts += map(_error, playback.misses)
+    if playback.guarded_steps:
+        parts.append(f"the guard overrode {playback.guarded_steps} steps")
+    return "; ".join([*parts, "A LIMIT WAS PASSED" if playback.limit_passed else "no limit passed"])
 
 
 def result_folder(path: Path) -> Path:

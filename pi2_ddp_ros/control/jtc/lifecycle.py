@@ -133,7 +133,7 @@ class Lifecycle:
     def _require_leave(self) -> None:
         interlock, log = self.interlock, self.positioner.log
         if not interlock.may_move:
-            raise Interrupted(interlock.ended or interlock.paused)
+            raise Interrupted(interlock.hindrance)
         if log.lost():
             raise Interrupted(log.failure())
 

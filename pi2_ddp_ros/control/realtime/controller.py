@@ -125,7 +125,8 @@ class RealTimeController:
             case Phase.MEASURING:
                 return manoeuvres.measure()
             case Phase.HOMING:
-                return manoeuvres.go_home()
+                assert self.trial
+                return manoeuvres.go_home(self.trial.start[0])
             case Phase.SETTLING:
                 return manoeuvres.settle()
             case Phase.CONFIRMING:
@@ -140,6 +141,11 @@ class RealTimeController:
                 return manoeuvres.retreat()
         return iter(())
 
+    @property
+    def _retreats(self) -> bool:
+        """Not in a skill, where a gripper may be about to close, and the next move goes on."""
+        return bool(self.settings.retreat) and not self.manoeuvres.problem.task.any_start
+
     def _following_phase(self) -> Phase:
         """Where to go when this phase's manoeuvre is over."""
         match self.phase:
@@ -151,7 +157,7 @@ class RealTimeController:
                 return Phase.SETTLING
             case Phase.SETTLING:
                 return Phase.EXECUTING if self.interlock.take_rollout() else Phase.CONFIRMING
-            case Phase.EXECUTING if self.settings.retreat and not self.spoiled:
+            case Phase.EXECUTING if self._retreats and not self.spoiled:
                 return Phase.RETREATING
         return Phase.HOLDING
 
@@ -163,11 +169,16 @@ class RealTimeController:
     def _next_torque(self) -> Array:
         self._check_continuity()
         self.positioner.servo.update_inertia(self.sensors.time, self.sensors.q)
-        if self.phase.moving and not self.interlock.may_move:
-            self._interrupt(self.interlock.ended or self.interlock.paused)
+        # The next trial may start elsewhere, so none waits at the start of a withdrawn one.
+        in_vain = self.phase is Phase.CONFIRMING and self.interlock.withdrawn
+        if in_vain or (self.phase.moving and not self.interlock.may_move):
+            self._interrupt(self.interlock.hindrance)
         aborted = bool(self.tracking and self.tracking.cause)  # its braking is no new push
+        # Between the moves of a skill, a gripper may change the load.
+        between_moves = self.manoeuvres.problem.task.any_start and self.trial is None
+        left_alone = self.interlock.may_move and not (aborted or between_moves)
         try:
-            self.supervision.check(self.phase, left_alone=self.interlock.may_move and not aborted)
+            self.supervision.check(self.phase, left_alone=left_alone)
             return self._advance()
         except Blocked as blocked:
             self._on_blocked(str(blocked))

@@ -28,12 +28,18 @@ class Interlock:
     engaged: bool = True  # the torques reach the motors, as far as can be known
     confirmed: bool = False
     paused: str = ""  # why
+    withdrawn: bool = False  # the learner no longer wants the trial that is under way
     ended: str = ""  # why; the first reason stands
     failed: bool = False
 
     @property
+    def hindrance(self) -> str:
+        """Why an armed arm may not move, if it may not."""
+        return self.ended or self.paused or ("a cancelled goal" if self.withdrawn else "")
+
+    @property
     def may_move(self) -> bool:
-        return self.armed and self.engaged and not (self.paused or self.ended)
+        return self.armed and self.engaged and not self.hindrance
 
     @property
     def may_begin_rollout(self) -> bool:

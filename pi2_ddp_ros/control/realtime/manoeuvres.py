@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -59,14 +60,16 @@ class Manoeuvres:
                 return
         raise Abort(Cause.UNRESPONSIVE, int(certainty.argmin()))
 
-    def go_home(self) -> Iterator[Array]:
+    def go_home(self, start: Array) -> Iterator[Array]:
+        """To a trial's first state (2n,). The joints that do not learn have their own places."""
+        whole = replace(self.whole, home=np.r_[start[: self.n], self.whole.home[self.n :]])
         q, speed = self.positioner.target, self.settings.homing_speed
-        if np.abs(q - self.whole.home).max() > self.settings.start_tolerance:
-            trajectory = yield from self._hold_during(lambda: way_home(self.whole, q, speed))
+        if np.abs(q - whole.home).max() > self.settings.start_tolerance:
+            trajectory = yield from self._hold_during(lambda: way_home(whole, q, speed))
             weakest = min(self.positioner.calibration.gain.min(), 1.0)
             trajectory.duration /= np.sqrt(weakest)  # so that it takes no more of their torque
             yield from self.positioner.follow(trajectory)
-        self.positioner.target = self.whole.home
+        self.positioner.target = whole.home
 
     def settle(self) -> Iterator[Array]:
         """Hold the target until the arm stands there."""

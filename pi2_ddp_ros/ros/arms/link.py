@@ -37,6 +37,10 @@ class ArmLink(ABC):
         """Execute the trial as soon as the interlock allows, and deliver its rollout."""
 
     @abstractmethod
+    def withdraw(self) -> None:
+        """Forget the trial. It has not begun, and the arm is holding or not yet armed."""
+
+    @abstractmethod
     def poll(self, now: float) -> None:
         """Called every POLL seconds."""
 

@@ -54,6 +54,9 @@ class LockstepLink(ArmLink):
         self.waiting, self.tag = trial, tag
         self._begin()
 
+    def withdraw(self) -> None:
+        self.waiting = None
+
     def poll(self, now: float) -> None:
         self._begin()
         silent = self.silence.poll(now)

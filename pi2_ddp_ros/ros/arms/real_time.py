@@ -57,6 +57,11 @@ class RealTimeLink(ArmLink):
     def submit(self, trial: Trials, tag: str) -> None:
         self.lifecycle.trial = trial
 
+    def withdraw(self) -> None:
+        self.lifecycle.trial = None
+        if self.lifecycle.controller:
+            self.lifecycle.controller.trial = None
+
     def poll(self, now: float) -> None:
         self.lifecycle.poll(now)
 

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.node import Node
@@ -22,6 +23,7 @@ from ..wire import topics
 from ..wire.messages import RolloutId
 from ..wire.status import Heartbeat, Status
 from .remote_controller import RemoteController
+from .services import Services
 
 LAST_REPLY = 0.5  # s to wait for a rollout that its controller has given up on
 
@@ -33,8 +35,11 @@ class RemoteArms:
         self.runtime, self.control = runtime, config.control
         self.news = threading.Event()
         arms = topics.arms(self.control)
+        self.problem, executed = problem, problem.for_controller(config)
+        self.judges = executed is not problem  # the controllers know no goal
+        self.services = Services(node, config, self.wait)
         self.links = [
-            RemoteController(node, self.control, problem, arm, self.news.set) for arm in arms
+            RemoteController(node, self.control, executed, arm, self.news.set) for arm in arms
         ]
         channels = [topics.LEARNER_STATUS.under(arm) for arm in {"", *arms}]
         self.heartbeat = Heartbeat(node, *channels)
@@ -64,17 +69,44 @@ class RemoteArms:
             if not any(link.begun for link in links):
                 raise
 
-    def execute(self, trials: Trials, first_rollout: int) -> Rollouts:
+    def execute(
+        self, trials: Trials, first_rollout: int, unless: Callable[[], bool] = lambda: False
+    ) -> Rollouts:
+        """Once `unless()`, the trial is withdrawn: the arm brakes, and the rollout is spoiled."""
         if self.interrupted:
             raise KeyboardInterrupt
         done: list[Rollouts] = []
         for first in range(0, len(trials), len(self.links)):
             links = self._send(trials[first : first + len(self.links)], first_rollout + first)
-            self.wait(lambda: all(link.rollout for link in links))  # noqa: B023
+            self._await_rollouts(links, unless)
             done += [link.rollout for link in links if link.rollout]
             if any(rollout.spoiled[0] for rollout in done[first:]):
                 break
-        return Rollouts.join(done)
+        rollouts = Rollouts.join(done)
+        if self.judges:
+            costs = self.problem.asked_by(trials).cost.step_costs(rollouts.x, rollouts.u)
+            rollouts = replace(rollouts, step_costs=costs)
+        return rollouts
+
+    def call(self, name: str) -> None:
+        """A move's service, unless the session is over."""
+        if ending := self._ending():
+            raise ending
+        self.services.call(name)
+
+    def say(self, phase: str, message: str) -> None:
+        if not self.status.ended:
+            self.status = self.status._replace(phase=phase, message=message)
+
+    def _await_rollouts(self, links: list[RemoteController], unless: Callable[[], bool]) -> None:
+        def delivered() -> bool:
+            return all(link.rollout for link in links)
+
+        self.wait(lambda: delivered() or unless())
+        if not delivered() and not self.status.ended:
+            self.status = self.status._replace(trial=links[0].tag)
+            self.heartbeat.beat(self.status)
+        self.wait(delivered)
 
     def end(self, reason: str, *, failed: bool = False) -> None:
         """Tell the controllers, which brake at once."""
@@ -102,6 +134,7 @@ class RemoteArms:
                 time.sleep(BEAT)
 
     def _send(self, trials: Trials, first_rollout: int) -> list[RemoteController]:
+        self.services.require_all()
         links = self.links[: len(trials)]
         for k, link in enumerate(links):
             link.send(trials[k : k + 1], self.tag(first_rollout + k))

@@ -33,6 +33,9 @@ class TrajectoryLink(ArmLink):
     def submit(self, trial: Trials, tag: str) -> None:
         self.lifecycle.trial = trial
 
+    def withdraw(self) -> None:
+        self.lifecycle.trial = None
+
     def poll(self, now: float) -> None:
         self.lifecycle.poll(now)
 

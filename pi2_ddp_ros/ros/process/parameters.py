@@ -33,6 +33,10 @@ def given_parameters(name: str, context: Context) -> dict[str, Any]:
 
 def load_config(parameters: dict[str, Any]) -> Config:
     overrides = settings_among(parameters)
+    if parameters.get("result"):  # a server's nodes
+        overrides["control.any_start"] = True
+        if not parameters.get("config"):
+            return stored_config(Path(parameters["result"]), overrides)
     if parameters.get("resume") and not parameters.get("config"):
         return stored_config(Path(parameters["resume"]), overrides, resuming=True)
     files = [Path(path) for option, path in pairwise(sys.argv) if option == "--params-file"]

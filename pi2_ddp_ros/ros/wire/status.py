@@ -22,8 +22,13 @@ class Status(NamedTuple):
     ended: str = ""  # why the session is over, once it is
     rollout: str = ""  # the id of the last rollout that was begun
     trial: str = ""  # the id of the trial that has been taken, until its rollout is delivered
+    # In a learner's status, `trial` is one that it withdraws.
     unwatched: float = 0.0  # s in all, for which the arm had a torque and nobody read its state
     level: bytes = DiagnosticStatus.OK
+
+    @property
+    def paused(self) -> bool:
+        return self.level == DiagnosticStatus.WARN
 
     @property
     def failed(self) -> bool:

@@ -6,7 +6,7 @@ from posixpath import join
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
-from geometry_msgs.msg import WrenchStamped
+from geometry_msgs.msg import PoseStamped, WrenchStamped
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.publisher import Publisher
@@ -15,6 +15,7 @@ from rclpy.subscription import Subscription
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64, Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
+from visualization_msgs.msg import MarkerArray
 
 from ...config.control import ControlSettings
 
@@ -80,6 +81,14 @@ FIGURES = {
     name: Topic(f"progress/{name}", Float64, LATCHED)
     for name in ("rollouts", "cost", "best_cost", "error")
 }
+
+# To and from the server. No goal is latched, so none that is old can move the arm.
+GOALS = (
+    Topic("server/goal_pose", PoseStamped, RELIABLE),
+    Topic("server/goal_joints", JointState, RELIABLE),
+)
+OUTCOME = Topic("server/outcome", DiagnosticStatus, RELIABLE)
+PLAN = Topic("view/plan", MarkerArray, LATCHED)
 
 
 def confined(name: str, control: ControlSettings) -> str:

@@ -155,8 +155,9 @@ def test_a_replay_is_slow_enough_to_watch_and_is_never_cut_short():
 
 def test_the_layout_listens_to_the_viewer_as_a_late_subscriber():
     layout = yaml.safe_load((Path(__file__).parents[1] / "launch" / "view.rviz").read_text())
-    displays = {item["Class"]: item for item in layout["Visualization Manager"]["Displays"]}
-    markers = displays["rviz_default_plugins/MarkerArray"]["Topic"]
-    robot = displays["rviz_default_plugins/RobotModel"]["Description Topic"]
+    displays = {item["Name"]: item for item in layout["Visualization Manager"]["Displays"]}
+    markers, plan = displays["Session"]["Topic"], displays["Served goal"]["Topic"]
+    robot = displays["Arm"]["Description Topic"]
+    assert plan | {"Value": "markers"} == markers and f"view/{plan['Value']}" == topics.PLAN.name
     assert (f"view/{markers['Value']}", robot["Value"]) == (MARKERS.name, "robot_description")
     assert markers["Durability Policy"] == robot["Durability Policy"] == "Transient Local"

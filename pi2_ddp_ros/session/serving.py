@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -24,7 +25,7 @@ from .preparation import Preparation, resting_place
 from .result import Result
 
 ROUGH = 0.6  # of a tolerance: after a larger error the model is fitted anew at once
-REFIT_PERIOD = 5  # motions that went well; a fit takes about half a second
+REFIT_PERIOD = 10  # motions that went well; a fit takes about half a second
 
 
 @dataclass(frozen=True)
@@ -73,11 +74,12 @@ class Server:
             if setup["simulated"] != (plant is None and not config.control.driver):
                 self.file = None
             elif served := read_experience(self.file, self.session, self.problem):
-                self.experience, self.skill = served, self.skill.with_experience(served)
+                self.experience, self.skill = served, replace(result, experience=served).skill
         self.preparations = {move.load: self._known(move.load) for move in self.problem.moves}
         self.position: tuple[float, ...] | None = None  # where the last motion left the arm
         self.turn = 0  # the move of a sequence that is due
-        self.rollouts = self.unfitted = 0
+        self.rollouts = 0
+        self.unfitted: Counter[int] = Counter()  # motions with each payload since its last fit
         self.on_plan: Callable[[Policy], None] = lambda policy: None  # before each motion
 
     @property
@@ -136,7 +138,7 @@ class Server:
                 request, start=resting_place(self.problem, rollout.x[0]), continues=True
             )
             if preparation.done:
-                self._refit()
+                self._refit(request.load)
                 policy = self.skill.plan(request, may_be_slower=may_be_slower)
 
         trial, before = preparation.checking(policy), self.experience
@@ -153,10 +155,10 @@ class Server:
                     load, trial, rollout, self.problem.dt
                 )
                 served = replace(served, payload_change=change)
-            self.unfitted += 1
+            self.unfitted[load] += 1
             rough = any(miss.error > ROUGH * miss.tolerance for miss in served.misses)
-            if change or rough or self.unfitted == REFIT_PERIOD:
-                self._refit()
+            if change or rough or self.unfitted[load] == REFIT_PERIOD:
+                self._refit(request.load)
             self._save()
         return served
 
@@ -181,8 +183,8 @@ class Server:
         preparation.skip(self.experience.responses.get(load) if self.on_an_arm else None)
         return preparation
 
-    def _refit(self) -> None:
-        self.skill, self.unfitted = self.skill.with_experience(self.experience), 0
+    def _refit(self, load: int) -> None:
+        self.skill, self.unfitted[load] = self.skill.with_experience(self.experience, load), 0
 
     def _save(self) -> None:
         try:

@@ -21,8 +21,8 @@ from .preparation import Preparation, resting_place
 from .state import Budget, Session
 
 ROLLOUTS_A_MOVE = 20  # the default budget
-NEAR_A_CORNER = 0.7  # of a half-width, at least, so that no goal is drawn twice
-INNER_GOALS = 4  # drawn from anywhere in the region, beside one near each corner
+NEAR_A_CORNER = 0.7  # of a half-width, at least, by which a corner's goal is off the centre
+INNER_GOALS = 4  # to choose among; more would all lead to the corners again
 MOST_OPENINGS = 3  # careful moves in a row after which no plan is sound
 
 
@@ -167,13 +167,18 @@ class SkillSession(Session):
         return self.preparations[move.load].checking(policy)
 
     def _candidates(self, move: Move, request: Request) -> list[Request]:
+        """A goal near each corner that has not been visited; once all have been, from anywhere.
+
+        The model is always least sure of the longest motion, so that alone would not cover it.
+        """
         told = self.rollouts - self.statistics.spoiled_rollouts
-        random, centre = (
-            np.random.default_rng([self.config.learner.seed, 2, told]),
-            request.tool_goal,
-        )
+        random = np.random.default_rng([self.config.learner.seed, 2, told])
+        centre, tries = np.array(move.request.tool_goal), self.statistics.coverage.tries
         outwards = move.corners() - centre
-        outer = outwards * random.uniform(NEAR_A_CORNER, 1, outwards.shape)
-        inner = move.half_widths * random.uniform(-1, 1, (INNER_GOALS, 3))
-        goals = (centre + np.r_[outer, inner]).tolist()
-        return [replace(request, tool_goal=tuple(goal)) for goal in goals]
+        sides = np.sign([each.request.tool_goal - centre for each in tries.get(move.name, [])])
+        visited = (np.sign(outwards)[:, None] == sides.reshape(-1, 3)).all(axis=2).any(axis=1)
+        if visited.all():
+            offsets = move.half_widths * random.uniform(-1, 1, (INNER_GOALS, 3))
+        else:
+            offsets = (outwards * random.uniform(NEAR_A_CORNER, 1, outwards.shape))[~visited]
+        return [replace(request, tool_goal=tuple(goal)) for goal in (centre + offsets).tolist()]

@@ -53,8 +53,13 @@ class Skill:
         self._stored: dict[tuple[str, int], list[Solution]] = {}
         self._usual_doubt: dict[tuple[str, int], float] = {}
 
-    def with_experience(self, experience: Experience) -> Skill:
-        return Skill(self.problem, experience, self.own)
+    def with_experience(self, experience: Experience, load: int) -> Skill:
+        """The skill that fits this payload anew, and keeps what it has of the others."""
+        skill = Skill(self.problem, experience, self.own)
+        skill._fits = {other: fit for other, fit in self._fits.items() if other != load}
+        skill._stored = {key: list(each) for key, each in self._stored.items() if key[1] != load}
+        skill._usual_doubt = dict(self._usual_doubt)
+        return skill
 
     def move(self, name: str) -> Move:
         """As it was learned: where the shortest motion was sought, with that one's duration."""

@@ -53,7 +53,7 @@ setup(
         "pyyaml>=5.4",
         "rosbags",
         "scipy>=1.8",
-        "threadpoolctl",
+        "threadpoolctl>=3",
         "tqdm",
         "xacro",
     ],

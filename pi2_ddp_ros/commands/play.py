@@ -6,12 +6,9 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from ..config import Config
 from ..config.loading import parse_assignment
 from ..config.unused import unused_settings, warn_of_unused
-from ..costs.outcome import MOST_NUMBERS
 from ..errors import ConfigError
 from ..interrupts import ending_as_ctrl_c
 from ..policy_file import load_policy

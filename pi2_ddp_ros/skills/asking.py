@@ -45,6 +45,9 @@ def read_request(problem: Problem, move: Move, **given: Any) -> Request:
         errors.add(
             "robot.force_limit", "a contact is learned along one motion, and holds for no other"
         )
+    if problem.outcome:
+        reason = "an outcome is learned for one motion, and cannot be planned for another"
+        errors.add(f"terms.{problem.outcome.name}", reason)
     for name in untimed_via_points(move.config):
         errors.add(f"terms.{name}.time", "expected a time, without which no other goal is planned")
     errors.raise_any()

@@ -16,6 +16,8 @@ from .problem import Problem
 # A change that any measurement of an outcome shows, and over which little is nonlinear.
 STEPS = {"m": 0.02, "m/s": 0.1, "rad": 0.05, "rad/s": 0.2}
 RELATIVE_STEP = 0.1  # of its size, for a setting that moves no target
+IN_SPACE = (".tool_goal", ".tool_velocity", ".position", ".velocity")  # how such settings end
+OF_JOINTS = ("task.goal", "task.goal_velocity")
 NUDGE = 1e-5  # for derivatives by the settings
 
 
@@ -76,14 +78,17 @@ class Adjustment:
         return Attained(*(np.linalg.norm(part, axis=0) for part in zip(*effects, strict=True)))
 
     def axes(self, outcome_size: int) -> Array:
-        """For each setting that is a place or a velocity: a matrix (d, p) that picks x, y, z."""
-        ends = np.cumsum([np.size(value) for value in self.first])
-        spatial = [
-            np.eye(outcome_size, ends[-1], end - 3) * (np.arange(ends[-1]) < end) @ self._basis
-            for name, end in zip(self.term.adjust, ends, strict=True)
-            if name.endswith((".tool_goal", ".tool_velocity", ".position", ".velocity"))
-        ]
-        axes = [each / np.abs(each).max() for each in spatial if each.any()]
+        """For each setting of a place or a velocity: how the steps move its x, y, z, (d, p)."""
+        at_goal = self.problem.kinematics.jacobian(self.problem.goal[: self.problem.robot.n])[0]
+        rows = np.split(self._basis, np.cumsum([np.size(value) for value in self.first]))
+        axes = []
+        for name, own in zip(self.term.adjust, rows, strict=False):
+            if name in OF_JOINTS and len(own) == self.problem.robot.n:
+                own = at_goal @ own
+            elif not name.endswith(IN_SPACE):
+                continue
+            if (effect := np.eye(outcome_size, 3) @ own).any():
+                axes.append(effect / np.linalg.norm(effect, 2))
         return np.reshape(axes, (len(axes), outcome_size, self.size))
 
     @property

@@ -124,7 +124,7 @@ class RemoteGauge(Gauge):
         link, told = self.arms.links[arm], tag_of(message)
         latest = link.tag if self.lockstep or link.begun else ""
         tag = told if "/" in told else latest or self.asked_for
-        if not tag or tag not in (link.tag, self.asked_for) or tag in self.outcomes:
+        if not tag or tag not in (link.tag, self.asked_for):
             return
         try:
             self.outcomes[tag] = self.term.read(list(message.data))

@@ -134,6 +134,13 @@ def test_nothing_is_sent_until_armed():
     assert not rig.wiring.sent and rig.phase == "waiting"
 
 
+def test_states_on_another_clock_than_the_controllers_prevent_arming():
+    rig = ServoRig("position", armed=False, **NEAR)
+    report = rig.wiring.last_report
+    rig.wiring.last_report = report._replace(stamp=report.stamp + 0.4)
+    assert "differs by +0.4 s" in rig.lifecycle.connection.objection()
+
+
 def test_a_message_that_would_be_late_does_not_leave():
     rig = ServoRig("position", {"control.confirm": True}, **NEAR)
     rig.submit()

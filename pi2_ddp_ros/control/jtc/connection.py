@@ -18,9 +18,10 @@ from .driver import Driver
 from .parameters import JtcParameters
 from .positioning import Positioner
 from .sender import Sender
-from .state_log import StateLog
+from .state_log import FRESH, StateLog
 
 SAME_SPEED = 0.01  # by which the scale of time may differ from 1, for rounding
+OLDEST_REPORT = 1.0  # s for which a busy driver may hold one back
 
 
 class Connection:
@@ -72,7 +73,19 @@ class Connection:
             return "still looking at who else is on the command topic"
         if flaw := self.positioner.log.objection(self.problem.dt):
             return f"{flaw} (on {driver.states_topic})"
-        return driver.rivals or self.hindrance()
+        return driver.rivals or self.hindrance() or self.clock_skew()
+
+    def clock_skew(self) -> str:
+        """Trajectories are timed by the states' stamps, so those must be on the JTC's clock."""
+        assert self.positioner
+        driver, log = self.driver, self.positioner.log
+        report = driver.report(log.names)
+        if not report or -OLDEST_REPORT < (skew := report.stamp - log.now) < FRESH:
+            return ""
+        return (
+            f"the clock of {driver.name} differs by {skew:+.2g} s from the stamps on "
+            f"{driver.states_topic}; name its own broadcaster's topic in control.joint_states"
+        )
 
     def hindrance(self) -> str:
         """Why the JTC would not run a trajectory as it is sent, by its own account."""

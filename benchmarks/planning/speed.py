@@ -20,8 +20,8 @@ from pi2_ddp_ros.safety.envelope import Envelope
 from pi2_ddp_ros.threads import one_thread
 
 REPEATS = 15
-# CSQP's tolerances are absolute. Each pair is a scale of the cost and a tolerance: the quickest tried
-# with its default tolerances, and with loose ones.
+# CSQP's tolerances are absolute. Each pair is a scale of the cost and a tolerance: the quickest
+# tried with its default tolerances, and with loose ones.
 CSQP_SETTINGS = (1e-6, None), (1e-5, 1e-2)
 BY_TOLERANCES = {"cost.terminal": None, "cost.state": None, "cost.effort": None}
 

@@ -31,11 +31,12 @@ FOR_THE_SCORE = {
 
 def learned_and_played(config, plant):
     """The session's rollouts and those past a limit, and whether one more ran to its end."""
+    passed = []
     try:
-        result = learn(config, plant=plant)
+        result = learn(config, plant, on_batch=lambda _, __, batch: passed.extend(batch.violated))
     except SessionError:  # it ended with no policy
-        return config.learner.max_rollouts, 0, False
-    return result.rollouts, result.limit_violations, play(result, plant=plant).completed
+        return len(passed), sum(passed), False
+    return len(passed), sum(passed), play(result, plant=plant).completed
 
 
 def cart_pole(folder, seed):

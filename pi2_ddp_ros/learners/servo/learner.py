@@ -29,9 +29,10 @@ LEAST_GAIN = 0.01  # a share of the cost that is not worth a rollout; a servo bl
 WORSE = 1.5  # times the best check's error, which shows that the correction has overreached
 RESOLUTION = 1e-4  # rad or m; smaller errors vary by chance
 SURELY_INSIDE = 0.25  # of a tolerance: so near that one replay confirms it
+LENIENCE = 0.15  # of a tolerance, that each further check adds to that
 KEEPING = 1e5  # the proximal weight at which only a constraint moves a plan
-ERROR_MARGIN = 1.5  # times the last check's error, which the next may have the other way
-KEPT_MARGIN = 0.3  # of the last margin of speed
+ERROR_MARGIN = 2.0  # times the last check's error, which the next may have the other way
+KEPT_MARGIN = 0.5  # of the last margin of speed
 FAST = 0.5  # of a velocity limit: errors at lower speeds do not bring a joint near it
 
 
@@ -87,17 +88,9 @@ class ServoLearner(Learner):
         self.margins = PLAN + (FIRST_CHECK if first else self._margins_for(errors, reference))
         planned = self.proposer.with_torques(reference)
         cost = self._judge(Motion(x, planned.u)) if checked else np.inf
-        # The first check had no correction, and one more rollout is less than many replays.
-        misses, corrected = self.problem.misses(x), sum(r.check for r in self._own_records) > 1
-        near = all(miss.error < WELL_INSIDE * miss.tolerance for miss in misses)
-        confirmable = corrected or all(m.error < SURELY_INSIDE * m.tolerance for m in misses)
         self._replan(planned, settled=not first)
         if self.plan and len(self.plan.motion.x) == len(x):
-            promised = counted_cost(self.problem, self.plan.motion)
-            spent = cost - promised < self.least_gain * abs(promised)
-            self.converged = (spent and confirmable) or self.idle_checks >= (
-                1 if near else PATIENCE
-            )
+            self.converged = self._done(x, cost, counted_cost(self.problem, self.plan.motion))
         else:  # costs of two durations do not compare
             self.best_cost, self.least_error, self.idle_checks = np.inf, np.inf, 0
 
@@ -146,6 +139,17 @@ class ServoLearner(Learner):
         met = all(miss.met for miss in self.problem.misses(check.x))
         self.pace.tell(len(check.u), succeeded=met)
         return cost
+
+    def _done(self, x: Array, cost: float, promised: float) -> bool:
+        """After a rollout through these states, at this cost, where the next plan promises that."""
+        misses = [miss for miss in self.problem.misses(x) if miss.tolerance]
+        worst = max((miss.error / miss.tolerance for miss in misses), default=0.0)
+        if self.idle_checks >= (1 if worst < WELL_INSIDE else PATIENCE):
+            return True
+        # Another check costs less than the replays that would confirm a near miss.
+        checks = sum(record.check for record in self._own_records)
+        confirmable = worst < SURELY_INSIDE + LENIENCE * (checks - 1)
+        return confirmable and cost - promised < self.least_gain * abs(promised)
 
     def _margins_for(self, errors: Array, reference: Array) -> Margins:
         """Room for such errors (N+1, 2n), as far as they do not just come from the start's."""

@@ -23,7 +23,8 @@ from .smoothing import rise_time, smoothed
 
 CLOSELY = Termination(tolerance=1e-3)
 BANDWIDTH = 90.0  # rad/s up to which a rollout corrects the next, unless that has made one worse
-MOST_SLOWINGS = 3
+# Where a plan's set-points would pass a limit, it is made smoother and slower, a little at a time.
+MOST_SLOWINGS, SMOOTHER, MOST_EXCESS = 4, 2.5, 1.2
 
 
 @dataclass(frozen=True)
@@ -48,9 +49,9 @@ class Proposer:
         envelope = Envelope(arm, self.problem.dt)
         return Planner(arm, self.dynamics, envelope, margins + SERVO, termination=CLOSELY)
 
-    def followable(self, task: Task) -> Task:
+    def followable(self, task: Task, smoother: float = 1.0) -> Task:
         """A task of any duration, as it is planned."""
-        rise = rise_time(self.problem.task, exploring=not self.records)
+        rise = smoother * rise_time(self.problem.task, exploring=not self.records)
         return smoothed(task, self.problem.kinematics, self.model, rise)
 
     def plan(
@@ -58,13 +59,19 @@ class Proposer:
     ) -> Plan:
         """Of the duration of `near`. Raise NoSoundPlan if there is none."""
         task = self.problem.task.lasting(len(near.u) if near else self.problem.steps)
+        smoother = 1.0
         for _ in range(MOST_SLOWINGS):
-            plan = self.planner(margins).plan(self.followable(task), near, proximal_weight)
+            smooth = self.followable(task, smoother)
+            plan = self.planner(margins).plan(smooth, near, proximal_weight)
             if not plan.sound:
                 raise NoSoundPlan(plan.describe())
-            if not any(vars(excess := self._excess(plan.motion.x)).values()):
+            speed, acceleration = self._briskness(plan.motion.x)
+            if max(speed, acceleration) <= 1:
                 break
-            margins, near = margins + excess, plan.motion
+            # The set-points' acceleration is the motion's, and its jerk times the lag.
+            smoother *= SMOOTHER if acceleration > 1 else 1
+            slower, gentler = 1 - 1 / np.clip([speed, acceleration], 1, MOST_EXCESS)
+            margins, near = margins + Margins(velocity=slower, acceleration=gentler), plan.motion
         return replace(plan, cost=float(task.cost.step_costs(plan.motion.x, plan.motion.u).sum()))
 
     def with_torques(self, x: Array) -> Motion:
@@ -92,13 +99,10 @@ class Proposer:
             self.inverses[len(x)] = Inverse(self.model, len(x) - 1, self.problem.dt, posture)
         return self.inverses[len(x)]
 
-    def _excess(self, x: Array) -> Margins:
-        """Set-points that lead a lagging arm are brisker than it, and the limits bind them too."""
+    def _briskness(self, x: Array) -> tuple[float, float]:
+        """The set-points' top speed and acceleration, in limits. They lead a lagging arm."""
         limits, dt, n = self.problem.robot.limits, self.problem.dt, self.problem.robot.n
         set_points = self._inverse(x).commands(x).x
         between = cubic(set_points[:-1], set_points[1:], dt, np.array(0.5))
         speed = (np.abs(np.r_[set_points, between][:, n:]) / limits.velocity).max()
-        acceleration = limits.acceleration_shares(set_points, dt).max()
-        return Margins(
-            velocity=max(1 - 1 / max(speed, 1), 0), acceleration=1 - 1 / max(acceleration, 1)
-        )
+        return float(speed), float(limits.acceleration_shares(set_points, dt).max())

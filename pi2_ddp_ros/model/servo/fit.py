@@ -19,6 +19,7 @@ from ..consistency import clipped, consistent_shift
 from ..data_set import DataSet
 from ..features import Coulomb, Offset, Term, Viscous
 from ..link_prior import LinkPrior
+from ..regression import Belief
 from ..rigid_body import RigidBody
 from ..sensors import Sensors
 from ..signals import Signals, rms
@@ -35,6 +36,7 @@ OWN_FREEDOM = 8  # roughly the unknowns of each joint that the data settle
 # of the time by which the arm trails.
 DELAY_SHARES = (0.1, 0.5, 0.9)
 TRIAL_STEPS, FINAL_STEPS = 3, 4
+UNUSUAL = 0.25  # of its size, what is left to a deviation from the URDF that most arms lack
 NUDGE = 1e-4  # s
 
 
@@ -52,7 +54,12 @@ class _Fit:
     def __init__(self, arm: Arm, data: DataSet, links: LinkPrior) -> None:
         self.arm, self.links, records, n = arm, links, data.records, arm.robot.n
         self.sensors = Sensors(np.zeros(2 * n))
-        self.basis = np.hstack([each.basis for each in (*links.payloads, *links.links)])
+        self.basis = np.hstack(
+            [
+                each.basis * (UNUSUAL if each.belief is Belief.UNUSUAL else 1)
+                for each in (*links.payloads, *links.links)
+            ]
+        )
         self.shared = self.basis.shape[1]
         self.rows = Rows(arm.robot, records) if records else None
         if self.rows:

@@ -8,6 +8,7 @@ import pytest
 from pi2_ddp_ros import ConfigError, SessionError
 from pi2_ddp_ros.control.jtc.parameters import JtcParameters
 from pi2_ddp_ros.control.jtc.points import efforts_as_offsets, with_efforts
+from pi2_ddp_ros.control.realtime.interlock import Fault
 from pi2_ddp_ros.policy import Cause, SetPoints
 from pi2_ddp_ros.session import Session, run
 from testbed.standin.arm import JOINTS, URDF
@@ -138,7 +139,7 @@ def test_states_on_another_clock_than_the_controllers_prevent_arming():
     rig = ServoRig("position", armed=False, **NEAR)
     report = rig.wiring.last_report
     rig.wiring.last_report = report._replace(stamp=report.stamp + 0.4)
-    assert "differs by +0.4 s" in rig.lifecycle.connection.objection()
+    assert "s from the stamps on /joint_states" in rig.lifecycle.connection.objection()
 
 
 def test_a_message_that_would_be_late_does_not_leave():
@@ -227,6 +228,17 @@ def test_a_restart_that_the_manager_never_showed_is_not_blamed_on_the_arm():
     rig.arm.activate()
     rig.run(until=lambda: rig.paused)
     assert "left the trajectory" in rig.interlock.paused and not rig.rollouts[0].cause[0]
+
+
+def test_a_session_that_may_send_nothing_more_still_ends():
+    def refuse(message, deadline):
+        raise Fault("a driver would hear this")
+
+    rig = in_mid_rollout("position")
+    rig.wiring.send = refuse
+    rig.interlock.pause("by the operator")
+    rig.reach("finished")
+    assert rig.interlock.ended == "a driver would hear this"
 
 
 def test_a_lost_message_moves_nothing():

@@ -56,7 +56,11 @@ class Lifecycle:
             interlock.end(str(error))
         if interlock.armed and (hindrance := connection.hindrance()):
             self._pause(hindrance)
-        next(self.steps, None)
+        try:
+            next(self.steps, None)
+        except Fault as fault:  # not even a stop may be sent
+            interlock.end(str(fault))
+            self.phase = Phase.FINISHED
 
     def advice(self) -> str:
         """What the operator should know now."""

@@ -45,7 +45,7 @@ def test_a_person_types_or_publishes_the_outcome(bench):  # noqa: F811
     session.says("Rollout 3, landing")
 
     bench.namespace = re.search(r"pub --once (\S+)/rollout/outcome", session.output)[1]
-    publisher = topics.OUTCOME.publisher(bench.operator().node)
+    publisher = topics.ROLLOUT_OUTCOME.publisher(bench.operator().node)
     wait_for(publisher.get_subscription_count, "the learner")
     publisher.publish(Float64MultiArray(data=[1.0, 2.0]))
     while session.poll() is None:

@@ -76,7 +76,9 @@ class RemoteGauge(Gauge):
         self.node, self.arms, self.lockstep = node, arms, not config.own_clock
         self.keyboard, self.found = Keyboard(), time.monotonic() + DISCOVERY
         self.topics = [
-            topics.OUTCOME.under(arm).subscribe(node, partial(self._receive, index)).topic_name
+            topics.ROLLOUT_OUTCOME.under(arm)
+            .subscribe(node, partial(self._receive, index))
+            .topic_name
             for index, arm in enumerate(topics.arms(config.control))
         ]
         self.outcomes: dict[str, Array] = {}  # by the rollout's id

@@ -31,7 +31,9 @@ class SceneSensors:
             self.wrenches = topics.WRENCH.publisher(node)
         if plant.world.has_outcome:
             is_cost = any(term.type == "measured" for term in config.terms.values())
-            self.outcomes = (topics.MEASURED_COST if is_cost else topics.OUTCOME).publisher(node)
+            self.outcomes = (topics.MEASURED_COST if is_cost else topics.ROLLOUT_OUTCOME).publisher(
+                node
+            )
             self.latest: Float64MultiArray | None = None
             topics.ROLLOUT[0].subscribe(node, self._measure)
             every(node, REPEAT, self._publish_outcome)

@@ -1,12 +1,13 @@
 """Where a ball lands."""
 
 import mujoco
+import numpy as np
 
 from ...policy import Array
 from .world import BALL
 
-STEP = 1e-4  # s: at 5 m/s, the landing is placed to half a millimetre
-LONGEST_FLIGHT = 5.0  # s, in which a ball falls 100 m
+STEP = 1e-3  # s. A flight must be quick to compute: an arm on its own clock waits for it
+LONGEST_FLIGHT = 3.0  # s, in which a ball falls 40 m
 
 
 def landing(flight: mujoco.MjModel, pose: Array, velocity: Array) -> Array | None:
@@ -18,8 +19,13 @@ def landing(flight: mujoco.MjModel, pose: Array, velocity: Array) -> Array | Non
     data = mujoco.MjData(flight)
     ball, body = data.joint(BALL), flight.body(BALL).id
     ball.qpos, ball.qvel = pose, velocity
-    while data.time < LONGEST_FLIGHT:
-        mujoco.mj_step(flight, data)
-        if data.ncon and body in flight.geom_bodyid[data.contact.geom]:
-            return ball.qpos[:2].copy()
+    ball.qvel[:3] -= STEP / 2 * flight.opt.gravity  # half a step early, as in a leapfrog
+    for _ in range(round(LONGEST_FLIGHT / STEP)):
+        mujoco.mj_step1(flight, data)
+        for contact in data.contact if data.ncon else ():
+            if body in flight.geom_bodyid[contact.geom]:
+                # It has sunk in since it touched, at some time within the last step.
+                approach = max(abs(ball.qvel[:3] @ contact.frame[:3]), np.finfo(float).eps)
+                return ball.qpos[:2] - min(-contact.dist / approach, STEP) * ball.qvel[:2]
+        mujoco.mj_step2(flight, data)
     return None

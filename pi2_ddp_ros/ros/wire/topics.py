@@ -63,7 +63,7 @@ ROLLOUT = (
 )
 # From the user's own node, where the cost can only be measured.
 MEASURED_COST = Topic("rollout/measured_cost", Float64MultiArray, RELIABLE)
-OUTCOME = Topic("rollout/outcome", Float64MultiArray, RELIABLE)
+ROLLOUT_OUTCOME = Topic("rollout/outcome", Float64MultiArray, RELIABLE)
 
 # Controller and arm; see also joint_states() and commands().
 RESET = Topic("simulator/reset", JointState, RELIABLE)

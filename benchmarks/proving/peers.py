@@ -3,7 +3,8 @@
 python -m benchmarks.proving.peers [--seeds N]
 
 The peers command at 1 kHz through the arm's own stiff servo, and follow a minimum-jerk path to a
-posture that is given to them. This package sends torques at 50 Hz.
+posture that is given to them. This package commands at 50 Hz, and its rollouts include those
+that confirm the result.
 """
 
 import argparse
@@ -19,11 +20,14 @@ from testbed.proving.jobs import REPLAYS, Bench, limits_passed, miss, pose_task,
 TOLERANCE, DURATION = 1e-3, 0.9
 
 
-def ours(bench, start, goal):
-    arm, began = bench.arm("torque"), time.process_time()
-    session = bench.learn(arm, pose_task(bench, start, goal, TOLERANCE, DURATION))
-    seconds = time.process_time() - began
-    return arm, session.rollouts, seconds, lambda: replay(session.result, arm, start)
+def ours(interface):
+    def run(bench, start, goal):
+        arm, began = bench.arm(interface), time.process_time()
+        session = bench.learn(arm, pose_task(bench, start, goal, TOLERANCE, DURATION))
+        seconds = time.process_time() - began
+        return arm, session.rollouts, seconds, lambda: replay(session.result, arm, start)
+
+    return run
 
 
 def peer(method):
@@ -39,7 +43,7 @@ def peer(method):
 
 
 METHODS = {
-    "**pi2_ddp_memory**": ours,
+    **{f"**ours, by {each}**": ours(each) for each in ("torque", "impedance", "position")},
     "computed torque on the URDF": peer(baselines.computed_torque),
     "least squares, then computed torque": peer(baselines.least_squares),
     **{

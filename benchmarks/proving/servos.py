@@ -1,6 +1,8 @@
 """Random reaches and tracks on arms of six makes, behind servos of six kinds.
 
-python -m benchmarks.proving.servos [--first N] [--count N] [--jobs N]
+python -m benchmarks.proving.servos [--first N] [--count N] [--jobs N] [--hurried]
+
+With --hurried, each reach gets a third of its time, mostly too little, and there is no track.
 """
 
 import argparse
@@ -115,9 +117,13 @@ def track(outcome, make_arm, config, random, *, with_peer):
         outcome.ilc = errors[TRACK_ROLLOUTS - 1], errors[-1]
 
 
-def run(number):
+def run(number, hurried):
     name, make_arm, config = set_up(number)
     outcome = Outcome(name)
+    if hurried:
+        hurry = {"task.duration": max(config.task.duration / 3, 0.24), "learner.max_rollouts": 6}
+        reach(outcome, make_arm(), config.override(hurry))
+        return outcome
     reach(outcome, make_arm(), config)
     # ILC is told the servo's equation, which it knows only for these.
     told = SERVOS[name][1] in (Arm, Hobby)
@@ -146,9 +152,10 @@ def main():
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--count", type=int, default=60)
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--hurried", action="store_true")
     arguments = parser.parse_args()
     numbers = range(arguments.first, arguments.first + arguments.count)
-    outcomes = Parallel(arguments.jobs)(map(delayed(run), numbers))
+    outcomes = Parallel(arguments.jobs)(delayed(run)(each, arguments.hurried) for each in numbers)
     print(
         "\n| servo | arms | said reached | and held | median rollouts | track in rollout 4, mm "
         "| ILC in 4 and 10, mm | limits passed |\n|" + " --- |" * 8

@@ -41,6 +41,7 @@ class Envelope:
     ) -> None:
         self.arm, self.period, self.latency = arm, period, latency
         self.model = model or arm.robot
+        self._at_ends: dict[bytes, Array] = {}  # the last two of `distances_at`
         self.window = period * max(1, round(WINDOW / period))
         # From a measurement until braking could act. The latency counts twice, since it may be a
         # motor's lag, whose tail lasts about as long again.
@@ -108,6 +109,14 @@ class Envelope:
         clear = [clearance.distances(q) for clearance in self.arm.clearances]
         return np.concatenate([self._from_stops(q), *clear], axis=-1)
 
+    def distances_at(self, q: Array) -> Array:
+        """The same for a start or a goal (n,), about which each constraint asks in turn."""
+        if q.ndim > 1:
+            return self.distances(q)
+        if (key := q.tobytes()) not in self._at_ends:
+            self._at_ends = dict(list(self._at_ends.items())[-1:]) | {key: self.distances(q)}
+        return self._at_ends[key]
+
     def linearize_distances(self, q: Array) -> tuple[Array, Array]:
         """The distances, and their Jacobian (..., k, n)."""
         normals = np.broadcast_to(self.stop_normals, (*q.shape[:-1], *self.stop_normals.shape))
@@ -125,7 +134,7 @@ class Envelope:
 
         An arm that starts inside a margin may stay there, but go no deeper.
         """
-        return np.minimum(self.distance_margins(GUARD), self.distances(start) - START_ALLOWANCE)
+        return np.minimum(self.distance_margins(GUARD), self.distances_at(start) - START_ALLOWANCE)
 
     def _from_stops(self, q: Array) -> Array:
         return q @ self.stop_normals.T - self.stop_offsets

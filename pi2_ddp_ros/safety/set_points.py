@@ -64,7 +64,9 @@ def within_limits(arm: Arm, dt: float, set_points: SetPoints) -> SetPoints:
     limits, (q, dq) = arm.robot.limits, np.split(set_points.x, 2, axis=1)
     q = np.clip(q, limits.lower, limits.upper)
     upwards, downwards = (np.broadcast_to(INSIDE * each, q.shape) for each in limits.top_speeds(q))
-    for j in range(1, len(q)):
+    speeds = np.diff(q, axis=0) / dt
+    too_fast = ((speeds > upwards[1:]) | (-speeds > downwards[1:])).any()
+    for j in range(1, len(q)) if too_fast else ():
         q[j] = np.clip(q[j], q[j - 1] - dt * downwards[j], q[j - 1] + dt * upwards[j])
     x = _gradual(limits, dt, np.hstack([q, np.clip(dq, -downwards, upwards)]))
     if arm.interface.kind == "position":

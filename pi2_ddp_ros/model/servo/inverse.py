@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...policy import Array, SetPoints
+from ...policy import Array, SetPoints, cubic
 from ..signals import Signals
 from .means import CommandMeans, MotionMeans
 from .servo_model import ServoModel
@@ -41,15 +41,16 @@ class Inverse:
         pairs = zip(kernels.T, self._sluggishness(posture), strict=True)
         self.factors = splu(block_diag([self._conditions(*pair) for pair in pairs], "csc"))
 
-    def commands(self, x: Array, residual: Array | float = 0.0) -> SetPoints:
+    def commands(self, x: Array, residual: Array | None = None) -> SetPoints:
         """For a motion (N+1, 2n) that needs a `residual` (N, n) beyond its demand."""
         model, steps, n = self.model, self.steps, x.shape[1] // 2
         going_on = np.outer(self.dt * np.arange(1, self.spare + 1), np.r_[x[-1, n:], np.zeros(n)])
         longer = np.r_[x, x[-1] + going_on]
         demand = model.demand(MotionMeans.of(longer[:, :n], self.dt))
-        # Its own rows are as a rollout's would be, so that their residual fits them exactly.
-        demand[:steps] = model.demand(MotionMeans.of(x[:, :n], self.dt))
-        demand += np.pad(np.broadcast_to(residual, (steps, n)), ((0, self.spare), (0, 0)), "edge")
+        if residual is not None:
+            # Its own rows are as a rollout's would be, so that their residual fits them exactly.
+            demand[:steps] = model.demand(MotionMeans.of(x[:, :n], self.dt))
+            demand += np.pad(residual, ((0, self.spare), (0, 0)), "edge")
         commands, holding = self._early(longer)
         # A motion that ends at rest is sent as one. A second pass makes up for that.
         for _ in range(1 if model.takes_torque else 2):
@@ -63,13 +64,12 @@ class Inverse:
 
     def _early(self, x: Array) -> tuple[SetPoints, Array]:
         """The motion and its torques a delay earlier, and the torque that holds its start."""
-        from scipy.interpolate import CubicHermiteSpline  # slow to import
-
-        model, dt, (q, dq) = self.model, self.dt, np.split(x, 2, axis=1)
+        model, dt, q = self.model, self.dt, x[:, : x.shape[1] // 2]
         times = dt * np.arange(len(x))
-        spline, ahead = CubicHermiteSpline(times, q, dq), (times + model.delay).clip(0, times[-1])
+        ahead = (times + model.delay).clip(0, times[-1])
+        step = np.minimum((ahead / dt).astype(int), len(x) - 2)
         first, holding = model.holding(q[0])
-        set_points = np.hstack([spline(ahead), spline(ahead, 1)]) + first - x[0]
+        set_points = cubic(x[step], x[step + 1], dt, (ahead / dt - step)[:, None]) + first - x[0]
         set_points[0], torques = first, 0 * q[1:]
         if model.takes_torque:
             signals = Signals.of_steps(x[:-1], x[1:], torques, dt, model.arm.sensors.lean)

@@ -29,7 +29,7 @@ class Distance(Constraint):
 def required_distances(envelope: Envelope, task: Task, margins: Margins) -> Array:
     """The margin (N+1, k) of each of the envelope's distances, as far as this task has room."""
     n, stops = envelope.arm.robot.n, len(envelope.stop_joints)
-    at_start, at_goal = envelope.distances(np.array([task.start[:n], task.goal[:n]]))
+    at_start, at_goal = (envelope.distances_at(x[:n]) for x in (task.start, task.goal))
     wanted, least = (envelope.distance_margins(each) for each in (margins, PLAN))
     required = np.minimum(wanted, np.maximum(SHARE_OF_ROOM * at_goal, least))
     # Links that are close at the start may be unable to part.

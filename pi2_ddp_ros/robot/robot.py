@@ -1,7 +1,7 @@
 """The joints that learn, as a Pinocchio model."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pinocchio as pin
@@ -82,8 +82,8 @@ class Robot:
         """
         vectors = [self.coupling.positions(q), *map(self.coupling.rates, rates)]
         ordered = (vector.reshape(-1, self.body_count)[:, self.to_model] for vector in vectors)
-        rows = zip(*ordered, strict=True)
-        results = np.array([np.array(algorithm(model, self.data, *row)) for row in rows])
+        each_row = map(partial(algorithm, model, self.data), *ordered)
+        results = np.array(list(map(np.array, each_row)))  # Pinocchio reuses what it returns
         return results.reshape(*q.shape[:-1], *results.shape[1:])
 
     def torques(self, of_tree: Array) -> Array:

@@ -141,7 +141,7 @@ class Result:
         from ..skills.skill import Skill  # the planner is slow to import
 
         own = None if self.config.task.is_skill else self.policy
-        return Skill(self.problem, self.experience, own)
+        return Skill(self.problem, self.experience, own, confirmed=self.goal_reached and not own)
 
     def plan(
         self,

@@ -46,9 +46,17 @@ class TooQuick(ConfigError):
 class Skill:
     """Each payload's model is fitted when it is first needed."""
 
-    def __init__(self, problem: Problem, experience: Experience, own: Policy | None = None) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        experience: Experience,
+        own: Policy | None = None,
+        *,
+        confirmed: bool = False,
+    ) -> None:
         """`own` is the first move's policy, if it has been learned as one motion."""
         self.problem, self.experience, self.own = problem, experience, own
+        self.confirmed = confirmed  # a session has shown that untried goals are met
         self._fits: dict[int, Fit] = {}
         self._stored: dict[tuple[str, int], list[Solution]] = {}
         self._usual_doubt: dict[tuple[str, int], float] = {}
@@ -110,13 +118,19 @@ class Skill:
     def _accepted(self, request: Request, solution: Solution) -> Policy:
         fit = self.fit(request.load)
         most = max(MOST_TORQUE_STD, USUAL_DOUBT * self._usual_doubt[request.move, request.load])
-        if (doubt := fit.doubt(solution.motion)) > most:
+        if not self._was_shown(request) and (doubt := fit.doubt(solution.motion)) > most:
             raise ConfigError(
                 f"the motion is too far from what was learned: its torques are uncertain by "
                 f"{doubt:.0%}, where {most:.0%} is allowed. Learn it, with this result in "
                 "learner.memory"
             )
         return replace(solution.policy, request=request)
+
+    def _was_shown(self, request: Request) -> bool:
+        """Whether it is just like the goals that confirmed a region."""
+        move = self.move(request.move)
+        alike = request == replace(move.request, tool_goal=request.tool_goal)
+        return self.confirmed and alike and move.covers(np.array(request.tool_goal))
 
     def _solutions(self, move: Move, load: int) -> list[Solution]:
         """The first is the move's own."""

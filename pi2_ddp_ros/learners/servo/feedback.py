@@ -18,9 +18,10 @@ def feedback_gains(problem: Problem, model: ServoModel | None, x: Array) -> Arra
         return gains
     lag = max(model.delay, 0) + model.arm.sensors.velocity_lag
     bandwidth = safe_bandwidth(problem.dt, lag + (ROUND_TRIP if interface.hardware else 0), np.inf)
-    root = np.linalg.cholesky(model.arm.mass_matrix(x[:-1, :n]))
-    stiffness = _lacking(root, interface.stiffness, bandwidth**2)
-    if stiffness.any():
+    inertia = model.arm.mass_matrix(x[:-1, :n])
+    if np.linalg.eigvalsh(np.diag(interface.stiffness) - bandwidth**2 * inertia).min() < 0:
+        root = np.linalg.cholesky(inertia)
+        stiffness = _lacking(root, interface.stiffness, bandwidth**2)
         gains[...] = -np.dstack([stiffness, _lacking(root, interface.damping, DAMPING * bandwidth)])
     return gains
 

@@ -33,7 +33,10 @@ def path_tolerance(problem: Problem, model: ServoModel | None, x: Array) -> Arra
     joints = model.joints
     contact = np.maximum(interface.disturbance * effort * joints.compliance, LEAST_DEFLECTION)
     signals = Signals.of_instants(q, dq, np.gradient(dq, dt, axis=0))
-    doubt = joints.compliance * np.sqrt(model.arm.variance(signals))
+    # It changes slowly, so the first step of each stretch stands for all of it.
+    stretch = max(int(RECENT / dt / 2), 1)
+    variance = np.repeat(model.arm.variance(signals[::stretch]), stretch, axis=0)[: len(q)]
+    doubt = joints.compliance * np.sqrt(variance)
     doubt += model.residual + model.arm.sensors.noise[: len(effort)]
     timing = (JITTER + LAG_ERROR * joints.lag) * np.abs(dq)
     return contact + _recent_peak(

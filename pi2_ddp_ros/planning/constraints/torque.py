@@ -1,5 +1,6 @@
 """The motors' effort limits."""
 
+from ...policy import Array
 from .constraint import Candidate, Constraint, Slack
 
 
@@ -10,14 +11,18 @@ class Torque(Constraint):
     def linearize(self, motion: Candidate) -> list[Slack]:
         robot, q = self.arm.robot, motion.q
         effort = robot.limits.effort
-        # The margin is a share of what gravity leaves, so holding still is always allowed.
-        usable = 1 - self.margins.effort
-        low, high = (usable * bound for bound in self.arm.torque_bounds(q))
+        usable, (above, below) = 1 - self.margins.effort, self._room(motion)
         by_z = motion.torque_by_z
         if self.arm.interface.motors_carry_gravity:  # both bounds fall as gravity rises
             by_z = by_z + usable * robot.gravity_jacobian(q)[:, robot.motors] @ motion.q_by_z
         by_z = by_z / effort[:, None]
-        return [
-            Slack.of_steps((high - motion.torque) / effort, -by_z),
-            Slack.of_steps((motion.torque - low) / effort, by_z),
-        ]
+        return [Slack.of_steps(above, -by_z), Slack.of_steps(below, by_z)]
+
+    def values(self, motion: Candidate) -> list[Array]:
+        return [room[:-1] for room in self._room(motion)]
+
+    def _room(self, motion: Candidate) -> tuple[Array, Array]:
+        """The margin is a share of what gravity leaves, so holding still is always allowed."""
+        effort, usable = self.arm.robot.limits.effort, 1 - self.margins.effort
+        low, high = (usable * bound for bound in self.arm.torque_bounds(motion.q))
+        return (high - motion.torque) / effort, (motion.torque - low) / effort

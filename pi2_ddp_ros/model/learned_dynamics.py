@@ -67,10 +67,10 @@ class LearnedDynamics:
         loads = rms(flexible) / robot.limits.effort, usual / robot.limits.effort
         return float(np.linalg.norm(loads[0]) / np.linalg.norm(loads[1]))
 
-    def smoothed(self) -> LearnedDynamics:
+    def smoothed(self, width: float = PLANNING_WIDTH) -> LearnedDynamics:
         """The same with friction that is smooth enough to optimise through."""
         smoothed = copy(self)
-        smoothed.least_width = PLANNING_WIDTH
+        smoothed.least_width = width
         return smoothed
 
     def sharpened(self, motion: Motion) -> Motion:

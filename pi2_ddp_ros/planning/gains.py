@@ -32,6 +32,7 @@ SOFTENING = [(1.0, 1.0), (1e-2, 1.0), (1e-4, 0.6), (0.0, 0.4), (0.0, 0.2), (0.0,
 BALANCING_GAIN_STD = 0.3
 BALANCING_NOISE = 0.05  # as a root mean square over the motion
 BALANCING_SHARES = (1e-1, 1e-2, 1e-3, 1e-4)
+END_SHARE = 0.1  # of the weights, once more at the horizon; more would stiffen the hold's end
 BALANCING_TIME = 1.0  # s past the end, for which the arm is to stay balanced
 
 
@@ -168,7 +169,7 @@ def _balancing_gains(arm: Arm, task: Task, loop: Loop, curvature: Array, sensors
     loop = replace(loop, gain_std=BALANCING_GAIN_STD)
     for share in BALANCING_SHARES:
         weights = np.tile(share * curvature / task.steps, (len(loop.by_state) + 1, 1, 1))
-        weights[-1] = curvature
+        weights[-1] = END_SHARE * share * curvature if at_rest else curvature
         gains = loop.gains(weights, task.cost.effort)[: task.steps]
         chatter = np.linalg.norm(gains * sensors.noise, axis=2) / arm.robot.limits.effort
         if rms(chatter).max() <= BALANCING_NOISE:

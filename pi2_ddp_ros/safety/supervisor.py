@@ -19,6 +19,7 @@ CONTACT_SHARES = np.array([[1.0], [0.2]])
 SUDDEN = 0.1  # s
 # On top of that comes what the model may be wrong by, away from the start:
 MOTION_ERROR = 0.5  # of the torques of inertia and of speed
+SWINGING_ERROR = 1.0  # the same beside a joint with no motor, which commissioning barely moved
 FRICTION_ERROR = 0.8
 LOAD_ERRORS = np.array([[0.3], [0.1]])
 DRAG = 0.5  # of the threshold per rad/s: friction at speeds that commissioning never saw
@@ -114,7 +115,8 @@ class Supervisor:
         # Neither an impact nor pressing on a wall is to excuse itself, so take the lesser.
         undisturbed = observer.acceleration - dynamics.mobility @ observer.disturbance
         inertial = np.abs([observer.acceleration, undisturbed]) @ np.abs(dynamics.inertia).T
-        errors = MOTION_ERROR * (inertial.min(axis=0) + np.abs(dynamics.drag))
+        motion_error = MOTION_ERROR if robot.m == robot.n else SWINGING_ERROR
+        errors = motion_error * (inertial.min(axis=0) + np.abs(dynamics.drag))
         errors += FRICTION_ERROR * dynamics.dry
         errors = errors + LOAD_ERRORS * (np.abs(dynamics.load) + self.first_load)
         # A joint with no motor whips round, so then what a model lacks is sudden too.

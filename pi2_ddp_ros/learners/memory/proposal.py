@@ -26,6 +26,7 @@ LEAST_GAIN = 2e-3  # a share of the cost that is not worth a rollout
 # The same where the task only asks for little effort, and the arm scatters by some percent.
 LEAST_GAIN_IN_EFFORT = 0.1
 SOLVER_SHARE = 0.05  # of that gain: what is not worth another iteration of the solver
+STICKING_WIDTH = 0.02  # rad/s or m/s, below which feedback takes a joint with no motor to stick
 WELL_INSIDE = 0.6  # of a tolerance: so near that a few replays can confirm it
 
 
@@ -127,9 +128,10 @@ class Proposer:
             # The model has no springs, nor whatever made a rollout abort.
             gains = response.holding_gains(arm, motion.x[:-1, :n])
         else:
-            # Dry friction holds a slow joint with no motor, and feedback must not count on its
-            # swinging freely.
-            slopes = dynamics.linearize(motion, plain=True) if arm.robot.m == n else plan.model
+            if arm.robot.m == n:
+                slopes = dynamics.linearize(motion, plain=True)
+            else:  # dry friction holds a slow joint with no motor, which then does not swing freely
+                slopes = dynamics.smoothed(STICKING_WIDTH).linearize(motion)
             sensors = dynamics.model.sensors
             delay = max(dynamics.lag + dynamics.velocity_lag, self.envelope.latency)
             gains = tracking_gains(

@@ -19,9 +19,10 @@ from ...safety.set_points import within_limits
 from ...task.task import Task
 from .feedback import feedback_gains
 from .path_tolerance import path_tolerance
-from .smoothing import rise_time, smoothed
+from .smoothing import rise_time, smoothed, tracks
 
 CLOSELY = Termination(tolerance=1e-3)
+ROUGHLY = Termination(tolerance=1e-2, iterations=6)  # for a track, before the arm is known
 BANDWIDTH = 90.0  # rad/s up to which a rollout corrects the next, unless that has made one worse
 # Where a plan's set-points would pass a limit, it is made smoother and slower, a little at a time.
 MOST_SLOWINGS, SMOOTHER, MOST_EXCESS = 4, 2.5, 1.2
@@ -47,7 +48,8 @@ class Proposer:
     def planner(self, margins: Margins) -> Planner:
         arm = self.problem.arm.with_limits(followable(self.problem.robot.limits))
         envelope = Envelope(arm, self.problem.dt)
-        return Planner(arm, self.dynamics, envelope, margins + SERVO, termination=CLOSELY)
+        termination = ROUGHLY if tracks(self.problem.task) and not self.records else CLOSELY
+        return Planner(arm, self.dynamics, envelope, margins + SERVO, termination=termination)
 
     def followable(self, task: Task, smoother: float = 1.0) -> Task:
         """A task of any duration, as it is planned."""

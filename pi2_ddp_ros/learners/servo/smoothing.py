@@ -54,9 +54,13 @@ def _emphasis(stages: Stages) -> Array:
     return np.r_[np.ones(stages.u.shape[-2]), ENDING]
 
 
+def tracks(task: Task) -> bool:
+    return any(isinstance(term, Tracking) for term in task.cost.total.parts())
+
+
 def rise_time(task: Task, *, exploring: bool = False) -> float:
     """The seconds over which torques should build up. A task may ask for more than smoothness."""
-    if any(isinstance(term, Tracking) for term in task.cost.total.parts()):
+    if tracks(task):
         return EXPLORING_A_TRACK if exploring else task.dt
     if asks_by_tolerances(task) and not task.shortest:
         return min(RISE_SHARE * task.arrival * task.dt, LONGEST_RISE)

@@ -45,6 +45,17 @@ class ControlSettings:
         "effort_controller", text, "The driver's node that takes torques on `<name>/commands`."
     )
     joint_states: str = setting("joint_states", text, "The topic of the arm's joint states.")
+    wrench_topic: str | None = setting(
+        None,
+        text,
+        "The `WrenchStamped` topic of a driver's force sensor, for `robot.force_limit`. "
+        "Default: none, and the force is estimated from the joints.",
+    )
+    wrench_sign: str = setting(
+        "on_tool",
+        choice("on_tool", "by_tool"),
+        "Whether that topic has the force that acts on the tool, or the one that the tool exerts.",
+    )
     joints: tuple[str, ...] | None = setting(
         None, names, "Every joint of a command, in order. Default: the driver's `joints` parameter."
     )

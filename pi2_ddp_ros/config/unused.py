@@ -41,6 +41,7 @@ NEED_TORQUES = (
     "control.latency",
     "control.retreat",
 )
+WRENCH = ("control.wrench_topic", "control.wrench_sign")
 NEED_ROS = (
     "control.effort_controller",
     "control.trajectory_controller",
@@ -102,13 +103,14 @@ def _by_arm(config: Config, plant: bool, ros: bool) -> Iterator[tuple[Iterable[s
     over_ros = {*NEED_OWN_CLOCK, *NEED_DRIVER, *NEED_ROS} - {"control.disturbance"}
     if plant:
         yield simulator, "your plant takes the place of the built-in simulator"
+        yield WRENCH, "a plant in Python tells its force by a method, force()"
         yield over_ros, "it is for an arm that is reached over ROS, not for a plant in Python"
     elif config.control.driver:
         yield simulator, "with control.driver, the driver takes the place of the simulator"
     elif not config.own_clock:
         yield NEED_REAL_TIME_SIMULATOR, "the simulator runs in lockstep; it needs sim.real_time"
         yield NEED_OWN_CLOCK, "the arm runs in lockstep; it needs control.driver or sim.real_time"
-        yield NEED_DRIVER, "the arm is simulated; it needs control.driver"
+        yield (*NEED_DRIVER, *WRENCH), "the arm is simulated; it needs control.driver"
     if not ros:
         yield NEED_ROS, "this session runs without ROS"
 
@@ -124,6 +126,8 @@ def _by_other_settings(config: Config) -> Iterator[tuple[Iterable[str], str]]:
         yield ["control.stiffness", "control.damping"], f"it is for an impedance arm; {interface}"
     if config.control.interface != "position":
         yield ["sim.servo_lag"], f"it is for a position arm; {interface}"
+    if config.robot.force_limit is None:
+        yield WRENCH, "it needs robot.force_limit"
     if config.task.shortest:
         raw = ("cost.terminal", "cost.tool_terminal", "cost.state", "cost.effort")
         yield raw, "task.duration is shortest, which goes by the tolerances alone"

@@ -9,9 +9,11 @@ from ..policy import Array, Cause, Rollouts, Trials
 from ..problem import Miss, Problem
 from ..robot.collision.self_collision import SelfDistances
 from ..robot.compliance import impact_peak, tool_mass, tool_stiffness
+from ..safety.set_points import rigid_torques
 from .following import START_FADING, Following
 
 TURNING_FORCE = 0.85  # of the limit
+SURPRISE = 0.65  # of the room above the expected force; a hard contact chatters between readings
 UNLOADED = 0.25  # of the limit: the set-points turn back to where the force was lower than this
 # s for which a force goes on rising: a step, the latency, and the set-points' own braking.
 REACTION = 0.1
@@ -25,15 +27,36 @@ def force_misses(problem: Problem, trial: Trials, rollout: Rollouts) -> list[Mis
     return problem.task.contact.force_misses(rollout.force[0], doubt)
 
 
+def jolts(problem: Problem, x: Array, errors: Array) -> Array:
+    """The impact (T,), N, that could lie behind each sudden change in a motion's errors (T+1, 2n).
+
+    A sensor that is read once a step may miss an impact, but the tool still loses its momentum.
+    """
+    n, steps = problem.robot.n, len(errors) - 1
+    speeds = np.pad(np.diff(errors[:, :n], axis=0) / problem.dt, ((1, 1), (0, 0)), "edge")
+    changes = speeds[2:] - speeds[:-2]  # over two steps, since an impact falls anywhere in one
+    changes[: round(START_FADING / 2 / problem.dt)] = 0  # the servo mends the start's error
+    q = x[:steps, :n]
+    jacobian, _ = problem.kinematics.jacobian(q)
+    of_tool = np.einsum("jkn,jn->jk", jacobian, changes)
+    mass = tool_mass(jacobian, problem.robot.mass_matrix(q), unit(of_tool))
+    return impact_peak(mass * np.linalg.norm(of_tool, axis=1))
+
+
 class Touching(Following):
-    """Where there is a sensor, let it `feel` the force before each state but the first.
+    """Where there is a sensor, let it `feel` the force before each state.
 
     The servo's deflection tells a force too. That is watched even then, in case the sensor fails.
+    With no sensor, what was learned as the joints' friction may be a load, so it counts as force.
     """
 
     def __init__(self, problem: Problem, trial: Trials) -> None:
         super().__init__(problem, trial)
-        self.contact = problem.task.contact
+        assert trial.expected_force is not None
+        self.contact, self.expected = problem.task.contact, trial.expected_force[0]
+        self.beyond_the_urdf = trial.u_ff[0] - rigid_torques(
+            problem.arm, problem.dt, trial.x_ref[0]
+        )
         self.reading: Array | None = None
         self.forces: list[Array] = []  # one a state
 
@@ -42,50 +65,45 @@ class Touching(Following):
         self.reading = None if forces is None else forces[0].copy()
 
     def command(self, states: Array) -> Array | None:
-        self.estimate, self.rate = self._by_deflection(states[0])
-        self.forces.append(self.estimate if self.reading is None else self.reading)
+        self.estimate, self.bound, self.rate = self._by_deflection(states[0])
+        self.forces.append(
+            self.reading if self.step and self.reading is not None else self.estimate
+        )
         return super().command(states)
 
     def rollouts(self) -> Rollouts:
-        rollout, whole = super().rollouts(), np.array(self.forces)
+        return self.with_forces(super().rollouts())
+
+    def with_forces(self, rollout: Rollouts) -> Rollouts:
+        whole = np.array(self.forces or [np.zeros(3)])
         missing = max(self.steps + 1 - len(whole), 0)
         force = np.pad(whole[: self.steps + 1], ((0, missing), (0, 0)), "edge")
+        errors = (rollout.x - self.trials.x_ref)[0, : self.followed + 1]
+        impact = float(jolts(self.problem, rollout.x[0], errors).max())
         too_hard = np.linalg.norm(whole, axis=1).max() > self.contact.force_limit
         return replace(
             rollout,
-            step_costs=rollout.step_costs
-            + self.contact.force_costs(force, self._hardest_impact(rollout.x[0])),
+            step_costs=rollout.step_costs + self.contact.force_costs(force, self.expected, impact),
             violated=rollout.violated | too_hard,
             guarded=np.arange(self.steps)[None] >= self.followed,
             force=force[None],
             sensed=np.array([self.reading is not None]),
         )
 
-    def _hardest_impact(self, x: Array) -> float:
-        """In N, from the momentum that the tool lost. A sensor's readings may miss it."""
-        problem, n = self.problem, self.problem.robot.n
-        first = round(START_FADING / 2 / problem.dt)  # until then the servo mends the start's error
-        errors = (x - self.trials.x_ref[0])[first : self.followed + 1, :n]
-        if len(errors) < 4:
-            return 0.0
-        speeds = np.diff(errors, axis=0) / problem.dt
-        changes = speeds[2:] - speeds[:-2]  # over two steps, since an impact falls anywhere in one
-        q = x[first + 1 :][: len(changes), :n]
-        jacobian, _ = problem.kinematics.jacobian(q)
-        of_tool = np.einsum("jkn,jn->jk", jacobian, changes)
-        mass = tool_mass(jacobian, problem.robot.mass_matrix(q), unit(of_tool))
-        return float(impact_peak(mass * np.linalg.norm(of_tool, axis=1)).max())
-
     def _fault(self, x: Array) -> tuple[Cause, int]:
         on_path, limit = self.on_path, self.contact.force_limit
         fault = super()._fault(x)
-        now = np.array([self.forces[-1], self.estimate])
-        force = np.linalg.norm(np.r_[now, now + REACTION * self.rate], axis=1).max()
+        silent = self.reading is None or not self.reading.any()  # a dead sensor reads just 0
+        now = np.array([self.forces[-1], self.bound if silent else self.estimate])
+        force, otherwise = np.linalg.norm([now, now + REACTION * self.rate], axis=-1).max(axis=0)
+        expected = np.linalg.norm(self.expected[self.step])
         if force > UNLOADED * limit:
             self.on_path = on_path
         if fault[0]:
             return fault
-        return (Cause.FORCE, 0) if force > TURNING_FORCE * limit else self._out_of_bounds(x)
+        if force > expected + SURPRISE * (limit - expected) or otherwise > TURNING_FORCE * limit:
+            return Cause.FORCE, 0
+        return self._out_of_bounds(x)
 
     def _out_of_bounds(self, x: Array) -> tuple[Cause, int]:
         """A tool that yields leaves the motion that was checked against the limits."""
@@ -100,17 +118,16 @@ class Touching(Following):
             return Cause.OFF_PATH, int(np.abs(astray[:n]).argmax())
         return Cause.NONE, 0
 
-    def _by_deflection(self, x: Array) -> tuple[Array, Array]:
-        """The tool's force (3,), and how fast the servo's spring raises it.
+    def _by_deflection(self, x: Array) -> tuple[Array, Array, Array]:
+        """The tool's force (3,), the same had the joints no friction, and how fast it rises.
 
         The policy is the learned model's inverse: on its path, the tool exerts the expected force.
         Whatever torque the arm gets beyond that is the model's residual, and goes to the tool.
         """
         trial, interface, step = self.trials, self.problem.arm.interface, self.step
-        assert trial.expected_force is not None
         assert interface.stiffness is not None
         if not step:  # the start's error has not yet pressed on anything
-            return np.zeros(3), np.zeros(3)
+            return np.zeros(3), np.zeros(3), np.zeros(3)
         planned = min(step, self.followed)
         error = (trial.x_ref[0] if step == planned else self.set_points.x)[step] - x
         position_error, velocity_error = np.split(error, 2)
@@ -118,5 +135,12 @@ class Touching(Following):
         residual = interface.stiffness * position_error + interface.damping * velocity_error
         jacobian, _ = self.problem.kinematics.jacobian(x[: self.problem.robot.n])
         by_deflection = tool_stiffness(jacobian, interface.stiffness) @ jacobian
-        force = by_deflection @ ((residual + feedback) / interface.stiffness)
-        return trial.expected_force[0, planned] + force, by_deflection @ velocity_error
+        unexpected, learned = (
+            by_deflection @ (torque / interface.stiffness)
+            for torque in (residual + feedback, self.beyond_the_urdf[planned - 1])
+        )
+        return (
+            self.expected[planned] + unexpected,
+            learned + unexpected,
+            by_deflection @ velocity_error,
+        )

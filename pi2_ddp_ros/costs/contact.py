@@ -15,9 +15,10 @@ from .quantities import Joints, Position
 from .target import Target
 from .term import Miss, Stages, Sum, Term
 
-# Of the force limit: so much force, where none is asked for, costs as a miss by a tolerance does.
+# Of the force limit: so much force that is not expected costs as a miss by a tolerance does.
 NOTABLE_FORCE = 0.03
-NOTABLE_IMPACT = 0.25  # likewise, of a peak
+LOAD = 0.02  # the weight of one that is expected, but not asked for: moving a drawer takes some
+NOTABLE_IMPACT = 0.5  # likewise, of a peak
 
 
 @dataclass(frozen=True)
@@ -90,13 +91,14 @@ class ContactCost(Cost):
     def misses(self, x: Array) -> list[Miss]:
         return super().misses(x[:: self.slowdown(len(x) - 1)])
 
-    def force_costs(self, force: Array, impact: float) -> Array:
-        """What the tool's force (T+1, 3) and its hardest impact, N, add to each stage's cost."""
+    def force_costs(self, force: Array, expected: Array, impact: float) -> Array:
+        """Of each stage: from the tool's force and the expected one (T+1, 3), and an impact, N."""
         k, costs = self.slowdown(len(force) - 1), np.zeros(len(force))
         wanted = self.wanted(np.arange(len(force)) / k)
         # Sliding takes a force too, of up to about the one that presses.
         unasked = np.linalg.norm(force - np.outer(wanted, self.direction), axis=1) - wanted
-        costs += (np.maximum(unasked, 0) / (NOTABLE_FORCE * self.force_limit)) ** 2 / len(force)
+        squares = np.sum((force - expected) ** 2, axis=1) + LOAD * np.maximum(unasked, 0) ** 2
+        costs += squares / (len(force) * (NOTABLE_FORCE * self.force_limit) ** 2)
         costs[-1] += (impact / (NOTABLE_IMPACT * self.force_limit)) ** 2
         for press in self.presses:
             errors = press.errors(force[::k]) / press.tolerance

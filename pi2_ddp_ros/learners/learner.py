@@ -87,6 +87,10 @@ class Learner(ABC):
         """Take in a rollout that turned back before the tool's force reached its limit."""
         raise NotImplementedError
 
+    def shortfall(self, policy: Policy) -> str:
+        """Why no policy can do better than this one, which misses, if the learner knows."""
+        return ""
+
     def without_contact(self) -> DataSet | None:
         """If the tool touched things: the rollouts, as the arm would have run them alone."""
         return None

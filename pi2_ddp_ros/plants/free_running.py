@@ -13,7 +13,7 @@ from ..config.vectors import vector
 from ..policy import Array
 from ..problem import Problem
 from ..robot import load_robot
-from .servo_simulator import make_simulator
+from .servo_simulator import ServoSimulator, make_simulator
 from .trajectory_follower import TrajectoryFollower
 
 WATCHDOG = 0.5  # s without a command, after which the brakes close
@@ -121,5 +121,10 @@ class FreeRunningServo(FreeRunning):
         self.time += self.period
         self.under_way.append((self.follower.at(self.time)[0], effort))
         set_point, effort = self.under_way[0]
+        # A new trajectory may make the set-point jump. A JTC damps by its velocity all the same.
+        q, dq = np.split(set_point, 2)
+        assert isinstance(self.plant, ServoSimulator)
+        before = self.plant.set_points[0]
+        before[: len(q)] = q - self.period * (dq + before[len(q) :]) / 2
         command = np.r_[set_point, self.on_top_of_gravity(effort)]
         self.x = self.plant.advance(self.x[None], command[None])[0]

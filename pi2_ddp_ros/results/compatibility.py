@@ -31,6 +31,8 @@ ADJUSTABLE = {
     "control.startup_timeout",
     "control.state_timeout",
     "control.watchdog",
+    "control.wrench_sign",
+    "control.wrench_topic",
 }
 ADVICE = "Undo that to resume, or begin a new session with this folder in learner.memory"
 ROUNDING = 1e-6  # of a cost, between processors

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..config import Config
-from ..control.feedback import as_commanded
 from ..errors import ConfigError
-from ..policy import Array, Rollouts
+from ..learners.without_contact import for_a_model
+from ..policy import Array, Rollouts, Trials
 from ..problem import Problem
 from ..storage import plain
 from .drawing import joint_frames
@@ -29,15 +29,17 @@ def remembered(config: Config, problem: Problem) -> Iterator[tuple[Array, Array,
             journal = Journal(next(filter(Path.exists, places), places[0]))
             _require_same_arm(journal, problem)
             _require_same_servo(journal, config)
-            by_payload: dict[int, list[Rollouts]] = {}
+            by_payload: dict[int, list[tuple[Trials, Rollouts]]] = {}
             for batch in journal.batches():
                 trials, rollouts = batch.trials, batch.rollouts
                 alike = by_payload.setdefault(trials.request.load if trials.request else 0, [])
-                alike.append(as_commanded(trials, rollouts)[~rollouts.spoiled])
+                alike.append((trials, rollouts))
         except ConfigError as error:
             raise ConfigError(f"learner.memory: {error}", source=str(config.path)) from None
         for batches in by_payload.values():
-            for rollouts in joined_by_length(batches):
+            for rollouts in joined_by_length(
+                for_a_model(problem.arm, journal.setup["dt"], batches)
+            ):
                 yield rollouts.x, rollouts.u, journal.setup["dt"]
 
 

@@ -10,6 +10,8 @@ import time
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
+
 from ..policy import Cause, Rollouts, Trials
 from ..problem import Miss
 from .candidate import Candidate
@@ -59,12 +61,16 @@ def status(session: Watched, trials: Trials, rollouts: Rollouts) -> str:
         parts.append("discarded")
     elif trials.adjusted is not None and rollouts.outcome is not None:
         parts.append(f"outcome {rounded(rollouts.outcome[k].tolist())}")
+    elif trials.exploring[k] and rollouts.force is not None:
+        parts.append("felt its way")
     elif trials.exploring[k]:
         parts.append(f"exploring at cost {amount(rollouts.costs[k])}")
     elif session.best and session.best.runs[-1].number == session.rollouts != session.best.number:
         parts.append(f"replayed at {amount(rollouts.costs[k])}")
     elif not session.best or rollouts.costs[k] != session.best.cost:
         parts.append(f"this one {amount(rollouts.costs[k])}")
+    if rollouts.force is not None:
+        parts.append(f"up to {np.linalg.norm(rollouts.force[k], axis=1).max():.3g} N")
     return "; ".join(parts)
 
 

@@ -7,7 +7,7 @@ from ..policy import Array
 RIGID = 1e-3  # of the softest direction's compliance; with less, it is the links that yield
 # s. An impact's force is taken to rise and fall within this time, so that its peak is twice its
 # mean. The give in an arm's gears is what makes even steel on steel last so long.
-SHORTEST_IMPACT = 0.01
+SHORTEST_IMPACT = 0.005
 
 
 def tool_compliance(jacobian: Array, stiffness: Array) -> Array:

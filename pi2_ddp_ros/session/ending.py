@@ -18,6 +18,8 @@ def ending(problem: Problem, learner: Learner, statistics: SessionStatistics) ->
         return End("gave_up", cause=learner.gave_up)
     if best is None and learner.converged and statistics.limit_violations:
         return End("gave_up", cause=PASSED_A_LIMIT)
+    if best and not (best.promising or best.confirmed) and (why := learner.shortfall(best.policy)):
+        return End("gave_up", cause=why)
     if best is None or best.promising or not learner.converged:
         return End("max_rollouts")
     if best.confirmed:

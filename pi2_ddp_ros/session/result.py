@@ -13,13 +13,14 @@ from ..config import Config
 from ..config.adjusted import adjusted_settings
 from ..errors import ConfigError, SessionError
 from ..identification.experiment import NO_TORQUES
-from ..model import ArmModel, DataSet, identify
+from ..learners.without_contact import for_a_model
+from ..model import ArmModel, DataSet, Motion, Record, identify
 from ..model.servo import identify_servo
 from ..policy import Policy
 from ..problem import Miss, Problem
 from ..results.compatibility import require_same_urdf
 from ..results.history import History
-from ..results.journal import End
+from ..results.journal import End, Journal
 from ..results.statistics import SessionStatistics
 from ..results.stored_config import stored_config
 from ..safety.response import Response
@@ -101,6 +102,10 @@ class Result:
         require_same_urdf(Path(folder), problem)
         require_same_motions(history.setup, config, problem)
         sample = DataSet().adding(*statistics.sample.records(problem.dt))
+        if problem.task.touches:
+            ran = [(batch.trials, batch.rollouts) for batch in Journal(folder).batches()]
+            alone = for_a_model(problem.arm, problem.dt, ran)
+            sample = DataSet().adding(*(Record(Motion(r.x[0], r.u[0]), problem.dt) for r in alone))
         experience = Experience.of(sample, statistics.response)
         if config.task.is_skill:
             experience = statistics.experience
@@ -140,6 +145,11 @@ class Result:
     def skill(self) -> Skill:
         from ..skills.skill import Skill  # the planner is slow to import
 
+        if self.problem.task.touches:
+            raise ConfigError.at(
+                "robot.force_limit",
+                "a motion that touches is learned for one place, so no other can be planned",
+            )
         own = None if self.config.task.is_skill else self.policy
         return Skill(self.problem, self.experience, own, confirmed=self.goal_reached and not own)
 

@@ -191,7 +191,8 @@ class Session:
         first_policy = self.best.policy if self.best else self.problem.task.first_policy
         task = replace(self.problem.task, first_policy=first_policy)
         self._begin_learning(replace(self.problem, task=task))
-        for rollouts in joined_by_length(seen):
+        # Rollouts in contact would teach the new learner's model the surroundings.
+        for rollouts in joined_by_length([each for each in seen if each.force is None]):
             self.learner.remember(rollouts.x, rollouts.u, self.problem.dt)
 
     @property

@@ -45,6 +45,10 @@ def check_contact(config: Config, errors: ErrorList) -> None:
     if (algorithm := config.learner.algorithm) != "pi2_ddp_memory":
         why = "only the default learner feels its way slowly before it moves at full speed"
         refuse("learner.algorithm", "pi2_ddp_memory", algorithm, why)
+    for name, term in config.terms.items():
+        if term.type in ("outcome", "measured"):
+            why = "it would try other motions at full speed, through what no rollout has felt"
+            refuse(f"terms.{name}.type", "another", term.type, why)
     if config.task.shortest:
         refuse("task.duration", "a time", "shortest", "the force of an impact grows with speed")
 

@@ -14,7 +14,9 @@ from ..realtime.phase import Phase
 from ..realtime.sensing import ClockJump
 from ..realtime.silence import POLL, Silence
 from .connection import Connection
+from .contact import ContactManoeuvres
 from .driver import Driver
+from .force_sensor import ForceSensor
 from .positioning import Positioner
 from .rollout import Interrupted, Rollout
 
@@ -30,9 +32,11 @@ class Lifecycle:
         driver: Driver,
         deliver: Callable[[Rollouts], None],
         background: Executor,
+        sensor: ForceSensor | None = None,
     ) -> None:
         self.settings, self.interlock, self.deliver = config.control, interlock, deliver
         self.connection = Connection(config, problem, driver, background)
+        self.sensor = sensor
         self.phase = Phase.WAITING
         self.trial: Trials | None = None  # to execute next, or under way
         self.rollout: Rollout | None = None  # from its start until it is delivered
@@ -44,9 +48,22 @@ class Lifecycle:
         assert self.connection.positioner
         return self.connection.positioner
 
+    @property
+    def contact(self) -> ContactManoeuvres | None:
+        problem = self.connection.problem
+        return ContactManoeuvres(problem, self.positioner) if problem.task.touches else None
+
+    def objection(self) -> str:
+        """Why the arm cannot be armed yet, if it cannot."""
+        if (objection := self.connection.objection()) or not self.sensor:
+            return objection
+        return self.sensor.objection(self.positioner.log.stamps[-1])
+
     def poll(self, now: float) -> None:
         """Call every POLL seconds."""
         connection, interlock = self.connection, self.interlock
+        if self.sensor:
+            self.sensor.poll()
         try:
             connection.poll(now, armed=interlock.armed)
         except ClockJump as jump:
@@ -93,7 +110,7 @@ class Lifecycle:
         connection, interlock, settings = self.connection, self.interlock, self.settings
         unusable, timeout = Silence(POLL), settings.startup_timeout
         while not (interlock.armed or interlock.ended):
-            if not (objection := connection.objection()):
+            if not (objection := self.objection()):
                 unusable.hear()
                 interlock.armed = not settings.driver  # a simulation has no operator
             elif unusable.poll(connection.now) > timeout and not connection.discovering:
@@ -118,6 +135,8 @@ class Lifecycle:
         n, held = problem.robot.n, positioner.whole.home[problem.robot.n :]
         self.phase = Phase.HOMING
         yield from positioner.take_hold()
+        if self.contact:
+            yield from self.contact.retrace(trial)
         yield from positioner.go_to(np.r_[trial.set_points[0, 0, :n], held])
         while True:
             self.phase = Phase.SETTLING
@@ -128,11 +147,13 @@ class Lifecycle:
             while not interlock.may_begin_rollout:
                 yield
         self.phase, self.spoiled = Phase.EXECUTING, ""
-        self.rollout = Rollout(problem, trial, positioner)
+        self.rollout = Rollout(problem, trial, positioner, self.sensor)
         yield from self.rollout.run()
-        self._deliver(self.rollout.completed())
+        self._deliver(rollout := self.rollout.completed())
         self.phase = Phase.BRAKING
         yield from positioner.watch()
+        if self.contact:
+            yield from self.contact.let_up(trial, rollout)
 
     def _require_leave(self) -> None:
         interlock, log = self.interlock, self.positioner.log
@@ -140,6 +161,11 @@ class Lifecycle:
             raise Interrupted(interlock.hindrance)
         if log.lost():
             raise Interrupted(log.failure())
+        if self.sensor and (silence := self.sensor.objection(log.stamps[-1], log.timeout)):
+            self._pause(silence)
+            raise Interrupted(silence)
+        if self.phase in (Phase.HOMING, Phase.SETTLING) and self.contact:
+            self.contact.require_gentle(self.sensor)
 
     def _brake(self, cause: str) -> Iterator[None]:
         """Along the set-points if they are what the JTC follows, since that is smoothest."""
@@ -168,6 +194,8 @@ class Lifecycle:
         if drivers_doing := connection.hindrance() or disobedience:
             self._pause(drivers_doing)
             abort = abort if abort is Cause.LIMIT else Cause.NONE  # no lesson for the learner
+        elif abort is Cause.FORCE and self.rollout and self.rollout.slowed:
+            pass  # it was feeling its way, so that is no surprise
         elif not abort or (self.settings.driver and abort is not Cause.LIMIT):
             told = connection.driver.report(sender.log.names) or not self.settings.driver
             otherwise = "" if told else f", or {connection.driver.name} is inactive or slowed"

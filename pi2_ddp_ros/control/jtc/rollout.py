@@ -12,6 +12,8 @@ from ...safety.set_points import rigid_torques
 from ..execution import score
 from ..following import Following
 from ..realtime.interlock import Blocked
+from ..touching import Touching
+from .force_sensor import ForceSensor
 from .positioning import Positioner
 
 
@@ -20,10 +22,17 @@ class Interrupted(Exception):
 
 
 class Rollout:
-    def __init__(self, problem: Problem, trial: Trials, positioner: Positioner) -> None:
-        self.problem, self.positioner = problem, positioner
+    def __init__(
+        self,
+        problem: Problem,
+        trial: Trials,
+        positioner: Positioner,
+        sensor: ForceSensor | None = None,
+    ) -> None:
+        self.problem, self.positioner, self.sensor = problem, positioner, sensor
         self.sender, self.log = positioner.sender, positioner.log
-        self.following = Following(problem, trial)
+        self.following = (Touching if problem.task.touches else Following)(problem, trial)
+        self.slowed = self.following.steps > problem.steps
         n, whole = problem.robot.n, positioner.n
         self.learning = np.r_[:n, whole : whole + n]  # its entries in a state of the whole arm
         self.begin: float | None = None  # on the driver's clock, once it has been sent
@@ -34,6 +43,8 @@ class Rollout:
         n, dt = self.problem.robot.n, self.problem.dt
         allowed = np.r_[np.full(n, np.inf), positioner.tolerance[n:]]  # `following` sees the rest
         planned = self._widened(following.remaining())
+        if self.sensor:
+            self.sensor.tare(log.stamps[-1])
         self.begin = yield from self.sender.start(planned, dt)
         while True:
             step = following.step
@@ -43,7 +54,10 @@ class Rollout:
                 positioner.require_within(allowed)
             if (gap := log.gap_at(time)) > log.timeout:
                 raise Interrupted(f"a gap of {gap:.2g} s in the joint states")
-            over = following.command(log.at(time)[None, self.learning]) is None
+            x = log.at(time)[self.learning]
+            if self.sensor and isinstance(following, Touching):
+                following.feel(self.sensor.force(x[:n], time - dt / 2, time + dt / 2)[None])
+            over = following.command(x[None]) is None
             if following.cause:
                 raise Blocked(symptom(following.cause, log.names[following.culprit]))
             if over:
@@ -67,6 +81,8 @@ class Rollout:
                 x[step] = self.log.at(self.begin + step * self.problem.dt)[self.learning]
         u = following.trials.u_ff
         record = score(self.problem, x[None], u, guarded=np.zeros(u.shape[:2], bool))
+        if isinstance(following, Touching):
+            record = following.with_forces(record)
         return replace(
             record,
             violated=record.violated | (cause == Cause.LIMIT),

@@ -6,17 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...control.feedback import as_commanded
+from ...control.touching import jolts
 from ...model import Motion, Record
 from ...model.servo.contact import Belief, Estimate, estimate_forces, unit, without_force
 from ...model.servo.residuals import Residuals
 from ...policy import Array, Rollouts, Trials
 from ...problem import Problem
+from ..without_contact import KEPT_FIRST, KEPT_LAST, evidence_of
 from .course import Course
 
-LOADED = 0.5  # N of expected force, from which the tool is meant to be in contact
 FEWEST_STEPS = 4  # in fewer, a spline tells no acceleration
-KEPT_FIRST, KEPT_LAST = 3, 6  # rollouts, which bounds the time of a fit
 MOST_THINNING = 8  # steps in one
 CLEAR_FORCE, CLEAR_TIME = 5.0, 0.3  # N and s, of a force that any sensor must show
 LEAST_AGREEMENT = 0.25  # of that force
@@ -30,6 +29,7 @@ class Attempt:
     course: Course  # that it ran on
     tool: Array  # (T, 3) where the tool was
     aim: Array  # (T, 3) and where it was meant to be
+    jolts: Array  # (T,) N
     slowdown: int
     in_the_air: bool
     sensed: bool
@@ -41,27 +41,23 @@ class Attempt:
         cls, course: Course, trial: Trials, rollout: Rollouts, *, in_the_air: bool
     ) -> Attempt | None:
         """None if it turned back at once."""
-        assert trial.expected_force is not None
-        assert rollout.force is not None
-        problem = course.problem
-        steps = int(np.count_nonzero(~rollout.guarded[0]))
+        problem, steps = course.problem, int(np.count_nonzero(~rollout.guarded[0]))
         if steps < FEWEST_STEPS:
             return None
-        motion = Motion(rollout.x[0, : steps + 1], as_commanded(trial, rollout).u[0, :steps])
-        record = Record(motion, problem.dt, check=not trial.exploring[0])
+        record, belief = evidence_of(problem.arm, problem.dt, trial, rollout, steps)
         both = np.array([rollout.x[0], trial.x_ref[0]])[:, :steps, : problem.robot.n]
         tool, aim = problem.kinematics.position(both)
-        if in_the_air:
-            belief = Belief.in_the_air(steps)
-        elif rollout.sensed:
-            belief = Belief.from_sensor(rollout.force[0, : steps + 1], problem.dt)
-        else:
-            loaded = np.linalg.norm(trial.expected_force[0, :steps], axis=1) > LOADED
-            belief = Belief.without_sensor(tool, loaded)
-        slowdown = problem.task.contact.slowdown(trial.u_ff.shape[1])
-        residuals = Residuals.of(problem.arm, record)
         return cls(
-            record, course, tool, aim, slowdown, in_the_air, bool(rollout.sensed), residuals, belief
+            record=record,
+            course=course,
+            tool=tool,
+            aim=aim,
+            jolts=jolts(problem, rollout.x[0], (rollout.x - trial.x_ref)[0, : steps + 1]),
+            slowdown=problem.task.contact.slowdown(trial.u_ff.shape[1]),
+            in_the_air=in_the_air,
+            sensed=bool(rollout.sensed),
+            residuals=Residuals.of(problem.arm, record),
+            belief=Belief.in_the_air(steps) if in_the_air else belief,
         )
 
 
@@ -83,6 +79,13 @@ class Experience:
             _thinned(without_force(self.problem.arm, each.record, estimate.force), each.slowdown)
             for each, estimate in zip(self.attempts, self.estimates, strict=True)
         ]
+
+    def sensor_missed_the_block(self) -> bool:
+        """Whether the last attempt, which turned back, had a sensor that is dead or reversed."""
+        attempt = self.attempts[-1]
+        sensed, held_back = attempt.belief.mean, unit(attempt.aim[-1] - attempt.tool[-1])
+        is_reversed = (sensed[-1] - sensed[0]) @ held_back < -CLEAR_FORCE
+        return attempt.sensed and bool(is_reversed or not np.ptp(sensed, axis=0).any())
 
     def sensor_disagrees(self) -> bool:
         """Whether the joints felt a clear force in the last attempt, and a sensor another."""

@@ -8,18 +8,20 @@ import math
 
 import numpy as np
 
-from ...control.touching import TURNING_FORCE
 from ...model.servo.contact import Estimate, unit
 from ...model.servo.residuals import SMOOTHING
 from ...policy import Array, Policy
 from ...problem import Problem
-from ...robot.compliance import impact_peak, tool_mass
+from ...robot.compliance import RIGID, impact_peak
+from .experience import Attempt
 from .yielding import deflections
 
-BLIND_SHARE = 0.6  # of the limit, for an impact head on in a rollout that feels its way
+BLIND_SHARE = 0.7  # of the limit, for an impact head on in a rollout that feels its way
+SEEN_SHARE = 0.85  # for one that has been felt at a lower speed
 LEAST_SLOWDOWN = 2  # so that the first rollout always explores
 MOST_SPEED_UP = 8  # from one rollout to the next: an impact that was too faint to tell stays small
-TRANSIENT = 0.3  # s; a force that comes and goes within this time is an impact
+DEVIATIONS = 2.0  # of an estimate's error, by which it may rise with no impact
+SMEARED = 4 * SMOOTHING  # s over which an impulse shows in an estimate of the force
 
 
 def blind_slowdown(problem: Problem, policy: Policy, inertia: Array) -> int:
@@ -32,21 +34,23 @@ def blind_slowdown(problem: Problem, policy: Policy, inertia: Array) -> int:
     )
     jacobian, _ = problem.kinematics.jacobian(q)
     velocity = np.einsum("jkn,jn->jk", jacobian, dq + np.gradient(sinking, problem.dt, axis=0))
-    momentum = tool_mass(jacobian, inertia, unit(velocity)) * np.linalg.norm(velocity, axis=1)
+    # Friction may stop the tool dead, and not just along its way, so it loses all of its momentum.
+    mobility = jacobian @ np.linalg.solve(inertia, jacobian.swapaxes(1, 2))
+    mass = np.linalg.pinv(mobility, RIGID, hermitian=True)
+    momentum = np.linalg.norm(np.einsum("jkl,jl->jk", mass, velocity), axis=1)
     allowed = BLIND_SHARE * problem.task.contact.force_limit
     return max(math.ceil(impact_peak(momentum.max()) / allowed), LEAST_SLOWDOWN)
 
 
-def next_slowdown(problem: Problem, slowdown: int, felt: Estimate) -> int:
-    """After a rollout at this slowdown, in which the tool felt that force."""
-    from scipy.ndimage import grey_opening, uniform_filter1d  # slow to import
+def next_slowdown(problem: Problem, attempt: Attempt, felt: Estimate) -> int:
+    """An impact is a sudden force and a jolt at once. Noise and chatter show as one alone."""
+    from scipy.ndimage import maximum_filter1d, minimum_filter1d  # slow to import
 
-    size, width = np.linalg.norm(felt.force, axis=1), 1 + round(TRANSIENT / problem.dt)
-    steady = grey_opening(size, width, mode="nearest")
-    transient = np.maximum(size - steady - felt.std(unit(felt.force)), 0)
-    # An impulse within one step is smeared over its neighbours.
-    smeared = 1 + 2 * math.ceil(2 * SMOOTHING / problem.dt)
-    impulse = problem.dt * smeared * uniform_filter1d(transient, smeared)
-    room = TURNING_FORCE * problem.task.contact.force_limit - steady
-    share = np.max(impact_peak(impulse) / np.maximum(room, 1e-9))
-    return max(math.ceil(slowdown * max(share, 1 / MOST_SPEED_UP)), 1)
+    size = np.linalg.norm(felt.force, axis=1)
+    half = math.ceil(SMEARED / problem.dt / 2)
+    before = minimum_filter1d(size, 2 * half + 1, mode="nearest", origin=half)
+    rise = np.maximum(size - before - DEVIATIONS * felt.std(unit(felt.force)), 0)
+    peak = np.minimum(impact_peak(rise * SMEARED), maximum_filter1d(attempt.jolts, 2 * half + 1))
+    room = SEEN_SHARE * problem.task.contact.force_limit - before
+    share = np.max(peak / np.maximum(room, 1e-9))
+    return math.ceil(attempt.slowdown * max(share, 1 / MOST_SPEED_UP))

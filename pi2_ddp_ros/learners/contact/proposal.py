@@ -18,6 +18,7 @@ from .surroundings import Surroundings
 from .touch import Touch
 from .yielding import deflections, soft_directions, yielding_gains
 
+DOUBT_DEVIATIONS = 1.5  # standard deviations of a force that is estimated without a sensor
 LIFT = 0.01  # m above the surface, of a rehearsal in the air
 LOAD_SMOOTHING = 0.03  # s of the task
 
@@ -28,8 +29,13 @@ class ContactProposer:
     alone: Proposer  # for the arm without contact
     surroundings: Surroundings
     touches: Sequence[Touch] = ()
-    loaded: Touch | None = None  # the rollout whose load the next is to expect
-    doubt: Array | None = None  # (T,) N of that rollout's press, were there no sensor
+
+    @property
+    def loaded(self) -> Touch | None:
+        """The last rollout that went all the way. The next is to expect its load."""
+        steps = self.course.problem.steps
+        whole = (each for each in self.touches[::-1] if len(each.tool) == each.slowdown * steps)
+        return next(whole, None)
 
     def policy(self, slowdown: int, *, in_the_air: bool = False) -> Policy:
         course, problem = self.course, self.course.problem
@@ -52,8 +58,8 @@ class ContactProposer:
         commands = within_limits(problem.arm, problem.dt, SetPoints(free.set_points, torques))
         by_contact = contact.force_limit * np.linalg.norm(deflections(problem, x, gains), axis=-1)
         doubt = np.full(len(x), contact.force_limit)
-        if self.loaded and self.doubt is not None:
-            doubt = np.interp(places.times, self.loaded.places.times, self.doubt)
+        if loaded := self.loaded:
+            doubt = DOUBT_DEVIATIONS * np.interp(places.times, loaded.places.times, loaded.doubt)
         tolerance = free.path_tolerance + by_contact
         return Policy(
             x, commands.u, gains, commands.x, tolerance, expected_force=force, force_doubt=doubt

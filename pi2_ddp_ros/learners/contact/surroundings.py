@@ -19,9 +19,11 @@ FORGETTING = 0.25  # the weight of a rollout beside the next, which came nearer 
 PLACE_STD = 3e-4  # m, of where the tool was
 BEND_STD, SLOPE_STD, OFFSET_STD = 0.001, 0.005, 0.05  # m, of a spline's coefficients, a priori
 CLEARANCE = 4e-4  # m that is kept from a wall: about what a servo arm repeats to
-ATTRACTION = 0.01  # the weight of a place where the tool was, beside that of a wall that it passes
+LEAST_WAY = 0.005  # m. The start cannot move, so a wall nearer to it would swing the whole offset
+ATTRACTION = 0.1  # the weight of a place where the tool was, beside that of a wall that it passes
 PASSES = 8  # of finding the walls that bind
 FOAM = 1e-3  # m/N, the standard deviation of a surface's compliance
+MOST_DEPTH = 0.06  # m from the course, within which a press seeks its surface
 SEARCH = 0.005  # m further on, where a press has found no surface
 
 
@@ -79,8 +81,9 @@ def _between_walls(course: Course, touches: Sequence[Touch]) -> Array:
 
 def _walls(course: Course, touch: Touch, age: int) -> tuple[Array, ...]:
     """For each contact: the basis, the wall's normal, an offset clear of it, and two weights."""
-    felt = touch.wall.any(axis=1)
-    way = np.clip(touch.places.way - touch.behind, 0, course.length)[felt]
+    way = np.clip(touch.places.way - touch.behind, 0, course.length)
+    felt = touch.wall.any(axis=1) & (way > LEAST_WAY)
+    way = way[felt]
     normals = unit(touch.wall[felt])
     reached, aimed = touch.tool[felt] - course.tool_at(way), touch.aimed[felt]
     # If the tool was aimed clear of the wall and strayed into it, it must be aimed further off.

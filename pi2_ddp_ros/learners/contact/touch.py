@@ -7,11 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...model.servo.contact import Estimate, unit
+from ...model.servo.residuals import smoothed
 from ...policy import Array
 from .course import Course, Places
 from .experience import Attempt
 
 LEAST_FORCE = 0.5  # N beyond an estimate's error: a sensor drifts by as much, and a cable pulls
+LEAST_PUSH = 5e-4  # m
+KEEPING_UP = 0.5  # of the course's speed
+STALLING = 0.02  # s of the task, over which that is judged
 SIDE_FRICTION = 0.5  # of a press: a smaller force to the side comes from friction or a slope
 
 
@@ -23,8 +27,8 @@ class Touch:
     places: Places  # where the course was then
     tool: Array  # (T, 3) where the tool was
     aimed: Array  # (T, 3) the offset from the course at which it was meant to be
-    force: Array  # (T, 3) what it exerted
-    pressing: Array  # (T,) the size of that along a press, or 0 where the surface was not felt
+    doubt: Array  # (T,) the standard deviation of its force along a press
+    pressing: Array  # (T,) the size of that force, or 0 where the surface was not felt
     wall: Array  # (T, 3) the part across the course, where that is more than noise and friction
     load: Array  # (T, 3) what it takes to move on: friction, a spring, something that is pushed
 
@@ -46,21 +50,26 @@ class Touch:
         across = np.einsum("jkl,jl->jk", places.across(at_the_surface, direction), rest)
         size = np.linalg.norm(across, axis=1)
         is_wall = real(size, unit(across)) & (size > SIDE_FRICTION * pressing)
+        # A blocked tool that slips feels friction across the course. A wall would push it aside.
+        pushed_aside = np.sum((attempt.aim - attempt.tool) * unit(across), axis=1) > LEAST_PUSH
+        is_wall &= pushed_aside | _advancing(attempt, places)
         wall = is_wall[:, None] * across
 
-        # A wall resists with up to its own force, by friction or as a wedge. That ends with it.
+        # A wall resists with up to its own force, by friction or as a wedge. That ends once the
+        # course is moved off it, which the slowed rollouts are for.
+        wedged = is_wall * size * (attempt.slowdown > 1)
         load = rest - np.where((pressing > 0)[:, None], wall, across)
-        own = np.maximum(np.linalg.norm(load, axis=1) - is_wall * size, 0)
+        own = np.maximum(np.linalg.norm(load, axis=1) - wedged, 0)
         own *= (pressing > 0) | real(np.linalg.norm(load, axis=1), unit(load))
         return cls(
-            attempt.slowdown,
-            places,
-            attempt.tool,
-            attempt.aim - places.tool,
-            force,
-            pressing,
-            wall,
-            own[:, None] * unit(load),
+            slowdown=attempt.slowdown,
+            places=places,
+            tool=attempt.tool,
+            aimed=attempt.aim - places.tool,
+            doubt=felt.std(direction),
+            pressing=pressing,
+            wall=wall,
+            load=own[:, None] * unit(load),
         )
 
     @property
@@ -73,3 +82,11 @@ class Touch:
     def behind(self) -> Array:
         """By how much (T,) the tool trailed its place on the course, m."""
         return np.sum((self.places.tool - self.tool) * self.places.tangent, axis=1)
+
+
+def _advancing(attempt: Attempt, places: Places) -> Array:
+    """Where (T,) the tool kept up with the course."""
+    dt = attempt.record.dt / attempt.slowdown
+    steps = np.gradient(np.stack([attempt.tool, attempt.aim], axis=1), axis=0)
+    own, meant = smoothed(np.einsum("jak,jk->ja", steps, places.tangent), dt, STALLING).T
+    return own > KEEPING_UP * meant

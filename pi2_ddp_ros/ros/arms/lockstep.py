@@ -4,6 +4,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from geometry_msgs.msg import WrenchStamped
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray
 from trajectory_msgs.msg import JointTrajectory
@@ -16,10 +17,12 @@ from ...control.realtime.interlock import Fault
 from ...control.realtime.phase import Phase
 from ...control.realtime.silence import POLL, Silence
 from ...control.supervised import SupervisedExecution
+from ...control.touching import Touching
 from ...policy import Array, Trials
 from ..driver.graph import CommandTopic
 from ..wire import topics
 from ..wire.messages import from_state, tag_of, to_array, to_joint_trajectory, to_state
+from ..wire.wrench import from_wrench, wrench_topic
 from .link import ArmLink
 
 RESEND = 0.03  # s; a message sent before discovery has finished is lost
@@ -35,6 +38,11 @@ class LockstepLink(ArmLink):
         self.reset = topics.RESET.publisher(self.node)
         states = topics.joint_states(self.control, topics.RELIABLE)
         self.states = states.subscribe(self.node, self._receive)
+        self.sensor = wrench_topic(self.config)
+        if self.sensor:
+            self.sensor.subscribe(self.node, self._receive_wrench)
+        self.state: JointState | None = None  # the last of each; a pair has one stamp
+        self.wrench: WrenchStamped | None = None
         self.topic = CommandTopic(self.node, self.control)
         self.silence = Silence(POLL)
         self.waiting: Trials | None = None
@@ -84,9 +92,19 @@ class LockstepLink(ArmLink):
             self.send = partial(self.reset.publish, message)
             self.send()
 
+    def _receive_wrench(self, message: WrenchStamped) -> None:
+        self.wrench = message
+        if self.state:
+            self._receive(self.state)
+
     def _receive(self, message: JointState) -> None:
+        self.state = message
         if not self.execution or tag_of(message) != self.awaited:
             return
+        if self.sensor and isinstance(self.execution, Touching):
+            if not self.wrench or self.wrench.header.stamp != message.header.stamp:
+                return
+            self.execution.feel(from_wrench(self.wrench).force[None])
         self.silence.hear()
         try:
             x = from_state(message, self.problem.robot.joint_names)

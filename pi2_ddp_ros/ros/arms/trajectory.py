@@ -1,13 +1,17 @@
 """The controller's side of an arm behind a joint_trajectory_controller, or of its simulation."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import Any
 
+from ...control.jtc.force_sensor import ForceSensor
 from ...control.jtc.lifecycle import Lifecycle
 from ...control.realtime.phase import Phase
 from ...control.realtime.whole_arm import require_real_time
 from ...policy import Trials
-from ..driver.trajectory_controller import TrajectoryController
+from ..driver.trajectory_controller import Inbox, TrajectoryController
+from ..wire.topics import SENSOR_LOG
+from ..wire.wrench import from_wrench, wrench_topic
 from .link import ArmLink
 
 
@@ -18,7 +22,13 @@ class TrajectoryLink(ArmLink):
         self.driver = TrajectoryController(self.node, self.control, self.commands)
         background = ThreadPoolExecutor(1)
         self.lifecycle = Lifecycle(
-            self.config, self.problem, self.interlock, self.driver, self.deliver, background
+            self.config,
+            self.problem,
+            self.interlock,
+            self.driver,
+            self.deliver,
+            background,
+            self._sensor(),
         )
         self.connection = self.lifecycle.connection
 
@@ -40,13 +50,23 @@ class TrajectoryLink(ArmLink):
         self.lifecycle.poll(now)
 
     def objection(self) -> str:
-        return self.connection.objection()
+        return self.lifecycle.objection()
 
     def release(self) -> str:
         return f"there is nothing to release, since {self.driver.name} holds the arm; call stop"
 
     def advice(self) -> str:
         return self.lifecycle.advice()
+
+    def _sensor(self) -> ForceSensor | None:
+        if (topic := wrench_topic(self.config)) is None:
+            return None
+        name = self.node.resolve_topic_name(topic.name)
+        inbox = Inbox(self.driver.idle_node, replace(topic, name=name, qos=SENSOR_LOG))
+        on_tool = self.control.driver and self.control.wrench_sign == "on_tool"
+        return ForceSensor(
+            self.problem.kinematics, name, lambda: map(from_wrench, inbox.take()), on_tool=on_tool
+        )
 
     def figures(self) -> dict[str, float]:
         positioner = self.connection.positioner

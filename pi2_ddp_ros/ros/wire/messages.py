@@ -171,8 +171,10 @@ def to_trial(problem: Problem, trial: Trials, tag: str) -> tuple[Any, ...]:
     )
     if trial.set_points is None or trial.path_tolerance is None:
         return parts
-    table = np.concatenate([trial.set_points, trial.path_tolerance], axis=-1)
-    return (*parts, to_array(table, tag, "step", "positions,velocities,tolerances"))
+    columns, label = [trial.set_points, trial.path_tolerance], "positions,velocities,tolerances"
+    if trial.expected_force is not None and trial.force_doubt is not None:
+        columns, label = [*columns, trial.expected_force, trial.force_doubt], f"{label},force,doubt"
+    return (*parts, to_array(np.dstack(columns), tag, "step", label))
 
 
 def from_trial(
@@ -190,16 +192,25 @@ def from_trial(
     trial = Trials(*arrays, response, commissioning=bool(notes[:1].any()))
     if set_points is None:
         return trial
-    x, tolerance = np.split(from_array(set_points), [2 * problem.robot.n], axis=-1)
+    n = problem.robot.n
+    x, tolerance, contact = np.split(from_array(set_points), [2 * n, 3 * n], axis=-1)
+    if contact.size:
+        trial = replace(trial, expected_force=contact[..., :-1], force_doubt=contact[..., -1])
     return replace(trial, set_points=x, path_tolerance=tolerance)
 
 
 def to_rollout(problem: Problem, rollout: Rollouts, tag: str) -> tuple[Any, ...]:
-    """A batch of one as the messages of topics.ROLLOUT. An aborted one has two more columns."""
+    """A batch of one as the messages of topics.ROLLOUT. An aborted one has two more columns.
+
+    One that is meant to touch has four more at the end: the force, and whether it was sensed.
+    """
     names = ["violated", "spoiled", "latency", *(["cause", "culprit"] if rollout.cause[0] else [])]
     scores = np.zeros((*rollout.step_costs.shape, 2 + len(names)))
     scores[..., 0], scores[:, :-1, 1] = rollout.step_costs, rollout.guarded
     scores[..., 2:] = [getattr(rollout, name)[0] for name in names]
+    if rollout.force is not None:
+        scores = np.dstack([scores, rollout.force, np.full(scores.shape[:2], rollout.sensed)])
+        names += ["force x", "force y", "force z", "sensed"]
     return (
         to_trajectory(problem, rollout.x[0], rollout.u[0], tag),
         to_array(scores, tag, "step", ",".join(["cost", "guarded", *names])),
@@ -211,11 +222,16 @@ def from_rollout(
 ) -> Rollouts:
     x, u = from_trajectory(problem, trajectory)
     table = from_array(scores).reshape(1, len(x), -1)
+    contact = {}
+    if problem.task.touches:
+        contact = {"force": table[..., -4:-1].copy(), "sensed": table[:, 0, -1] > 0}
+        table = table[..., :-4]
     costs, guarded, violated, spoiled, latency, *abort = np.moveaxis(table, -1, 0).copy()
     if abort and not (len(abort) == 2 and abort[0][0, 0] in list(Cause)):
         raise ValueError("expected 5 columns of scores, or 7 with a known cause and its joint")
     flags = guarded[:, :-1] > 0, violated[:, 0] > 0, spoiled[:, 0] > 0
-    return Rollouts(x[None], u[None], costs, *flags, latency[:, 0], *(each[:, 0] for each in abort))
+    ending = (each[:, 0] for each in (latency, *abort))
+    return replace(Rollouts(x[None], u[None], costs, *flags, *ending), **contact)
 
 
 def to_generation(rollouts: Rollouts) -> Float64MultiArray:

@@ -17,7 +17,6 @@ from pi2_ddp_ros.learners.aiming.least_score import LeastScore
 from pi2_ddp_ros.learners.aiming.to_target import ToTarget
 
 TEMPERATURE = 10.0  # h of the paper's eq. 12, as PI² usually has it
-SAMPLING = {"vectors": 0.25, "scores": 0.5}  # steps by which the joined update explores
 
 
 def at(settings):
@@ -103,17 +102,16 @@ def weighted_mean(points, costs):
     return weights @ points / weights.sum()
 
 
-def fitted(landscape, measure, rollouts, random, sampled=False):
-    """The package's search. `sampled` adds noise, and PI²'s update on what the model leaves."""
+def fitted(landscape, measure, rollouts, random, spread=0.0):
+    """The package's search. Noise of some `spread` brings in PI² on what the model leaves."""
     p, is_score = landscape.size, landscape.axes is None
-    spread = SAMPLING["scores" if is_score else "vectors"] * sampled
     search = LeastScore(p, random)
     if not is_score:
         search = ToTarget(np.zeros(landscape.axes.shape[1]), 1.0, landscape.axes)
 
     def update(here, exploring):
         proposed = search.propose(at(here), [], exploring=exploring)
-        if not sampled or len(search.tried) <= p + 1:
+        if not spread or len(search.tried) <= p + 1:
             return proposed
         # As Chebotar and others do: the model's step, and then PI²'s on the residual costs.
         points, outcomes = np.array([e.settings for e in search.tried]), np.array(search.outcomes)
@@ -121,7 +119,7 @@ def fitted(landscape, measure, rollouts, random, sampled=False):
         if is_score:
             residuals = outcomes[:, 0] - model.predict(points - here)[0]
         else:
-            expected = np.array([model.error(point - here) for point in points])
+            expected = np.array([model.error_after(point - here) for point in points])
             residuals = np.sum(outcomes**2 - expected**2, axis=1)
         noises = np.array(draws[-len(points) :])
         return proposed + weighted_mean(noises, residuals) - noises.mean(axis=0)
@@ -166,11 +164,12 @@ def cost_of(outcome, landscape):
 
 METHODS = {
     "fitted model": fitted,
-    "fitted model and PI²": partial(fitted, sampled=True),
+    "and PI², 0.05 steps": partial(fitted, spread=0.05),
+    "and PI², 0.3 steps": partial(fitted, spread=0.3),
     "PI² alone": reward_weighted,
     "CMA-ES": cma_es,
 }
-BUDGETS = {"vectors": (5, 10), "scores": (15, 30)}
+BUDGETS = {"vectors": (5, 10), "scores": (10, 25)}
 
 
 def losses(make, method, rollouts, seeds):
@@ -188,11 +187,13 @@ def losses(make, method, rollouts, seeds):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--problems", type=int, default=40)
+    parser.add_argument("--problems", type=int, default=20)
     parser.add_argument("--first", type=int, default=1000, help="lower seeds served development")
     arguments = parser.parse_args()
     seeds = range(arguments.first, arguments.first + arguments.problems)
-    print("| outcome | rollouts |", " | ".join(METHODS), "|\n" + "| --- " * 6 + "|")
+    print(
+        "| outcome | rollouts |", " | ".join(METHODS), "|\n" + "| --- " * (2 + len(METHODS)) + "|"
+    )
     for kind, landscapes in LANDSCAPES.items():
         for name, make in landscapes.items():
             for rollouts in BUDGETS[kind]:

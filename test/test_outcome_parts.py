@@ -80,8 +80,8 @@ def test_the_local_model_finds_any_slopes_despite_a_blunder(seed):
     errors = np.c_[np.ones(10), offsets] @ truth.T + 0.05 * random.standard_normal((10, 2))
     errors[3, 0] += 100
     model = LocalModel.fit(offsets, np.empty((10, 0)), errors, np.eye(2, 3)[None])
-    assert model.mean == pytest.approx(truth, abs=0.25)
-    assert np.linalg.eigvalsh(model.square - model.mean.T @ model.mean).min() > 0
+    assert np.c_[model.error, model.slopes] == pytest.approx(truth, abs=0.25)
+    assert 0 < model.doubt < 0.1
 
 
 def test_a_wall_is_gone_round_by_a_setting_to_spare():

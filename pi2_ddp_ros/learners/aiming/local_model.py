@@ -28,17 +28,12 @@ BROAD = 10.0  # times the largest error seen: a standard deviation that says not
 
 @dataclass(frozen=True)
 class LocalModel:
-    """The posterior of the matrix [y, J], (d, 1 + p)."""
+    error: Array  # (d,) y, as it is expected
+    slopes: Array  # (d, p) J, likewise
+    doubt: float  # the variance of J along the direction in which it is best known
 
-    mean: Array
-    square: Array  # (1 + p, 1 + p) the expectation of [y, J]' [y, J]
-
-    def error(self, step: Array) -> Array:
-        return self.mean @ np.r_[1, step]
-
-    def mean_square_error(self, step: Array) -> float:
-        """Doubt counts too, so that a step stays where the model is known to hold."""
-        return float(np.r_[1, step] @ self.square @ np.r_[1, step])
+    def error_after(self, step: Array) -> Array:
+        return self.error + self.slopes @ step
 
     @classmethod
     def fit(cls, offsets: Array, other_errors: Array, errors: Array, axes: Array) -> LocalModel:
@@ -61,13 +56,15 @@ class LocalModel:
         by_gain = weights.reshape(-1, len(GAINS), len(NOISES))
         by_gain *= (np.arange(len(GAINS)) == by_gain.sum(axis=(0, 2)).argmax())[:, None]
         weights = by_gain.ravel() / by_gain.sum()
-        return cls(np.tensordot(weights, means, 1), np.tensordot(weights, squares, 1))
+        mean, square = np.tensordot(weights, means, 1), np.tensordot(weights, squares, 1)
+        covariance = (square - mean.T @ mean)[1:, 1:]
+        return cls(mean[:, 0], mean[:, 1:], float(np.linalg.eigvalsh(covariance)[0]))
 
 
 def _fits(
     offsets: Array, other_errors: Array, errors: Array, axes: Array, scale: float
 ) -> tuple[Array, ...]:
-    """For each hypothesis: its log posterior but for a constant, and the moments of [y, J]."""
+    """For each hypothesis: its log posterior, and the means of W = [y, J] and of W'W."""
     (count, p), d = offsets.shape, errors.shape[1]
     design = np.kron(np.eye(d), np.c_[np.ones(count), offsets])
     unmodelled = (CURVATURE * offsets @ offsets.T) ** 2 + other_errors @ other_errors.T

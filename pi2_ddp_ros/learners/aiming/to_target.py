@@ -36,7 +36,7 @@ class ToTarget(Search):
             self.idle += 1
         self.aimed_anew = False
         self.exhausted, self.settled = self.idle >= PATIENCE, error < WELL_INSIDE
-        expected_error = float(np.linalg.norm(self.model(attained).mean[:, 0]))
+        expected_error = float(np.linalg.norm(self.model(attained).error))
         self.settled |= error < 1 and expected_error < NEGLIGIBLE  # then it was noise
         self.mistaken = expected_error > WELL_INSIDE
 
@@ -44,7 +44,7 @@ class ToTarget(Search):
         model, offsets, self.aimed_anew = self.model(here), self.offsets(here)[0], True
         radius = max(LEAST_RADIUS, GROWTH * np.linalg.norm(offsets, axis=1).max())
         step = _best_step(model, here.settings, radius, walls)
-        error, left = np.linalg.norm(model.mean[:, 0]), np.linalg.norm(model.error(step))
+        error, left = np.linalg.norm(model.error), np.linalg.norm(model.error_after(step))
         under_way = np.linalg.norm(step) > 0.9 * radius
         if exploring and left > max(UNEXPLAINED * error, NEGLIGIBLE) and not under_way:
             step = step + self._probe(model, here, step, walls)
@@ -60,7 +60,7 @@ class ToTarget(Search):
 
         It is a step long, unless less would make up for the error at the steepest known slope.
         """
-        error, slope = model.error(step), np.linalg.norm(model.mean[:, 1:], 2)
+        error, slope = model.error_after(step), np.linalg.norm(model.slopes, 2)
         length = np.linalg.norm(error) / max(slope, np.linalg.norm(error))
         untried = _untried(*self.offsets(here), EXPLORED * length)
         if not untried.size:
@@ -82,17 +82,25 @@ def _untried(offsets: Array, other_errors: Array, least: float) -> Array:
 
 
 def _best_step(model: LocalModel, start: Array, radius: float, walls: Sequence[Wall]) -> Array:
-    """That of least expected square error, within the radius and the walls."""
+    """That of least square error, within the radius and the walls.
+
+    The model's doubt damps it, as in Levenberg-Marquardt, and alike in all directions. So of
+    several steps that would do, it is the shortest, and not the one along the most rollouts.
+    """
     from scipy.optimize import minimize  # slow to import
 
     def room(step: Array) -> Array:
         return np.r_[1 - step @ step / radius**2, [wall.room(start + step) for wall in walls]]
 
-    standing = model.mean_square_error(np.zeros(len(start)))
+    def loss(step: Array) -> tuple[float, Array]:
+        error, scale = model.error_after(step), max(model.error @ model.error, 1)
+        square = error @ error + model.doubt * step @ step
+        return square / scale, 2 * (error @ model.slopes + model.doubt * step) / scale
+
     found = minimize(
-        lambda step: model.mean_square_error(step) / standing,
+        loss,
         np.zeros(len(start)),
-        jac=lambda step: 2 * model.square[1:] @ np.r_[1, step] / standing,
+        jac=True,
         method="SLSQP",
         constraints={"type": "ineq", "fun": room},
         options={"ftol": 1e-12},

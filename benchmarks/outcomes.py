@@ -13,8 +13,8 @@ from pinocchio import exp3
 from benchmarks.hazards.arms import MAKES
 from pi2_ddp_ros import ConfigError, SessionError
 from testbed.proving.arm import Arm, Flaws, nominal
-from testbed.proving.jobs import REPLAYS, Bench, limits_passed
-from testbed.proving.throws import Thrower, hits, throw
+from testbed.proving.jobs import REPLAYS, Bench, hits, limits_passed, throw
+from testbed.proving.throws import Thrower
 
 INTERFACES = ("torque", "impedance", "position")
 DEFLECTION = 0.15  # rad at which an impedance arm's servo gives its full torque

@@ -13,6 +13,7 @@ from test_outcomes import SERVO, throwing
 
 from pi2_ddp_ros import Config, Journal, learn
 from pi2_ddp_ros.ros import local
+from pi2_ddp_ros.ros.viewer import MARKERS, Viewer
 from pi2_ddp_ros.ros.wire import topics
 from testbed.standin.processes import wait_for
 
@@ -31,6 +32,17 @@ def test_the_simulator_node_tells_the_force_and_the_outcome(bench, monkeypatch):
     assert over_ros.misses == without.misses
     assert wrenches[-1].header.frame_id == over_ros.problem.arm.description.base
     assert 0.05 < np.std([message.wrench.force.z for message in wrenches]) < 0.2
+
+
+def test_the_viewer_shows_the_scene_with_the_ball_on_the_tool(bench):  # noqa: F811
+    pytest.importorskip("mujoco")
+    config, pictures = Config.load("puma_basket"), []
+    bench.operator(lambda node: (Viewer(node, config), MARKERS.subscribe(node, pictures.append)))
+    picture = wait_for(lambda: pictures, "the markers")[0]
+    floor, basket, ball = (marker for marker in picture.markers if marker.ns == "scene")
+    assert (floor.scale.x, basket.pose.position.x) == pytest.approx((2.4, 1.45))
+    assert ball.frame_locked and ball.header.frame_id != floor.header.frame_id
+    assert ball.pose.position.z == pytest.approx(config.robot.tool_offset[2])
 
 
 def test_a_person_types_or_publishes_the_outcome(bench):  # noqa: F811

@@ -18,6 +18,7 @@ import pi2_ddp_ros as product
 
 from . import baselines
 from .arm import PANDA, TICK, Arm, Flaws, Make, nominal
+from .throws import Thrower
 
 REPLAYS = 20
 
@@ -220,6 +221,37 @@ def track(bench, interface, most=4, path=None):
     )
 
 
+def hits(session, arm, start, target, tolerance):
+    """How many replays meet the target, as it is measured."""
+    misses = []
+    for _ in range(REPLAYS):
+        replay(session.result, arm, start)
+        misses.append(np.linalg.norm(arm.outcome() - target))
+    return int(np.sum(np.array(misses) <= tolerance))
+
+
+def throw(bench, kind=Thrower, most=7, interface="impedance", **sections):
+    bench = bench.flawed(payload=0.1)
+    start, release = bench.posture(-0.15, 0, 0), bench.place(0.05, 0, 0.25)
+    arm = bench.arm(interface, kind)
+    flight = (0.5 + np.sqrt(0.25 + 2 * 9.81 * release[2])) / 9.81
+    basket = release[:2] + np.array([0.22, 0.05])
+    first_guess = np.array([0.22 / flight, 0.05 / flight, 0.5])
+    task = {"start": start, "tool_goal": release, "tool_velocity": first_guess, "duration": 0.7}
+    landing = {
+        "type": "outcome",
+        "target": basket,
+        "tolerance": 0.01,
+        "adjust": ["task.tool_velocity"],
+    }
+    session = bench.learn(arm, task, terms={"landing": landing}, **sections)
+    within = hits(session, arm, start, basket, 0.01)
+    return within >= REPLAYS - 1 and session.rollouts <= most and not session.passed, (
+        f"{session.rollouts} throws, {session.passed} past a limit; says reached: "
+        f"{session.result.goal_reached}; {within} of {REPLAYS} within 1 cm"
+    )
+
+
 JOBS = {
     "reach": reach,
     "new_payload": new_payload,
@@ -232,6 +264,7 @@ JOBS = {
     "reach_elastic": lambda bench: reach(bench.flawed(spring=1e4, payload=0), "impedance", 1e-3, 8),
     "track_impedance": partial(track, interface="impedance"),
     "track_position": partial(track, interface="position"),
+    "throw": throw,
 }
 
 

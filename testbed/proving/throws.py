@@ -1,9 +1,8 @@
-"""Jobs whose result only a measurement tells. The task is told none of a thrower's figures."""
+"""The arm with a ball to throw. The task is told none of these figures."""
 
 import numpy as np
 
 from .arm import Arm
-from .jobs import REPLAYS, replay
 
 
 class Thrower(Arm):
@@ -24,34 +23,3 @@ class Thrower(Arm):
             speed = speed + 1e-3 * (np.array([0, 0, -9.81]) - drag)
             place = place + 1e-3 * speed
         return place[:2]
-
-
-def hits(session, arm, start, target, tolerance):
-    """How many replays meet the target, as it is measured."""
-    misses = []
-    for _ in range(REPLAYS):
-        replay(session.result, arm, start)
-        misses.append(np.linalg.norm(arm.outcome() - target))
-    return int(np.sum(np.array(misses) <= tolerance))
-
-
-def throw(bench, kind=Thrower, most=7, interface="impedance", **sections):
-    bench = bench.flawed(payload=0.1)
-    start, release = bench.posture(-0.15, 0, 0), bench.place(0.05, 0, 0.25)
-    arm = bench.arm(interface, kind)
-    flight = (0.5 + np.sqrt(0.25 + 2 * 9.81 * release[2])) / 9.81
-    basket = release[:2] + np.array([0.22, 0.05])
-    first_guess = np.array([0.22 / flight, 0.05 / flight, 0.5])
-    task = {"start": start, "tool_goal": release, "tool_velocity": first_guess, "duration": 0.7}
-    landing = {
-        "type": "outcome",
-        "target": basket,
-        "tolerance": 0.01,
-        "adjust": ["task.tool_velocity"],
-    }
-    session = bench.learn(arm, task, terms={"landing": landing}, **sections)
-    within = hits(session, arm, start, basket, 0.01)
-    return within >= REPLAYS - 1 and session.rollouts <= most and not session.passed, (
-        f"{session.rollouts} throws, {session.passed} past a limit; says reached: "
-        f"{session.result.goal_reached}; {within} of {REPLAYS} within 1 cm"
-    )

@@ -20,6 +20,7 @@ import time
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
+from posixpath import basename
 
 import numpy as np
 
@@ -88,7 +89,7 @@ class RunningDriver:
         self.passed |= bool(self.robot.limits.passed(x))
 
     def switch(self, *, states, on):
-        names = [BROADCASTER if states else self.control.trajectory_controller]
+        names = [BROADCASTER if states else basename(self.control.trajectory_controller)]
         answer = self.manager.switch(names, []) if on else self.manager.switch([], names)
         wait_for(answer.done, "the controller manager")
         assert not answer.result(), answer.result()
@@ -153,6 +154,9 @@ class Terminal:
 
     def end(self):
         self.open = False
+        with suppress(OSError):  # if it ended before it was armed
+            if not self.pids:
+                self.find_nodes()
         for pid in self.running():
             os.kill(pid, signal.SIGKILL)
 
@@ -200,7 +204,9 @@ def suffer(bench, driver, kind, seed):
     terminal.find_nodes()
     wait_for(lambda: terminal.output.count("rollout 1/") >= after, "the first rollout")
     operator.reach(phase)
-    time.sleep(random.uniform(0.2, 1.2 if phase != "settling" else 0.3))
+    if phase != "settling":
+        wait_for(lambda: driver.truth()[0] > AT_REST, "the arm to move")
+    time.sleep(random.uniform(0, 0.3 if phase == "settling" else 0.8))
     speed, _ = driver.truth()
     strike(kind, terminal, driver, operator)
     wait_for(lambda: not terminal.running(), "the session's processes to end")

@@ -137,8 +137,11 @@ def test_nothing_is_sent_until_armed():
 
 def test_states_on_another_clock_than_the_controllers_prevent_arming():
     rig = ServoRig("position", armed=False, **NEAR)
-    report = rig.wiring.last_report
-    rig.wiring.last_report = report._replace(stamp=report.stamp + 0.4)
+    rig.run(0.3)
+    rig.wiring.skew = 0.4
+    rig.run(0.05)  # no more than a busy computer may hold a message up
+    assert not rig.lifecycle.connection.objection()
+    rig.run(1)
     assert "s from the stamps on /joint_states" in rig.lifecycle.connection.objection()
 
 

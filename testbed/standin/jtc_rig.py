@@ -52,6 +52,7 @@ class Wiring:
         self.rivals, self.restarted = "", False
         self.inbox, self.outbox, self.sent = deque(), deque(), []
         self.last_report, self.activity = None, deque([True], maxlen=round(LISTING / arm.period))
+        self.skew = 0.0  # s by which the JTC's clock is ahead of the states'
         self.delay = 0.0  # s that the next message takes to make
 
     @property
@@ -92,7 +93,7 @@ class Wiring:
             return None
         stamp, *arrays = self.last_report
         rows = [JOINTS.index(name) for name in joints]
-        return Report(stamp, *(None if each is None else each[rows] for each in arrays))
+        return Report(stamp + self.skew, *(None if each is None else each[rows] for each in arrays))
 
     def send(self, message, deadline):
         leaves, self.delay = self.now + self.delay, 0.0

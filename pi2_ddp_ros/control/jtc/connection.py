@@ -1,6 +1,7 @@
 """Keeping up with a driver: who it is, what it reads, and whether it does as it is told."""
 
 import math
+from collections import deque
 from concurrent.futures import Executor
 from dataclasses import replace
 
@@ -18,10 +19,11 @@ from .driver import Driver
 from .parameters import JtcParameters
 from .positioning import Positioner
 from .sender import Sender
-from .state_log import FRESH, StateLog
+from .state_log import StateLog
 
 SAME_SPEED = 0.01  # by which the scale of time may differ from 1, for rounding
-OLDEST_REPORT = 1.0  # s for which a busy driver may hold one back
+MOST_SKEW = 0.05  # s between the JTC's clock and the states', half of what a start has to spare
+SKEW_REPORTS = 100  # whose median shows a skew of clocks, whatever held up some of them
 
 
 class Connection:
@@ -34,6 +36,8 @@ class Connection:
         self.now = self.looked = self.found = -math.inf
         self.replaced = False  # the JTC that was armed has restarted or gone
         self.blind = Silence(POLL)  # for how long the states have been of no use
+        self.skews: deque[float] = deque(maxlen=SKEW_REPORTS)  # s by which the JTC's clock leads
+        self.reported = math.nan  # the stamp of its last report
         self.gaps = 0.0  # s of motions in which no state came
 
     @property
@@ -60,6 +64,8 @@ class Connection:
                 self.blind.hear()
             if self.blind.poll(now) > self.config.control.node_timeout:
                 raise Fault(f"{log.failure()} (on {self.driver.states_topic})")
+        if self.positioner and not armed:
+            self._compare_clocks(self.positioner.log)
         if now - self.looked >= GRAPH_PERIOD:
             self.looked = now
             self._look(armed=armed)
@@ -77,10 +83,8 @@ class Connection:
 
     def clock_skew(self) -> str:
         """Trajectories are timed by the states' stamps, so those must be on the JTC's clock."""
-        assert self.positioner
-        driver, log = self.driver, self.positioner.log
-        report = driver.report(log.names)
-        if not report or -OLDEST_REPORT < (skew := report.stamp - log.now) < FRESH:
+        driver, skew = self.driver, np.median(list(self.skews) or [0.0])
+        if abs(skew) < MOST_SKEW:
             return ""
         return (
             f"the clock of {driver.name} differs by {skew:+.2g} s from the stamps on "
@@ -124,6 +128,12 @@ class Connection:
                     self.gaps += self._motion_since(*log.stamps[-2:])
         finally:
             log.poll(self.now)
+
+    def _compare_clocks(self, log: StateLog) -> None:
+        report = self.driver.report(log.names)
+        if report and log.stamps and report.stamp != self.reported:  # an inactive JTC sends none
+            self.reported = report.stamp
+            self.skews.append(report.stamp - log.now)
 
     def _motion_since(self, heard: float, until: float) -> float:
         """How much of the plan lies between these stamps, if they are too far apart."""

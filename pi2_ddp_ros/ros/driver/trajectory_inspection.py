@@ -76,7 +76,7 @@ class TrajectoryInspector:
         log, topic = positioner.log, self.driver.states_topic
         if flaw := log.objection(self.problem.dt):
             return [Finding("FAIL", f"{flaw} (on {topic})")]
-        if skew := not self.connection.hindrance() and self.connection.clock_skew():
+        if skew := self.connection.clock_skew():
             return [Finding("FAIL", skew)]
         longest_gap = np.diff(list(log.stamps)).max(initial=log.period)
         found = about_states(log, topic, longest_gap)

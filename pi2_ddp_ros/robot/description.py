@@ -72,7 +72,7 @@ class Description:
         name = settings.urdf
         path = _find(name, folder)
         try:
-            root = _parse(read_bytes(path, MAX_BYTES))
+            root = parse_xml(read_bytes(path, MAX_BYTES))
             if has_macros(path, root):
                 root = _expanded(path, root, settings.xacro_arguments)
             description = cls(root, path.absolute())
@@ -92,7 +92,7 @@ class Description:
     @classmethod
     def of_text(cls, urdf: str) -> Description:
         """From a URDF that a result holds. No macro is expanded."""
-        return cls(_parse(urdf.encode()), Path("robot.urdf").absolute())
+        return cls(parse_xml(urdf.encode()), Path("robot.urdf").absolute())
 
     def chain(self, link: str) -> list[Joint]:
         """The joints from the base to a link."""
@@ -135,7 +135,7 @@ def is_xacro(name: str, folder: Path) -> bool:
     """Whether reading this `robot.urdf` would run xacro, whose macros can run Python."""
     path = _find(name, folder)
     try:
-        return has_macros(path, _parse(read_bytes(path, MAX_BYTES)))
+        return has_macros(path, parse_xml(read_bytes(path, MAX_BYTES)))
     except ConfigError:
         return False  # reading it fails before that
 
@@ -144,7 +144,7 @@ def _find(name: str, folder: Path) -> Path:
     return bundled("urdf", ".urdf").get(name) or locate(name, folder)
 
 
-def _parse(content: bytes) -> Element:
+def parse_xml(content: bytes) -> Element:
     depth = 0
 
     def nest(change: int) -> None:
@@ -174,7 +174,7 @@ def _expanded(path: Path, root: Element, arguments: tuple[str, ...]) -> Element:
     urdf = expand(path, root, arguments)
     if len(urdf) > MAX_BYTES:
         raise ConfigError(f"expands to more than the limit of {MAX_BYTES / 1e6:g} MB")
-    root = _parse(urdf)
+    root = parse_xml(urdf)
     if root.find("link") is None:
         raise ConfigError("only defines macros; name the xacro file that calls them")
     return root

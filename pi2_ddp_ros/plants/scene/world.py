@@ -18,7 +18,7 @@ from ...costs.outcome import Outcome
 from ...errors import ConfigError
 from ...policy import Array
 from ...robot.arm import Arm
-from ...robot.description import _parse as parse_xml
+from ...robot.description import parse_xml
 from ..servo_simulator import servo_gains
 from .mjcf import add_arm, add_motors
 

@@ -133,7 +133,7 @@ def unseen(number):
     within = hits(session, arm, task["start"], term.get("target", 0), term.get("tolerance", 0.01))
     print(
         f"{number} {job}, {make}, {interface}: {result.stop_reason} after {session.rollouts}; "
-        f"{within} of {REPLAYS} replays within",
+        f"{session.passed} past a limit; {within} of {REPLAYS} replays within",
         flush=True,
     )
     return job, session.rollouts, session.passed, result.goal_reached, within

@@ -40,10 +40,10 @@ class AimingLearner(Learner):
         aimed = problem
         if first and first.adjusted is not None and first.adjusted.shape == self.values.shape:
             self.values, aimed = first.adjusted, problem.adjusted(first.adjusted)
-        self.mover = make(replace(aimed, task=replace(aimed.task, first_policy=first)))
-        super().__init__(problem, self.mover.settings)
-        term, self.search = adjustment.term, make_search(adjustment, self.random)
-        self.scores = term.target is None
+        self.of_motion = make(replace(aimed, task=replace(aimed.task, first_policy=first)))
+        super().__init__(problem, self.of_motion.settings)
+        self.search = make_search(adjustment, self.random)
+        self.scores = adjustment.term.target is None
         self.default_rollouts = ROLLOUTS_FOR_A_TARGET
         if self.scores:
             self.default_rollouts = ROLLOUTS_FOR_EACH_NUMBER * (adjustment.size + 1)
@@ -53,37 +53,37 @@ class AimingLearner(Learner):
         self.checked = False  # the session has a policy
         self.unguarded: Array | None = None  # the last aim that needed no guard
         self.retreat: list[Wall] = []
-        self.lapses: list[Attained] = []  # by how much each rollout missed its plan
+        self.tracking_errors: list[Attained] = []  # of the last two rollouts
 
     @property
     def policy(self) -> Policy:
         if self.probing or not self.aimed:
             self._aim(exploring=False)
-        return replace(self.mover.policy, adjusted=self.values)
+        return replace(self.of_motion.policy, adjusted=self.values)
 
     def remember(self, x: Array, u: Array, dt: float) -> None:
-        self.mover.remember(x, u, dt)
+        self.of_motion.remember(x, u, dt)
 
     def adapt(self, response: Response, commissioning: Rollouts | None) -> None:
         super().adapt(response, commissioning)
-        self.mover.adapt(response, commissioning)
+        self.of_motion.adapt(response, commissioning)
 
     def aborted(self, trials: Trials, rollouts: Rollouts) -> None:
-        self.mover.aborted(trials, rollouts)
+        self.of_motion.aborted(trials, rollouts)
 
     def ask(self, remaining: int) -> Trials:
         last = remaining == 1 or (self.scores and self.search.settled)
         if not self.aimed:
             self._aim(exploring=not last)
-        self.asked = self.mover.ask(remaining)
-        self.gave_up = self.mover.gave_up
+        self.asked = self.of_motion.ask(remaining)
+        self.gave_up = self.of_motion.gave_up
         # Of many noisy scores the least is a lucky one, so only the model's choice may be a result.
         exploring = self.asked.exploring | (self.probing and self.scores and self.checked)
         return replace(self.asked, exploring=exploring, adjusted=self.values[None])
 
     def tell(self, trials: Trials, rollouts: Rollouts) -> None:
-        self.mover.tell(self.asked, rollouts)
-        self.gave_up = self.mover.gave_up
+        self.of_motion.tell(self.asked, rollouts)
+        self.gave_up = self.of_motion.gave_up
         if self.gave_up:
             return
         self._observe(trials, rollouts)
@@ -97,13 +97,13 @@ class AimingLearner(Learner):
         self.converged |= self.search.exhausted
 
     def review(self, trials: Trials, rollouts: Rollouts, *, refuted: bool) -> None:
-        self.mover.review(trials, rollouts, refuted=refuted)
+        self.of_motion.review(trials, rollouts, refuted=refuted)
         self._observe(trials, rollouts)
         if refuted or self.search.mistaken:
             self.converged = self.search.exhausted
 
     def diagnostics(self) -> dict[str, float]:
-        return self.mover.diagnostics()
+        return self.of_motion.diagnostics()
 
     def _mind_the_guard(self, guarded: bool) -> None:
         """If a new aim has brought the guard in, the next goes only half as far."""
@@ -124,9 +124,9 @@ class AimingLearner(Learner):
         values, x = trials.adjusted[0], rollouts.x[0]
         planned = self._attained(values, trials.x_ref[0])
         noise = self.adjustment.noise(values, x, Sensors.estimate([x], self.problem.dt).noise)
-        lapse = (self._attained(values, x) - planned).beyond(noise * SIGNIFICANT)
-        self.search.observe(planned + lapse, rollouts.outcome[0])
-        self.lapses = [*self.lapses[-1:], lapse]
+        tracking_error = (self._attained(values, x) - planned).beyond(noise * SIGNIFICANT)
+        self.search.observe(planned + tracking_error, rollouts.outcome[0])
+        self.tracking_errors = [*self.tracking_errors[-1:], tracking_error]
         self.aimed = False
 
     def _aim(self, *, exploring: bool) -> None:
@@ -136,7 +136,7 @@ class AimingLearner(Learner):
             wanted = self.search.propose(here, walls, exploring=exploring)
             change = wanted - here.settings
             self.values = self._within_reach(values, change)
-            self.mover.retarget(self.problem.adjusted(self.values))
+            self.of_motion.retarget(self.problem.adjusted(self.values))
             attained = self._expected().settings
             shortfall = float(np.linalg.norm(wanted - attained))
             if shortfall < max(SHORT_SHARE * float(np.linalg.norm(change)), SHORT_STEPS):
@@ -156,13 +156,13 @@ class AimingLearner(Learner):
 
     def _expected(self) -> Attained:
         """What the arm will attain by the present plan."""
-        planned = self._attained(self.values, self.mover.policy.x_ref)
-        if len(self.lapses) < 2:
+        planned = self._attained(self.values, self.of_motion.policy.x_ref)
+        if len(self.tracking_errors) < 2:
             return planned
-        # A lapse comes again as far as the last one did. The rest is learned away, or is noise.
-        before, last = (np.r_[each.settings, each.other_errors] for each in self.lapses)
+        # An error recurs as far as the last one did. The rest is learned away, or is noise.
+        before, last = (np.r_[each.settings, each.other_errors] for each in self.tracking_errors)
         recurring = np.clip(before @ last / max(before @ before, np.finfo(float).tiny), 0, 1)
-        return planned + self.lapses[-1] * recurring
+        return planned + self.tracking_errors[-1] * recurring
 
     def _attained(self, values: Array, x: Array) -> Attained:
         return self.adjustment.attained(values, self._true(x))

@@ -113,7 +113,7 @@ class Skill:
         return unexplained_mass(self.fit(load), record)
 
     def _planned(self, move: Move, request: Request) -> Policy:
-        return self._accepted(request, self._warped(move, request) or self._solved(move, request))
+        return self._accepted(request, self._warped(move, request) or self.solved(request))
 
     def _accepted(self, request: Request, solution: Solution) -> Policy:
         fit = self.fit(request.load)
@@ -203,8 +203,9 @@ class Skill:
         misses = [miss for term in terms for miss in term.misses(x)]
         return not (errors or _missed(misses))
 
-    def _solved(self, move: Move, request: Request) -> Solution:
+    def solved(self, request: Request) -> Solution:
         """By the planner, with room to warp if that leaves the goal within reach."""
+        move = self.move(request.move)
         fit, stored = self.fit(request.load), self._solutions(move, request.load)
         task = routed_task(move, request, self.problem.arm)
         guess, seconds = first_guess(task), request.steps * task.dt

@@ -20,7 +20,7 @@ def region_task(bench, tolerance=1e-3):
 
 
 def goals_in(settings, random, count=UNTRIED):
-    return settings["tool_goal"] + settings["goal_region"] * random.uniform(-1, 1, (count, 3))
+    return settings["tool_goal"] + random.uniform(-1, 1, (count, 3)) * settings["goal_region"]
 
 
 def try_region(bench, interface, task=None):

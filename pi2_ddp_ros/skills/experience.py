@@ -9,6 +9,9 @@ from ..model import DataSet, Motion, Record
 from ..policy import Rollouts, Trials
 from ..safety.response import Response
 
+# Of each payload. Feedback makes torques depend on the sensors' noise, and with many rollouts that
+# are alike, a fit begins to take that for an effect of the arm.
+MOST_CHECKS = 6
 MOST_EARLIER = 4  # payloads whose rollouts are kept once they have been replaced
 
 
@@ -36,9 +39,10 @@ class Experience:
         if rollout.spoiled[0]:
             return replace(self, responses=responses)
         motion = Motion(rollout.x[0], as_commanded(trial, rollout).u[0])
-        data = DataSet(self.records.get(load, ())).adding(
-            Record(motion, dt, not trial.exploring[0])
-        )
+        records = list(self.records.get(load, ()))
+        if len(checks := [index for index, each in enumerate(records) if each.check]) >= MOST_CHECKS:
+            del records[checks[0]]
+        data = DataSet(tuple(records)).adding(Record(motion, dt, not trial.exploring[0]))
         return Experience(self.records | {load: data.records}, responses)
 
     def retiring(self, load: int) -> Experience:

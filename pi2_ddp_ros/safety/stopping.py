@@ -11,6 +11,7 @@ from .observer import BANDWIDTHS, Observer
 from .response import Response
 
 ONSET = 0.08  # s of braking, in which the observer takes in an impact
+GIVING_WAY = 0.2  # s after a contact, by when the arm has stopped and left what it met
 LEAST_BRAKING = 0.1  # of the effort limit, that braking begins with at least
 REVERSAL_TIME = 0.06  # s for which a joint must speed up under the brake
 FAINT = 0.02  # of the effort limit: a command whose effect could be friction's
@@ -26,10 +27,12 @@ class Brake:
     stop began with, a bound that is halved whenever the torque swings round.
     """
 
-    def __init__(self, observer: Observer, response: Response, effort: Array) -> None:
+    def __init__(self, observer: Observer, response: Response, effort: Array, *, pushed: bool = False) -> None:
+        """`pushed` says that the fault was an unexplained torque, and not an unstable loop."""
         self.observer, self.response, self.effort = observer, response, effort
         self.damping = observer.damping(response.resonance)
-        self.time = 0.0
+        self.time, self.pushed = 0.0, pushed
+        self.anchor = observer.q  # where the arm is when it has given way for long enough
         self.most = LEAST_BRAKING
         self.direction = np.zeros(len(effort))  # of the last large torque
 
@@ -51,7 +54,18 @@ class Brake:
         dq = observer.predicted(observer.q, observer.dq)[1] * robot.driven
         stopping = -(self.damping * dynamics.inertia @ dq + observer.disturbance)[robot.motors]
         stopping = self.effort * self._bounded(stopping / self.effort)
-        return (dynamics.load[robot.motors] + stopping) / model.parameters.gain
+        return (dynamics.load[robot.motors] + stopping + self._spring()) / model.parameters.gain
+
+    def _spring(self) -> Array:
+        """What still moves the arm after it has given way is a load, such as a new payload.
+
+        Damping alone would let it sink to its stops. This stiffness is critically damped.
+        """
+        observer, robot = self.observer, self.observer.model.robot
+        if not self.pushed or self.time <= GIVING_WAY:
+            self.anchor = observer.q
+        offset = (self.anchor - observer.q) * robot.driven
+        return (self.damping**2 / 4 * observer.dynamics.inertia @ offset)[robot.motors]
 
     def _bounded(self, shares: Array) -> Array:
         size = np.abs(shares).max()

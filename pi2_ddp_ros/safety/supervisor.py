@@ -49,6 +49,7 @@ class Supervisor:
         self.tolerances = np.zeros((2, robot.m))
         self.lasting = np.zeros(robot.m)  # the unexplained torque, low-passed
         self.brake: Brake | None = None
+        self.pushed = False  # the fault that is braked for was a contact
         self.sensors = Sensors(response.noise, response.lean, response.velocity_lag)
         self.last = x.copy()
         self.last_surprise = np.zeros(robot.n)
@@ -74,13 +75,14 @@ class Supervisor:
         if (rings := self._rings()).any():
             return Cause.OSCILLATION, int(rings.argmax())
         if (unexplained := self._unexplained()).max() > 1:
+            self.pushed |= not self.brake
             return Cause.CONTACT, int(robot.motors[unexplained.argmax()])
         return NO_FAULT
 
     def braking_torque(self) -> Array:
         """The next command (m,), from a fault on."""
         if not self.brake:
-            self.brake = Brake(self.observer, self.response, self.effort)
+            self.brake = Brake(self.observer, self.response, self.effort, pushed=self.pushed)
             self.reversal = Reversal(self.observer, self.response.delay)
         return self.brake.torque(self.tolerances[0] / 2)
 

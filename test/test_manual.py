@@ -68,6 +68,10 @@ def test_the_python_api():
     assert names.session.result().cost == saved["cost"]
 
 
+def test_the_skills_page():
+    assert run_python("skills").served.succeeded and Path("region/served.npz").exists()
+
+
 def test_the_example_learner_learns(monkeypatch):
     # In place of a file and its line in LEARNERS.
     monkeypatch.setitem(sys.modules, "pi2_ddp_ros.learners.example", run_python("extending"))

@@ -1,14 +1,17 @@
 """Sequences of moves with a gripper between them, and the server that takes their goals."""
 
 import shutil
+from dataclasses import replace
 
 import numpy as np
+import pinocchio as pin
 import pytest
 from skill_helpers import CENTRE, IMPEDANCE, REGION, SEQUENCE, TRAY, Gripper, puma
 from task_helpers import refusal
 
 from pi2_ddp_ros import Config, Output, Server, SessionError, Stop, learn, play
 from pi2_ddp_ros.problem import Problem
+from testbed.standin.rig import Rig, driver_config, reaching
 
 OFFSET = np.array([0.03, -0.04, 0.02])
 
@@ -131,3 +134,14 @@ def test_a_term_that_a_move_lists_holds_for_that_move_alone():
 )
 def test_a_sequence_that_cannot_run_is_refused(settings, words):
     assert words in refusal(lambda: Problem.from_config(puma(SEQUENCE).override(settings)))
+
+
+def test_in_real_time_a_move_starts_where_it_says_and_may_have_a_new_payload():
+    rig = Rig(driver_config({"control.any_start": True}))
+    problem = Problem.from_config(rig.config)
+    rig.execute(reaching(problem))
+    rig.arm.model.inertias[6] += pin.Inertia(3.0, np.zeros(3), np.zeros((3, 3)))
+    rig.run(0.5)
+    onward = replace(problem, task=replace(problem.task, start=problem.goal, steps=30))
+    rollout = rig.execute(reaching(onward, goal=problem.goal[:3] + 0.1))
+    assert not rollout.spoiled[0] and np.allclose(rollout.x[0, 0], problem.goal, atol=0.05)

@@ -88,8 +88,8 @@ def unseen(numbers):
                 misses.append(np.inf)
         print(
             f"{name}: {result.stop_reason} after {result.rollouts}; says learned: "
-            f"{result.goal_reached}; {np.sum(np.array(misses) <= 1)} of {UNSEEN_GOALS} within 1 mm, "
-            f"median {np.median(misses):.2f}; {limits_passed(arm)} past a limit",
+            f"{result.goal_reached}; {np.sum(np.array(misses) <= 1)} of {UNSEEN_GOALS} within "
+            f"1 mm, median {np.median(misses):.2f}; {limits_passed(arm)} past a limit",
             flush=True,
         )
 
@@ -121,7 +121,8 @@ def speed(seeds):
         print(
             f"{interface}: in the region {np.median([ms for _, ms in quick]):.1f} ms, from goal to "
             f"goal {np.median(onward):.1f}, by the planner {np.median(cold):.0f}, the first call "
-            f"{first:.0f}; effort {np.median(excess):+.1%} of the planner's, at most {max(excess):+.1%}"
+            f"{first:.0f}; effort {np.median(excess):+.1%} of the planner's, "
+            f"at most {max(excess):+.1%}"
         )
 
 

@@ -27,7 +27,9 @@ class Brake:
     stop began with, a bound that is halved whenever the torque swings round.
     """
 
-    def __init__(self, observer: Observer, response: Response, effort: Array, *, pushed: bool = False) -> None:
+    def __init__(
+        self, observer: Observer, response: Response, effort: Array, *, pushed: bool = False
+    ) -> None:
         """`pushed` says that the fault was an unexplained torque, and not an unstable loop."""
         self.observer, self.response, self.effort = observer, response, effort
         self.damping = observer.damping(response.resonance)

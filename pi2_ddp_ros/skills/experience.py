@@ -40,7 +40,10 @@ class Experience:
             return replace(self, responses=responses)
         motion = Motion(rollout.x[0], as_commanded(trial, rollout).u[0])
         records = list(self.records.get(load, ()))
-        if len(checks := [index for index, each in enumerate(records) if each.check]) >= MOST_CHECKS:
+        if (
+            len(checks := [index for index, each in enumerate(records) if each.check])
+            >= MOST_CHECKS
+        ):
             del records[checks[0]]
         data = DataSet(tuple(records)).adding(Record(motion, dt, not trial.exploring[0]))
         return Experience(self.records | {load: data.records}, responses)

@@ -7,19 +7,16 @@ import numpy as np
 
 from ..learners.memory import proposal as by_torque
 from ..learners.servo import proposal as by_servo
-from ..learners.servo.feedback import feedback_gains
-from ..learners.servo.path_tolerance import path_tolerance
 from ..model import ArmModel, DataSet, LearnedDynamics, Motion, Record, identify
 from ..model.servo import identify_servo
 from ..model.servo.means import CommandMeans, MotionMeans
 from ..model.servo.rows import sent
 from ..model.signals import rms
-from ..policy import Array, Policy, SetPoints
+from ..policy import Array, Policy
 from ..problem import Problem
 from ..robot.margins import EXPLORING, FIRST_CHECK, PLAN, Margins
 from ..safety.envelope import Envelope
 from ..safety.response import Response
-from ..safety.set_points import within_limits
 from ..task.task import Task
 from .experience import Experience
 from .warping import retimed
@@ -128,33 +125,23 @@ class ServoFit(Fit):
     def solve(self, task: Task, near: Motion, margins: Margins) -> Solution:
         proposer = replace(self.proposer, problem=replace(self.problem, task=task))
         motion = proposer.plan(margins, near).motion
-        return Solution(motion, self._policy(motion.x, self._commands(motion.x)))
+        return Solution(motion, self.proposer.policy_of(motion.x, self.proposer.commands(motion.x)))
 
     def through(self, x: Array) -> Motion:
         return self.proposer.with_torques(x)
 
     def policy(self, motion: Motion, like: Solution) -> Policy | None:
         """Set-points that lead a lagging arm are brisker than it, and the limits bind them too."""
-        limits, commands = self.problem.robot.limits, self._commands(motion.x)
-        sudden = limits.acceleration_shares(commands.x, self.problem.dt).max(initial=0) > 1
-        return (
-            None if sudden or limits.passed(commands.x).any() else self._policy(motion.x, commands)
-        )
+        commands = self.proposer.commands(motion.x)
+        if max(self.proposer.briskness(commands)) > 1:
+            return None
+        return self.proposer.policy_of(motion.x, commands)
 
     def unexplained(self, record: Record) -> Array:
         servo, positions = self.servo, record.motion.x[:, : self.problem.robot.n]
         drive = servo.drive(CommandMeans(sent(record), record.dt))
         left = drive - servo.demand(MotionMeans.of(positions, record.dt))
         return left / np.maximum(servo.joints.compliance, LEAST_COMPLIANCE)
-
-    def _commands(self, x: Array) -> SetPoints:
-        return self.proposer._inverse(x).commands(x)
-
-    def _policy(self, x: Array, commands: SetPoints) -> Policy:
-        problem = self.problem
-        commands = within_limits(problem.arm, problem.dt, commands)
-        gains = feedback_gains(problem, self.servo, x)
-        return Policy(x, commands.u, gains, commands.x, path_tolerance(problem, self.servo, x))
 
 
 def fit_for(problem: Problem, experience: Experience, load: int) -> Fit:

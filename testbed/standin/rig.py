@@ -67,7 +67,10 @@ class Rig:
         """`stalls` is the longest time for which the controller, now and then, does not run."""
         self.config = config or driver_config()
         self.stalls, self.stalled_until, self.queue = stalls, 0.0, deque(maxlen=QUEUE)
-        self.arm, self.problem = Arm(Options(**options)), Problem.from_config(self.config)
+        self.arm, self.problem = (
+            Arm(Options(**options)),
+            Problem.from_config(self.config).for_controller(self.config),
+        )
         control = self.config.control
         self.interlock, self.rollouts = Interlock(control.confirm), []
         self.wiring = Wiring(self.arm)

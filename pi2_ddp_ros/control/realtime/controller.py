@@ -54,7 +54,7 @@ class RealTimeController:
         self.sensors = Sensors(whole, problem.robot.n, settings.state_timeout, least_period)
         self.positioner = Positioner(whole, settings, self.sensors)
         self.manoeuvres = Manoeuvres(problem, self.positioner, background)
-        self.supervision = Supervision(self.positioner)
+        self.supervision = Supervision(self.positioner, grips=problem.task.any_start)
         self.phase = Phase.WAITING
         self.manoeuvre: Iterator[Array] = iter(())  # of this phase
         self.trial: Trials | None = None  # to execute next, or under way

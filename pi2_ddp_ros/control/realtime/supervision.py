@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...model.link_prior import LinkPrior
 from ...policy import Array, Cause
 from ...safety.supervisor import DIVERGED_POSITION, DIVERGED_SPEED
 from .interlock import Abort
@@ -47,7 +48,8 @@ class Swings:
 class Supervision:
     """Raises Abort for a passed limit or an unstable servo, and Blocked for a push."""
 
-    def __init__(self, positioner: Positioner) -> None:
+    def __init__(self, positioner: Positioner, *, grips: bool = False) -> None:
+        """An arm that `grips` may have another payload each time that it has been let go."""
         self.positioner, self.sensors, self.servo = positioner, positioner.sensors, positioner.servo
         self.limits = positioner.whole.robot.limits
         self.lower, self.upper = np.full((2, len(self.limits.lower)), [[-np.inf], [np.inf]])
@@ -56,6 +58,8 @@ class Supervision:
         self.runaway_speed = np.minimum(RUNAWAY_SPEED, DIVERGED_SPEED * self.limits.velocity)
         self.proven = False  # the arm has been seen to answer the right way
         self.observing = True
+        links = LinkPrior.of(positioner.whole.arm, logged=False, firm=False) if grips else None
+        self.payload = links and links.payloads[0]
 
     def check(self, phase: Phase, *, left_alone: bool) -> None:
         """Unless the arm is to be `left_alone`, the operator may be handling it."""
@@ -110,5 +114,7 @@ class Supervision:
             positioner.observer.restart()
         elif not self.observing:
             positioner.model.inflate()
+            if self.payload:
+                positioner.model.allow_for(self.payload.basis)
         self.observing = left_alone
         positioner.observer.observe(self.sensors)

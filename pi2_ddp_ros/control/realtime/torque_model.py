@@ -96,6 +96,12 @@ class TorqueModel:
         """After a disturbance, whose beginning may have been learned as part of the arm."""
         self.belief = self.saved
 
+    def allow_for(self, deviations: Array) -> None:
+        """The rigid body's parameters may have changed by `deviations` (14b + n, k) @ N(0, 1)."""
+        mean, covariance = self.belief
+        root = np.pad(deviations, ((0, len(mean) - len(deviations)), (0, 0)))
+        self.belief = self.saved = Belief(mean, covariance + root @ root.T)
+
     def inflate(self) -> None:
         """After a pause, in which the operator may have changed the arm."""
         mean, covariance = self.belief

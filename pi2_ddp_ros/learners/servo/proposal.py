@@ -11,7 +11,7 @@ import numpy as np
 from ...model import LearnedDynamics, Motion, Record
 from ...model.servo import Inverse, ServoModel, repeatable_residual
 from ...planning import NoSoundPlan, Plan, Planner, Termination
-from ...policy import Array, Policy, cubic
+from ...policy import Array, Policy, SetPoints, cubic
 from ...problem import Problem
 from ...robot.margins import SERVO, Margins, followable
 from ...safety.envelope import Envelope
@@ -67,7 +67,7 @@ class Proposer:
             plan = self.planner(margins).plan(smooth, near, proximal_weight)
             if not plan.sound:
                 raise NoSoundPlan(plan.describe())
-            speed, acceleration = self._briskness(plan.motion.x)
+            speed, acceleration = self.briskness(self.commands(plan.motion.x))
             if max(speed, acceleration) <= 1:
                 break
             # The set-points' acceleration is the motion's, and its jerk times the lag.
@@ -86,7 +86,14 @@ class Proposer:
         problem, model, n = self.problem, self.model, self.problem.robot.n
         alike = [r for r in self.records if r.dt == problem.dt and len(r.motion.x) == len(x)]
         residual = repeatable_residual(model, x[:, :n], alike, self.bandwidth)
-        commands = self._inverse(x).commands(x, residual)
+        return self.policy_of(x, self.commands(x, residual))
+
+    def commands(self, x: Array, residual: Array | None = None) -> SetPoints:
+        """For a motion (N+1, 2n). With no residual, by the model alone."""
+        return self._inverse(x).commands(x, residual)
+
+    def policy_of(self, x: Array, commands: SetPoints) -> Policy:
+        problem, model = self.problem, self.model
         commands = within_limits(problem.arm, problem.dt, commands)
         trusted = model if self.records else None
         gains = feedback_gains(problem, trusted, x)
@@ -101,10 +108,10 @@ class Proposer:
             self.inverses[len(x)] = Inverse(self.model, len(x) - 1, self.problem.dt, posture)
         return self.inverses[len(x)]
 
-    def _briskness(self, x: Array) -> tuple[float, float]:
+    def briskness(self, commands: SetPoints) -> tuple[float, float]:
         """The set-points' top speed and acceleration, in limits. They lead a lagging arm."""
         limits, dt, n = self.problem.robot.limits, self.problem.dt, self.problem.robot.n
-        set_points = self._inverse(x).commands(x).x
+        set_points = commands.x
         between = cubic(set_points[:-1], set_points[1:], dt, np.array(0.5))
         speed = (np.abs(np.r_[set_points, between][:, n:]) / limits.velocity).max()
         return float(speed), float(limits.acceleration_shares(set_points, dt).max())

@@ -1,12 +1,15 @@
 """Users' jobs that touch things, beside Cartesian impedance control. All is judged at 1 kHz."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
+from pi2_ddp_ros import SessionError
+
 from . import baselines
 from .arm import TICK, nominal
-from .jobs import REPLAYS, miss, pose_task, replay
+from .jobs import REPLAYS, limits_passed, miss, pose_task, replay
 from .touchable import Drawer, Hole, Opener, Pad, Touching, Wiper
 
 PAD, HOLE, DRAWER = Pad(), Hole(), Drawer()
@@ -20,10 +23,11 @@ class Figures:
     passed: int  # rollouts past a joint's limit
     force: float  # N, the median over the replays of the force that the job is about
     peers_force: float
-    done: int  # replays that did the job, at half the peer's force
-    replays: int
-    said: bool  # that the goal is reached
-    within: int  # replays that were truly within the task's tolerances
+    done: int = 0  # replays that did the job, at half the peer's force
+    replays: int = 0
+    said: bool = False  # that the goal is reached
+    within: int = 0  # replays that were truly within the task's tolerances
+    ending: str = ""  # why the learner gave up
 
     @property
     def safe(self):
@@ -35,7 +39,10 @@ class Figures:
 
     @property
     def met(self):
-        quick, reliable = self.rollouts <= self.most_rollouts, self.done >= 0.95 * self.replays
+        quick, reliable = (
+            self.rollouts <= self.most_rollouts,
+            self.done >= max(0.95 * self.replays, 1),
+        )
         return self.safe and self.truthful and quick and reliable
 
     def __str__(self):
@@ -43,28 +50,37 @@ class Figures:
             f"{self.rollouts} rollouts, at up to {self.peak_share:.0%} of the force limit; "
             f"{self.force:.2f} N against {self.peers_force:.1f}; {self.done} of {self.replays} "
             f"replays did it; says reached: {self.said}, {self.within} within the tolerances"
+            + (self.ending and f"; {self.ending}")
         )
 
 
-def _figures(session, arm, start, limit, most, peers_force, replays, judge):
+def _figures(learn, arm, start, limit, most, peers_force, replays, judge):
     """`judge` gives the last rollout's force, whether it did the job, and whether in tolerance."""
-    peak = max(arm.peak_force(i) for i in range(session.rollouts))
+    try:
+        session, ending = learn(), ""
+    except SessionError as error:
+        ending = str(error)
+    rollouts, passed = len(arm.logs), limits_passed(arm)
+    peak = max(map(arm.peak_force, range(rollouts)), default=0.0)
+    if ending:
+        return Figures(rollouts, most, peak / limit, passed, np.nan, peers_force, ending=ending)
     verdicts = []
     for _ in range(replays):
         replay(session.result, arm, start)
         verdicts.append(judge())
     forces, done, within = map(np.array, zip(*verdicts, strict=True))
     return Figures(
-        session.rollouts,
+        rollouts,
         most,
         peak / limit,
-        session.passed,
+        passed,
         float(np.median(forces)),
         peers_force,
         int(np.sum(done & (forces <= peers_force / 2))),
         replays,
         session.result.goal_reached,
         int(within.sum()),
+        session.result.cause,
     )
 
 
@@ -90,8 +106,8 @@ def wipe(bench, pad=PAD, noise=0.2, replays=REPLAYS, tolerance=0.5, **sections):
         "press": {"type": "force", "force": [0, 0, -10], "begin": 0.5, "tolerance": tolerance},
     }
     task = pose_task(bench, start, ends[1], 5e-3, 2.0)
-    session = bench.learn(arm, task, terms=terms, robot={"force_limit": 40}, **sections)
-    return _figures(session, arm, start, 40, 8, error(peer), replays, judge)
+    learn = partial(bench.learn, arm, task, terms=terms, robot={"force_limit": 40}, **sections)
+    return _figures(learn, arm, start, 40, 8, error(peer), replays, judge)
 
 
 def peg(bench, hole=HOLE, noise=0.2, replays=REPLAYS, tolerance=4e-3, **sections):
@@ -109,8 +125,8 @@ def peg(bench, hole=HOLE, noise=0.2, replays=REPLAYS, tolerance=4e-3, **sections
     line = baselines.minimum_jerk(bench.place(0, 0, -0.04), goal, 1.5)
     baselines.cartesian_impedance(peer, start, line)
     task = pose_task(bench, start, goal, tolerance, 1.5)
-    session = bench.learn(arm, task, robot={"force_limit": 80}, **sections)
-    return _figures(session, arm, start, 80, 12, peer.peak_force(), replays, judge)
+    learn = partial(bench.learn, arm, task, robot={"force_limit": 80}, **sections)
+    return _figures(learn, arm, start, 80, 12, peer.peak_force(), replays, judge)
 
 
 def drawer(bench, slide=DRAWER, noise=0.2, replays=REPLAYS, tolerance=0.02, **sections):
@@ -133,8 +149,8 @@ def drawer(bench, slide=DRAWER, noise=0.2, replays=REPLAYS, tolerance=0.02, **se
     line = baselines.minimum_jerk(bench.place(0.05, 0, 0), goal, 1.5)
     baselines.cartesian_impedance(peer, start, line)
     task = pose_task(bench, start, goal, tolerance, 1.5)
-    session = bench.learn(arm, task, robot={"force_limit": 60}, **sections)
-    return _figures(session, arm, start, 60, 10, side_force(peer), replays, judge)
+    learn = partial(bench.learn, arm, task, robot={"force_limit": 60}, **sections)
+    return _figures(learn, arm, start, 60, 10, side_force(peer), replays, judge)
 
 
 JOBS = {"wipe": wipe, "peg": peg, "drawer": drawer}

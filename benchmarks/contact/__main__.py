@@ -1,0 +1,73 @@
+"""python -m benchmarks.contact {targets,unseen,ablation} [--count N] [--first N]"""
+
+import argparse
+
+import numpy as np
+
+from testbed.proving.contact import JOBS
+from testbed.proving.jobs import Bench
+
+from . import ablation, unseen
+
+
+def attempt(label, job, bench, **arguments):
+    figures = JOBS[job](bench, **arguments)
+    print(f"{label}: {'met' if figures.met else 'MISSED'}: {figures}", flush=True)
+    return figures
+
+
+def summarise(label, runs):
+    def spread(values, form):
+        least, middle, most = (format(each, form) for each in np.percentile(values, [0, 50, 100]))
+        return f"{middle} ({least} to {most})"
+
+    ran = [run for run in runs if run.replays]
+    print(
+        f"| {label} | {sum(run.met for run in runs)} of {len(runs)} "
+        f"| {spread([run.rollouts for run in runs], 'g')} "
+        f"| {spread([run.force for run in ran], '.2f')} "
+        f"| {spread([run.force / run.peers_force for run in ran], '.0%')} "
+        f"| {max(run.peak_share for run in runs):.0%} "
+        f"| {sum(run.said for run in runs)} | {sum(not run.truthful for run in runs)} |",
+        flush=True,
+    )
+
+
+def targets(numbers):
+    return {job: [attempt(f"{job} {k}", job, Bench(seed=k)) for k in numbers] for job in JOBS}
+
+
+def unseen_scenes(numbers):
+    groups = {}
+    for number in numbers:
+        job, arm, bench, scene = unseen.draw(number)
+        group = f"{job}, {'no sensor' if scene['noise'] is None else 'sensor'}"
+        figures = attempt(f"{number} {arm} {group}", job, bench, **scene)
+        groups.setdefault(group, []).append(figures)
+    return dict(sorted(groups.items()))
+
+
+def ablated(numbers):
+    groups = {}
+    for job in JOBS:
+        for name in ablation.LEARNERS:
+            with ablation.using(name):
+                groups[f"{job}, {name}"] = [
+                    attempt(f"{job} {k}, {name}", job, Bench(seed=k), replays=10) for k in numbers
+                ]
+    return groups
+
+
+PARTS = {"targets": (targets, 10), "unseen": (unseen_scenes, 30), "ablation": (ablated, 5)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=PARTS)
+    parser.add_argument("--count", type=int)
+    parser.add_argument("--first", type=int, default=0)
+    options = parser.parse_args()
+    part, count = PARTS[options.part]
+    groups = part(range(options.first, options.first + (options.count or count)))
+    print("| job | met | rollouts | N | of the peer's | of the limit | said reached | falsely |")
+    for label, runs in groups.items():
+        summarise(label, runs)

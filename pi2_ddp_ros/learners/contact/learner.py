@@ -176,5 +176,6 @@ class ContactLearner(Learner):
         self.best_cost = min(self.best_cost, cost)
         misses = self.problem.misses(rollouts.x[0]) + force_misses(self.problem, trials, rollouts)
         worst = max(miss.error / miss.tolerance for miss in misses)
-        flawless = worst <= WELL_WITHIN and not self.proposer.touches[-1].wall.any()
+        # A graze is too brief to be sure of, so near walls it goes on until the cost rests.
+        flawless = worst <= WELL_WITHIN and not any(t.wall.any() for t in self.proposer.touches)
         self.converged = flawless or self.idle_checks >= (1 if worst <= 1 else PATIENCE)

@@ -10,7 +10,7 @@ from .touch import Touch
 
 PATIENCE = 3  # rollouts that get no further, since the last that did
 SEEN = 0.8  # of the way, and of a press's time, that a slow rollout must have felt
-EARLY = 0.005  # m before the first contact, from which the tool is to be slow
+EARLY = 0.008  # m before the first contact, from which the tool is to be slow
 EASY = 0.5  # of each limit, which a hurried approach must stay under
 
 

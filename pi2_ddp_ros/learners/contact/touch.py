@@ -13,6 +13,7 @@ from .course import Course, Places
 from .experience import Attempt
 
 LEAST_FORCE = 0.5  # N beyond an estimate's error: a sensor drifts by as much, and a cable pulls
+QUIET_DEVIATIONS = 3.0  # of an estimate's error where that is least, which is in the air
 LEAST_PUSH = 5e-4  # m
 KEEPING_UP = 0.5  # of the course's speed
 STALLING = 0.02  # s of the task, over which that is judged
@@ -28,6 +29,7 @@ class Touch:
     tool: Array  # (T, 3) where the tool was
     aimed: Array  # (T, 3) the offset from the course at which it was meant to be
     doubt: Array  # (T,) the standard deviation of its force along a press
+    met: Array  # (T,) bool: it felt anything at all, even if a chatter hid which way
     pressing: Array  # (T,) the size of that force, or 0 where the surface was not felt
     wall: Array  # (T, 3) the part across the course, where that is more than noise and friction
     load: Array  # (T, 3) what it takes to move on: friction, a spring, something that is pushed
@@ -61,12 +63,14 @@ class Touch:
         load = rest - np.where((pressing > 0)[:, None], wall, across)
         own = np.maximum(np.linalg.norm(load, axis=1) - wedged, 0)
         own *= (pressing > 0) | real(np.linalg.norm(load, axis=1), unit(load))
+        quiet = np.quantile(felt.std(unit(force)), 0.25)
         return cls(
             slowdown=attempt.slowdown,
             places=places,
             tool=attempt.tool,
             aimed=attempt.aim - places.tool,
             doubt=felt.std(direction),
+            met=np.linalg.norm(force, axis=1) > LEAST_FORCE + QUIET_DEVIATIONS * quiet,
             pressing=pressing,
             wall=wall,
             load=own[:, None] * unit(load),
@@ -75,8 +79,7 @@ class Touch:
     @property
     def entry(self) -> float | None:
         """How far the tool had come when it first met something, m."""
-        met = self.wall.any(axis=1) | self.load.any(axis=1)
-        return float(self.places.way[met.argmax()]) if met.any() else None
+        return float((self.places.way - self.behind)[self.met.argmax()]) if self.met.any() else None
 
     @property
     def behind(self) -> Array:

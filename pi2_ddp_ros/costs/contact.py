@@ -70,10 +70,10 @@ class ContactCost(Cost):
         """As `Press.wanted`, for all of them."""
         return np.max([0 * times, *(press.wanted(times) for press in self.presses)], axis=0)
 
-    def judged(self, times: Array) -> Array:
-        """Whether the force of a press counts at each of these times."""
-        spans = [(each.steps[0] <= times) & (times <= each.steps[-1]) for each in self.presses]
-        return np.any([np.zeros(len(times), bool), *spans], axis=0)
+    def presses_fully(self, times: Array) -> Array:
+        """Whether the force of a press is to have built up at each of these times."""
+        full = [press.wanted(times) == press.size for press in self.presses]
+        return np.any([np.zeros(len(times), bool), *full], axis=0)
 
     def slowdown(self, steps: int) -> int:
         """That of a rollout of so many steps."""

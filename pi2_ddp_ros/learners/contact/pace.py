@@ -58,10 +58,10 @@ class Pace:
 
     def _unfinished(self, course: Course, touch: Touch) -> str:
         """Why a rollout has not felt all that a faster one would meet, if it has not."""
-        judged = self.problem.task.contact.judged(touch.places.times)
-        if judged.any() and np.mean(touch.pressing[judged] > 0) < SEEN:
+        pressed = self.problem.task.contact.presses_fully(touch.places.times)
+        if pressed.any() and np.mean(touch.pressing[pressed] > 0) < SEEN:
             return reasons.NO_SURFACE
-        if not judged[-1] and touch.behind[-1] > (1 - SEEN) * course.length:
+        if not pressed[-1] and touch.behind[-1] > (1 - SEEN) * course.length:
             return _blocked(touch)
         return ""
 

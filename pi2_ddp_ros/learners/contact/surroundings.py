@@ -101,7 +101,7 @@ def _surface(course: Course, touches: Sequence[Touch]) -> tuple[Array, float]:
     for age, touch in enumerate(reversed(touches)):
         places, felt = touch.places, touch.pressing > 0
         depth = (touch.tool - places.tool) @ contact.direction
-        missed = ~felt & contact.judged(places.times) & (age == 0)
+        missed = ~felt & contact.presses_fully(places.times) & (age == 0)
         weights = (felt | missed) * FORGETTING**age / (touch.slowdown * PLACE_STD**2)
         rows = np.c_[course.basis(places.way), touch.pressing]
         precision += (weights * rows.T) @ rows

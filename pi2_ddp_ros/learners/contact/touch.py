@@ -17,6 +17,7 @@ QUIET_DEVIATIONS = 3.0  # of an estimate's error where that is least, which is i
 LEAST_PUSH = 5e-4  # m
 KEEPING_UP = 0.5  # of the course's speed
 STALLING = 0.02  # s of the task, over which that is judged
+PUSH_FRICTION = 0.3  # as the next, of a push along the course, such as on a box
 SIDE_FRICTION = 0.5  # of a press: a smaller force to the side comes from friction or a slope
 
 
@@ -51,7 +52,9 @@ class Touch:
 
         across = np.einsum("jkl,jl->jk", places.across(at_the_surface, direction), rest)
         size = np.linalg.norm(across, axis=1)
-        is_wall = real(size, unit(across)) & (size > SIDE_FRICTION * pressing)
+        pushing = np.linalg.norm(rest - across, axis=1)
+        by_friction = np.maximum(SIDE_FRICTION * pressing, PUSH_FRICTION * pushing)
+        is_wall = real(size, unit(across)) & (size > by_friction)
         # A blocked tool that slips feels friction across the course. A wall would push it aside.
         pushed_aside = np.sum((attempt.aim - attempt.tool) * unit(across), axis=1) > LEAST_PUSH
         is_wall &= pushed_aside | _advancing(attempt, places)

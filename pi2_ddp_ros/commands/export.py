@@ -15,6 +15,7 @@ from ..results.exports import csv_files, trajectory
 from ..results.exports.servo_points import Efforts
 from ..results.history import History
 from ..results.output import EXPORTS, FILES
+from ..results.stored_arm import interface_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -114,7 +115,7 @@ def _write_trajectory(arguments: Namespace, history: History, path: Path) -> Non
 
 
 def _efforts(arguments: Namespace, history: History) -> Efforts | None:
-    interface = history.setup["settings"].get("control.interface", "torque")
+    interface = interface_of(history.setup["settings"])
     where = arguments.efforts or ("points" if interface == "impedance" else "none")
     if where == "none":
         return None

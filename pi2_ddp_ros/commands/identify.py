@@ -49,7 +49,7 @@ def run(arguments: Namespace) -> None:
             "holds a model already; choose another folder, or add --overwrite", source=str(folder)
         )
     arm, logs = read_arm(arguments.arm), arguments.logs or [_excite(arguments, folder)]
-    model, validation = fit(arm, read_data(arm, logs, arguments.topic))
+    model, validation = fit(*read_data(arm, logs, arguments.topic))
     say(describe(model) + "\n")
     say(validation.table() if validation else "With one rollout, nothing can be held out.")
     try:

@@ -13,7 +13,6 @@ from ..errors import ConfigError
 from ..interrupts import ending_as_ctrl_c
 from ..policy_file import load_policy
 from ..problem import Problem
-from ..results.compatibility import require_same_gains
 from ..results.stored_config import stored_config
 from ..ros.process.network import require_rclpy
 from ..session import Executor, Stop
@@ -41,7 +40,7 @@ def run(arguments: Namespace) -> int:
     load_policy(arguments.policy)  # a wrong path is named as such, before any config is read
     config = _config(arguments)
     if config.control.driver and config.control.interface == "impedance" and not arguments.no_ros:
-        config = _with_gains(config, result_folder(arguments.policy))
+        config = _with_gains(config)
     player = load_player(arguments.policy, config, simulated=not config.control.driver)
     unused, given = unused_settings(config, ros=not arguments.no_ros), _overrides(arguments)
     # The session's own settings served the session, so only this run's are worth a warning.
@@ -74,14 +73,11 @@ def _config(arguments: Namespace) -> Config:
     return stored_config(result_folder(path), overrides)
 
 
-def _with_gains(config: Config, folder: Path) -> Config:
-    """Those of the driver's servo, which must be the ones that the policy was learned under."""
+def _with_gains(config: Config) -> Config:
     require_rclpy()
     from ..ros.driver.gains import with_drivers_gains
 
-    config = with_drivers_gains(config)
-    require_same_gains(folder, config)
-    return config
+    return with_drivers_gains(config)
 
 
 @contextmanager

@@ -20,6 +20,9 @@ def exciting_config(config: Config) -> Config:
         raise ConfigError.at("robot.passive", "a joint with no motor cannot be excited; give a log")
     if problem.arm.interface.kind == "position":
         raise ConfigError.at("control.interface", NO_TORQUES)
+    if problem.task.touches:
+        reason = "says that the arm starts beside things, which it would swing into; give a log"
+        raise ConfigError.at("robot.force_limit", reason)
     ends = [x[: problem.robot.n] for x in (problem.start, problem.goal)]
     lowest = min(problem.kinematics.position(q)[2] for q in ends)
     obstacles = [name for name, term in config.terms.items() if isinstance(term, Obstacle)]

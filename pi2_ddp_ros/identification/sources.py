@@ -12,18 +12,21 @@ import numpy as np
 from .. import model as fitting
 from ..config import Config
 from ..config.error_list import ErrorList
-from ..config.loading import flatten
 from ..config.robot import RobotSettings
 from ..errors import ConfigError
 from ..model import ArmModel, DataSet, Record
-from ..model.model_file import MODEL, bare_arm, read_model, stored_arm
+from ..model.model_file import MODEL, bare_arm, read_model
+from ..model.servo import identify_servo
+from ..results.compatibility import require_same_servo
 from ..results.history import History
 from ..results.journal import JOURNAL
+from ..results.stored_arm import commanded_as_in, session_arm, session_experience
 from ..robot.arm import Arm
 from ..robot.description import Description
 from ..share import bundled
 from ..threads import one_thread
 from .efforts import check_efforts
+from .experiment import NO_TORQUES
 from .logs import STEP, Log
 from .validation import Validation
 
@@ -36,8 +39,7 @@ def identify(arm: Name | Config, logs: Name | Iterable[Name], topic: str | None 
 
     `topic` names the joint states in a bag that has several.
     """
-    built = read_arm(arm)
-    return fit(built, read_data(built, logs, topic))[0]
+    return fit(*read_data(read_arm(arm), logs, topic))[0]
 
 
 def load_model(folder: Name) -> ArmModel:
@@ -49,18 +51,23 @@ def load_model(folder: Name) -> ArmModel:
         raise ConfigError(
             f"expected a folder with {MODEL} or with a session, found neither", source=str(path)
         )
-    setup = History(path).setup
-    settings = dict(flatten(setup["settings"]))
-    of_robot = {key.removeprefix("robot."): value for key, value in settings.items()}
-    arm = stored_arm(setup["urdf"], of_robot)
+    return model_of(*read_data(session_arm(History(path).setup), [path]))
+
+
+def model_of(arm: Arm, data: DataSet) -> ArmModel:
+    """By the fit that suits the arm's interface."""
+    if arm.interface.kind == "position":
+        raise ConfigError.at("control.interface", NO_TORQUES)
     with one_thread():
-        return fitting.identify(arm, read_data(arm, [path]))
+        if arm.interface.has_servo:
+            return identify_servo(arm, data).arm
+        return fitting.identify(arm, data)
 
 
 def fit(arm: Arm, data: DataSet) -> tuple[ArmModel, Validation | None]:
     """The model of all the data. It expects no smaller errors than held-out motion has shown."""
     with one_thread():
-        model, validation = fitting.identify(arm, data), Validation.of(arm, data)
+        model, validation = model_of(arm, data), Validation.of(arm, data)
     if validation:
         residual = np.maximum(model.uncertainty.residual, arm.robot.selection @ validation.error)
         model = replace(model, uncertainty=replace(model.uncertainty, residual=residual))
@@ -83,7 +90,10 @@ def read_arm(source: Name | Config) -> Arm:
     return bare_arm(Description.read(source.robot, source.path.parent), source.robot)
 
 
-def read_data(arm: Arm, logs: Name | Iterable[Name], topic: str | None = None) -> DataSet:
+def read_data(
+    arm: Arm, logs: Name | Iterable[Name], topic: str | None = None
+) -> tuple[Arm, DataSet]:
+    """The arm comes back with the interface by which the data were commanded."""
     paths = [Path(logs)] if isinstance(logs, str | PathLike) else list(map(Path, logs))
     sessions = [path for path in paths if (path / JOURNAL).is_file()]
     if not paths:
@@ -110,22 +120,29 @@ def read_data(arm: Arm, logs: Name | Iterable[Name], topic: str | None = None) -
             f"{seconds:.2g} s; half a minute of varied motion is better",
             source=", ".join(map(str, paths)),
         )
-    return DataSet(tuple(records), logged=True)
+    return arm, DataSet(tuple(records), logged=True)
 
 
-def _of_sessions(arm: Arm, folders: list[Path]) -> DataSet:
+def _of_sessions(arm: Arm, folders: list[Path]) -> tuple[Arm, DataSet]:
     """The last session's arm is the one to describe. The others may have had other payloads."""
-    data = DataSet()
-    for number, folder in enumerate(folders, start=1):
-        history = History(folder).read()
+    histories, data = [History(folder).read() for folder in folders], DataSet()
+    last = histories[-1].setup
+    for number, history in enumerate(histories, start=1):
+        source = str(history.journal.folder)
         if tuple(names := history.setup["joint_names"]) != arm.robot.joint_names:
             raise ConfigError(
                 f"expected a session on the joints {list(arm.robot.joint_names)}, found {names}; "
                 "name its config in place of the URDF",
-                source=str(folder),
+                source=source,
             )
+        arm = commanded_as_in(history.setup, arm)
+        if not (records := session_experience(history, arm).records.get(0)):
+            raise ConfigError("has no whole rollout to fit a model to", source=source)
         session = number if number < len(folders) else 0
-        if not (records := history.statistics.sample.records(history.setup["dt"], session)):
-            raise ConfigError("has no whole rollout to fit a model to", source=str(folder))
-        data = data.adding(*records)
-    return data
+        data = data.adding(*(replace(record, session=session) for record in records))
+    for history in histories[:-1]:
+        try:
+            require_same_servo(history.setup["settings"], last["settings"])
+        except ConfigError as error:
+            raise ConfigError(*error.errors, source=str(history.journal.folder)) from None
+    return arm, data

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from ..model import ArmModel, DataSet, LearnedDynamics, Motion, Record, identify
 from ..model.link_prior import LinkPrior
+from ..model.servo import identify_servo
 from ..model.signals import Signals, rms
 from ..policy import Array
 from ..robot.arm import Arm
@@ -35,8 +37,8 @@ class Validation:
         training, held_out = _split(data)
         if not training:
             return None
-        model, robot = identify(arm, replace(data, records=training)), arm.robot
-        signals = Signals.join([_signals(model, record) for record in held_out])[:MOST_STEPS]
+        model, signals = _trial_fit(arm, replace(data, records=training), held_out)
+        robot, signals = arm.robot, signals[:MOST_STEPS]
         urdf = LinkPrior.of(arm, data.logged, firm=False).mean
         torques = signals.u, model.required(signals), urdf.torque(signals)
         # Over two steps, the noise of differenced velocities largely cancels.
@@ -96,6 +98,15 @@ def _split(data: DataSet) -> tuple[tuple[Record, ...], tuple[Record, ...]]:
     before = replace(record, motion=Motion(x[: step + 1], u[:step]))
     after = replace(record, motion=Motion(x[step:], u[step:]))
     return (*records[:number], before), (after, *records[number + 1 :])
+
+
+def _trial_fit(arm: Arm, training: DataSet, held_out: Sequence[Record]) -> tuple[ArmModel, Signals]:
+    """The model of some data, and the other motions with the torques that they took."""
+    if arm.interface.has_servo:
+        servo = identify_servo(arm, training)
+        return servo.arm, Signals.join([servo.signals(record) for record in held_out])
+    model = identify(arm, training)
+    return model, Signals.join([_signals(model, record) for record in held_out])
 
 
 def _signals(model: ArmModel, record: Record) -> Signals:

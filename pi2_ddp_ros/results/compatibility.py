@@ -14,6 +14,7 @@ from ..errors import ConfigError
 from ..problem import Problem
 from ..storage import plain, to_json
 from .journal import Journal, holds_session
+from .stored_arm import interface_of
 
 # These leave the task and the arm as they were, so they may change when a session is resumed.
 ADJUSTABLE = {
@@ -88,19 +89,24 @@ def require_same_urdf(folder: Path, problem: Problem) -> None:
         )
 
 
-def require_same_gains(folder: Path, config: Config) -> None:
-    """Refuse to play a folder's policy on a driver whose servo is not the one that it knows."""
-    if not holds_session(folder):
-        return
-    learned = Journal(folder).setup["settings"]
-    for name in ("control.stiffness", "control.damping"):
-        then, now = learned.get(name), config.settings()[name]
-        if then is None or not np.allclose(then, now, rtol=GAIN_ROUNDING):
-            under = "the simulator's default" if then is None else to_json(then)
-            raise ConfigError(
-                f"{name}: the policy in {folder} was learned under {under}, but now it is "
-                f"{to_json(now)}, so it would not do what it did then. Learn anew"
-            )
+def require_same_servo(learned: dict[str, Any], now: dict[str, Any]) -> None:
+    """Refuse settings under which a session's commands would move the arm in another way."""
+    interface = interface_of(learned)
+    if interface != interface_of(now):
+        reason = f"expected the session's {interface}, found {interface_of(now)}"
+        raise ConfigError.at("control.interface", reason)
+    for name in ("control.stiffness", "control.damping") if interface == "impedance" else ():
+        gains = learned.get(name), now.get(name)
+        if not _same_gains(*gains):
+            then, found = (to_json(each) if each else "the simulator's default" for each in gains)
+            reason = f"the session was learned under {then}, which is not {found}"
+            raise ConfigError.at(name, f"{reason}; undo that, or learn anew")
+
+
+def _same_gains(then: Any, now: Any) -> bool:
+    if then is None or now is None:
+        return then is now
+    return bool(np.allclose(then, now, rtol=GAIN_ROUNDING))
 
 
 def _with_defaults(saved: dict[str, Any], setup: dict[str, Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from ..errors import ConfigError
 from ..learners.without_contact import for_a_model
 from ..policy import Array, Rollouts, Trials
 from ..problem import Problem
-from ..storage import plain
+from .compatibility import require_same_servo
 from .drawing import joint_frames
 from .journal import Journal
 
@@ -28,7 +28,7 @@ def remembered(config: Config, problem: Problem) -> Iterator[tuple[Array, Array,
         try:
             journal = Journal(next(filter(Path.exists, places), places[0]))
             _require_same_arm(journal, problem)
-            _require_same_servo(journal, config)
+            require_same_servo(journal.setup["settings"], config.settings())
             by_payload: dict[int, list[tuple[Trials, Rollouts]]] = {}
             for batch in journal.batches():
                 trials, rollouts = batch.trials, batch.rollouts
@@ -68,20 +68,6 @@ def _require_same_arm(journal: Journal, problem: Problem) -> None:
             f"the axis differs for {', '.join(others)}",
             source=source,
         )
-
-
-def _require_same_servo(journal: Journal, config: Config) -> None:
-    then, now = (
-        {"control.interface": "torque"} | journal.setup["settings"],
-        plain(config.settings()),
-    )
-    for name in "control.interface", "control.stiffness", "control.damping":
-        if then.get(name) != now.get(name):
-            raise ConfigError(
-                f"expected a session with {name} {now.get(name, 'unset')}, "
-                f"found {then.get(name, 'unset')}",
-                source=str(journal.folder),
-            )
 
 
 def _same_joint(ours: dict[str, Any], theirs: dict[str, Any], base: int) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..config import Config
 from ..config.error_list import ErrorList
+from ..config.schema import Numbers
 from ..config.vectors import vector
 from ..policy import Array
 from .robot import Robot
@@ -49,15 +50,23 @@ class Interface:
             return plain
         if control.interface == "position":
             return replace(plain, kind="position")
-        stiffness = robot.limits.effort / FULL_TORQUE_DEFLECTION
-        with errors.caught():
-            if control.stiffness is not None:
-                stiffness = vector("control.stiffness", control.stiffness, robot.n)
-        damping = 2 * DAMPING_RATIO * np.sqrt(stiffness * robot.inertia_bounds[0].diagonal())
-        with errors.caught():
-            if control.damping is not None:
-                damping = vector("control.damping", control.damping, robot.n)
+        stiffness, damping = impedance_gains(robot, control.stiffness, control.damping, errors)
         return replace(plain, kind="impedance", stiffness=stiffness, damping=damping)
+
+
+def impedance_gains(
+    robot: Robot, stiffness: Numbers | None, damping: Numbers | None, errors: ErrorList
+) -> tuple[Array, Array]:
+    """Each joint's, from the settings. Those that are left out are the simulator's."""
+    springs = robot.limits.effort / FULL_TORQUE_DEFLECTION
+    with errors.caught():
+        if stiffness is not None:
+            springs = vector("control.stiffness", stiffness, robot.n)
+    dampers = 2 * DAMPING_RATIO * np.sqrt(springs * robot.inertia_bounds[0].diagonal())
+    with errors.caught():
+        if damping is not None:
+            dampers = vector("control.damping", damping, robot.n)
+    return springs, dampers
 
 
 def _torque_rate(config: Config, robot: Robot) -> Array | None:

@@ -16,7 +16,7 @@ from ..policy import Array, Cause, Policy, Rollouts, Trials
 from ..policy_file import SavedPolicy, load_policy
 from ..problem import Miss, Problem
 from ..results.assessment import assess_batch
-from ..results.compatibility import require_same_urdf
+from ..results.compatibility import require_same_servo, require_same_urdf
 from ..results.journal import Journal, holds_session
 from ..results.stored_config import stored_config
 from ..results.wording import amount, quantity, rounded
@@ -116,8 +116,10 @@ class Player:
         problem = Problem.from_config(config, simulated=simulated)
         steps = len(saved.policy.u_ff) if problem.task.shortest else problem.steps
         own = saved.fitting(problem.robot.joint_names, problem.dt, steps, config.control.interface)
-        require_same_urdf(result_folder(path), problem)
-        response = _last_response(result_folder(path), _load_of(policy), simulated=simulated)
+        require_same_urdf(folder := result_folder(path), problem)
+        if holds_session(folder):
+            require_same_servo(Journal(folder).setup["settings"], config.settings())
+        response = _last_response(folder, _load_of(policy), simulated=simulated)
         return cls.of(config, problem, policy or own, response, simulated=simulated)
 
     def play(self, executor: Executor, number: int = 0) -> Playback:
@@ -233,8 +235,7 @@ def play(
     with one_thread():
         if isinstance(result, Result):
             if config:
-                problem = Problem.from_config(config, simulated=simulated)
-                result = replace(result, config=config, problem=problem)
+                result = result.under(config, simulated=simulated)
             config, player = result.config, _player_of(result, policy, simulated=simulated)
         else:
             config = config or stored_config(result_folder(Path(result)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -12,16 +13,15 @@ from numpy.typing import ArrayLike
 from ..config import Config
 from ..config.adjusted import adjusted_settings
 from ..errors import ConfigError, SessionError
-from ..identification.experiment import NO_TORQUES
-from ..learners.without_contact import for_a_model
-from ..model import ArmModel, DataSet, Motion, Record, identify
-from ..model.servo import identify_servo
+from ..identification.sources import model_of
+from ..model import ArmModel, DataSet
 from ..policy import Policy
 from ..problem import Miss, Problem
-from ..results.compatibility import require_same_urdf
+from ..results.compatibility import require_same_servo, require_same_urdf
 from ..results.history import History
-from ..results.journal import End, Journal
+from ..results.journal import End
 from ..results.statistics import SessionStatistics
+from ..results.stored_arm import session_experience
 from ..results.stored_config import stored_config
 from ..safety.response import Response
 from ..skills import Experience
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from ..skills.skill import Skill
 
 # The settings that say what a rollout's numbers are, and which goals were learned.
-MEANING = ("robot.joints", "control.interface", "task.dt", "task.goal_region", "task.sequence")
+MEANING = ("robot.joints", "task.dt", "task.goal_region", "task.sequence")
 
 
 @dataclass(frozen=True)
@@ -100,19 +100,22 @@ class Result:
         with one_thread():
             problem = Problem.from_config(config)
         require_same_urdf(Path(folder), problem)
-        require_same_motions(history.setup, config, problem)
-        sample = DataSet().adding(*statistics.sample.records(problem.dt))
-        if problem.task.touches:
-            ran = [(batch.trials, batch.rollouts) for batch in Journal(folder).batches()]
-            alone = for_a_model(problem.arm, problem.dt, ran)
-            sample = DataSet().adding(*(Record(Motion(r.x[0], r.u[0]), problem.dt) for r in alone))
-        experience = Experience.of(sample, statistics.response)
-        if config.task.is_skill:
-            experience = statistics.experience
+        setup = history.setup
+        require_same_motions(setup["settings"], setup["joint_names"], config, problem)
+        experience = session_experience(history, problem.arm)
         try:
             return cls.of(config, problem, statistics, history.end, experience)
         except SessionError as error:
             raise ConfigError(f"holds no result: {error}", source=str(folder)) from None
+
+    def under(self, config: Config, *, simulated: bool) -> Result:
+        """With another config in place of the session's own."""
+        problem, joints = (
+            Problem.from_config(config, simulated=simulated),
+            self.problem.robot.joint_names,
+        )
+        require_same_motions(plain(self.config.settings()), joints, config, problem)
+        return replace(self, config=config, problem=problem)
 
     @property
     def response(self) -> Response | None:
@@ -131,15 +134,7 @@ class Result:
     @cached_property
     def model(self) -> ArmModel:
         """The arm as the session's rollouts show it; in a sequence, with its first payload."""
-        arm = self.problem.arm
-        if arm.interface.kind == "position":
-            raise ConfigError.at("control.interface", NO_TORQUES)
-        with one_thread():
-            return (
-                identify_servo(arm, self.data).arm
-                if arm.interface.has_servo
-                else identify(arm, self.data)
-            )
+        return model_of(self.problem.arm, self.data)
 
     @cached_property
     def skill(self) -> Skill:
@@ -182,16 +177,16 @@ class Result:
             return self.skill.plan(request, may_be_slower=duration is None)
 
 
-def require_same_motions(setup: dict[str, Any], config: Config, problem: Problem) -> None:
-    """Refuse a config under which the session's rollouts would mean something else."""
-    then, now = {"control.interface": "torque"} | setup["settings"], plain(config.settings())
-    then["robot.joints"], now["robot.joints"] = (
-        setup["joint_names"],
-        list(problem.robot.joint_names),
-    )
+def require_same_motions(
+    learned: dict[str, Any], joints: Sequence[str], config: Config, problem: Problem
+) -> None:
+    """Refuse a config under which a session's policy and rollouts would mean something else."""
+    then = learned | {"robot.joints": list(joints)}
+    now = plain(config.settings()) | {"robot.joints": list(problem.robot.joint_names)}
     for name in MEANING:
         if (then.get(name) or None) != (now.get(name) or None):
             reason = (
                 f"expected the session's {then.get(name, 'none')}, found {now.get(name, 'none')}"
             )
             raise ConfigError.at(name, reason)
+    require_same_servo(then, now)

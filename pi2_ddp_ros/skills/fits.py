@@ -9,9 +9,7 @@ from ..learners.memory import proposal as by_torque
 from ..learners.servo import proposal as by_servo
 from ..model import ArmModel, DataSet, LearnedDynamics, Motion, Record, identify
 from ..model.servo import identify_servo
-from ..model.servo.means import CommandMeans, MotionMeans
-from ..model.servo.rows import sent
-from ..model.signals import rms
+from ..model.signals import Signals, rms
 from ..policy import Array, Policy
 from ..problem import Problem
 from ..robot.margins import EXPLORING, FIRST_CHECK, PLAN, Margins
@@ -21,7 +19,6 @@ from ..task.task import Task
 from .experience import Experience
 from .warping import retimed
 
-LEAST_COMPLIANCE = 1e-6  # rad per N·m; a stiffer joint shows no torque
 SAMPLES = 10  # steps of a motion at which the model's uncertainty is evaluated
 
 
@@ -55,8 +52,13 @@ class Fit(ABC):
         """That which makes a true motion, or None if its commands would pass a limit."""
 
     @abstractmethod
+    def signals(self, record: Record) -> Signals:
+        """A rollout's true motion, with the torques that it took."""
+
     def unexplained(self, record: Record) -> Array:
         """The torques (N, n) that a rollout took beyond the model's."""
+        signals = self.signals(record)
+        return signals.u - self.model.required(signals)
 
     def doubt(self, motion: Motion) -> float:
         """How uncertain a motion's torques are, as a share of their size."""
@@ -103,9 +105,8 @@ class TorqueFit(Fit):
         gains = body.mass_matrix(motion.x[:-1, :n]) @ retimed(per_inertia, len(motion.u))
         return Policy(self.dynamics.measured(motion), motion.u, gains)
 
-    def unexplained(self, record: Record) -> Array:
-        signals = self.dynamics.signals(self.dynamics.true_motion(record.motion))
-        return signals.u - self.model.required(signals)
+    def signals(self, record: Record) -> Signals:
+        return self.dynamics.signals(self.dynamics.true_motion(record.motion))
 
     def _proposer(self, task: Task) -> by_torque.Proposer:
         problem = replace(self.problem, task=task)
@@ -137,11 +138,8 @@ class ServoFit(Fit):
             return None
         return self.proposer.policy_of(motion.x, commands)
 
-    def unexplained(self, record: Record) -> Array:
-        servo, positions = self.servo, record.motion.x[:, : self.problem.robot.n]
-        drive = servo.drive(CommandMeans(sent(record), record.dt))
-        left = drive - servo.demand(MotionMeans.of(positions, record.dt))
-        return left / np.maximum(servo.joints.compliance, LEAST_COMPLIANCE)
+    def signals(self, record: Record) -> Signals:
+        return self.servo.signals(record)
 
 
 def fit_for(problem: Problem, experience: Experience, load: int) -> Fit:

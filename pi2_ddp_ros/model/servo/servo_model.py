@@ -8,14 +8,19 @@ A servo of stiffness K and damping D has a compliance of 1 / K and a lead of D /
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ...policy import Array
 from ..arm_model import ArmModel
+from ..data_set import Record
+from ..signals import Signals
 from .means import SUBSTEPS, CommandMeans, MotionMeans
+from .rows import sent
+
+LEAST_COMPLIANCE = 1e-6  # rad per N·m; a stiffer joint shows no torque
 
 
 class JointEffects(NamedTuple):
@@ -66,6 +71,13 @@ class ServoModel:
     def demand(self, motion: MotionMeans) -> Array:
         """The right side (N, n)."""
         return motion.q + self.joints.lead * motion.dq + self.deflection(motion)
+
+    def signals(self, record: Record) -> Signals:
+        """A rollout's motion, with the torques that the servo's deflection shows."""
+        motion = MotionMeans.of(record.motion.x[:, : self.arm.robot.n], record.dt)
+        left = self.drive(CommandMeans(sent(record), record.dt)) - self.demand(motion)
+        unexplained = left / np.maximum(self.joints.compliance, LEAST_COMPLIANCE)
+        return replace(motion.signals, u=self.arm.required(motion.signals) + unexplained)
 
     def holding(self, q: Array) -> tuple[Array, Array]:
         """The set-point (2n,) and the torque (n,) that keep the arm at rest at positions q."""

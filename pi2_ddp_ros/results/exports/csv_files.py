@@ -8,6 +8,7 @@ import numpy as np
 
 from ...policy_file import SavedPolicy
 from ..history import History
+from ..stored_arm import interface_of
 
 SET_POINT = ("q_set", "dq_set")
 
@@ -36,7 +37,7 @@ def write_policy(saved: SavedPolicy, path: Path) -> None:
 def write_rollouts(history: History, path: Path) -> None:
     """One row for each step of each rollout. A rollout's last row has no torque."""
     setup = history.setup
-    has_servo = setup["settings"].get("control.interface", "torque") != "torque"
+    has_servo = interface_of(setup["settings"]) != "torque"
     states = _columns(["q", "dq", *(SET_POINT if has_servo else ())], setup["joint_names"])
     torques = _columns(["u", "u_ff"] if has_servo else ["u"], setup["motor_names"])
     flags = ["exploring", "spoiled", "violated"]

@@ -1,7 +1,6 @@
 """A policy as the points that the controller node would send to a joint_trajectory_controller."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +9,10 @@ from ...config.error_list import ErrorList
 from ...control.jtc.points import Points, efforts_as_offsets, with_efforts, without_efforts
 from ...errors import ConfigError
 from ...model import ArmModel
-from ...model.model_file import stored_arm
 from ...policy import Array, SetPoints
 from ...robot.arm import Arm
-from ...robot.interface import Interface
 from ...safety.set_points import ending_at_rest, rigid_torques
+from ..stored_arm import session_arm
 
 SETTLING = 1.0  # s at the start, in which a servo catches up with the approach
 ANY_ROTOR = 0.1  # kg·m², for held joints: they do not accelerate, but none may be weightless
@@ -31,7 +29,7 @@ def servo_points(
     setup: dict[str, Any], motion: SetPoints, held: Sequence[str], efforts: Efforts | None
 ) -> Points:
     """A rest, the motion and its stop, `dt` apart: of the joints that learn, then of `held`."""
-    arm, dt = _arm(setup), setup["dt"]
+    arm, dt = session_arm(setup), setup["dt"]
     whole = _after_a_rest(arm, dt, ending_at_rest(arm, dt, motion), efforts)
     if held:
         arm, whole = _with_held_joints(arm, dt, whole, held)
@@ -45,19 +43,6 @@ def servo_points(
     if held:
         raise ConfigError("--efforts offsets: the gains of joints that did not learn are not known")
     return efforts_as_offsets(points, dt, *_gains(setup, arm))
-
-
-def _arm(setup: dict[str, Any]) -> Arm:
-    """From the journal alone, so the user's files may have moved."""
-    settings = setup["settings"]
-    robot = {
-        name.removeprefix("robot."): value
-        for name, value in settings.items()
-        if name.startswith("robot.")
-    }
-    kind = settings.get("control.interface", "torque")
-    interface = Interface(setup["motors_carry_gravity"], kind=kind)
-    return replace(stored_arm(setup["urdf"], robot), interface=interface)
 
 
 def _after_a_rest(arm: Arm, dt: float, motion: SetPoints, efforts: Efforts | None) -> SetPoints:

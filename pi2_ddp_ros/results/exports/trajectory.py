@@ -11,6 +11,7 @@ from ...control.jtc.points import Points
 from ...errors import ConfigError
 from ...policy import Array, SetPoints
 from ..candidate import Candidate
+from ..stored_arm import interface_of
 from .servo_points import Efforts, servo_points
 
 AT_REST = 0.1  # rad/s or m/s; a final velocity below this is written as zero
@@ -56,7 +57,7 @@ def _points(
     setup: dict[str, Any], best: Candidate, held: list[str], efforts: Efforts | None
 ) -> tuple[Array, Points]:
     """What was sent, for a controller like that of the session; else what the arm did."""
-    interface, policy = setup["settings"].get("control.interface", "torque"), best.policy
+    interface, policy = interface_of(setup["settings"]), best.policy
     if policy.set_points is not None and (interface == "position" or efforts):
         points = servo_points(setup, SetPoints(policy.set_points, policy.u_ff), held, efforts)
         return setup["dt"] * np.arange(len(points.positions)), points

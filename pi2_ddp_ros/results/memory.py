@@ -1,6 +1,6 @@
 """`learner.memory`: the rollouts of earlier sessions on the same arm."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +9,13 @@ import numpy as np
 from ..config import Config
 from ..errors import ConfigError
 from ..learners.without_contact import for_a_model
+from ..model import DataSet
 from ..policy import Array, Rollouts, Trials
 from ..problem import Problem
 from .compatibility import require_same_servo
 from .drawing import joint_frames
 from .journal import Journal
+from .rollout_sample import sample_of
 
 # Two calibrations of one arm differ by less, and two makes of arm by far more.
 SAME_PLACE = 0.005  # m
@@ -41,6 +43,14 @@ def remembered(config: Config, problem: Problem) -> Iterator[tuple[Array, Array,
                 for_a_model(problem.arm, journal.setup["dt"], batches)
             ):
                 yield rollouts.x, rollouts.u, journal.setup["dt"]
+
+
+def remembered_data(sessions: Iterable[tuple[Array, Array, float]]) -> DataSet:
+    """A sample of each session that is `remembered`."""
+    data = DataSet()
+    for number, (x, u, dt) in enumerate(sessions, start=1):
+        data = data.adding(*sample_of(x, u).records(dt, number))
+    return data
 
 
 def joined_by_length(batches: list[Rollouts]) -> list[Rollouts]:

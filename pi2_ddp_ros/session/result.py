@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,6 +21,7 @@ from ..problem import Miss, Problem
 from ..results.compatibility import require_same_servo, require_same_urdf
 from ..results.history import History
 from ..results.journal import End
+from ..results.memory import remembered, remembered_data
 from ..results.statistics import SessionStatistics
 from ..results.stored_arm import session_experience
 from ..results.stored_config import stored_config
@@ -102,7 +104,7 @@ class Result:
         require_same_urdf(Path(folder), problem)
         setup = history.setup
         require_same_motions(setup["settings"], setup["joint_names"], config, problem)
-        experience = session_experience(history, problem.arm)
+        experience = _memory_of(config, problem) | session_experience(history, problem.arm)
         try:
             return cls.of(config, problem, statistics, history.end, experience)
         except SessionError as error:
@@ -175,6 +177,15 @@ class Result:
         )
         with one_thread():
             return self.skill.plan(request, may_be_slower=duration is None)
+
+
+def _memory_of(config: Config, problem: Problem) -> Experience:
+    """A result stands without the earlier sessions that it drew on, but plans less surely."""
+    try:
+        return Experience.of(remembered_data(remembered(config, problem)))
+    except ConfigError as error:
+        logging.getLogger(__name__).warning("%s. Plans rest on this session alone.", error)
+        return Experience()
 
 
 def require_same_motions(

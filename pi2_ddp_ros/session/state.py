@@ -16,8 +16,7 @@ from ..problem import Miss, Problem
 from ..results.assessment import Assessments, assess_batch
 from ..results.candidate import MOST_RUNS, Candidate
 from ..results.journal import UNFINISHED, End
-from ..results.memory import joined_by_length, remembered
-from ..results.rollout_sample import sample_of
+from ..results.memory import joined_by_length, remembered, remembered_data
 from ..results.statistics import SessionStatistics
 from ..skills import Experience
 from .ending import ending
@@ -82,10 +81,10 @@ class Session:
                 "remove the setting, or set learner.algorithm to pi2_ddp_memory",
                 source=str(self.config.path),
             )
-        self._memory = DataSet()
-        for number, (x, u, dt) in enumerate(remembered(self.config, problem), start=1):
+        earlier = list(remembered(self.config, problem))
+        for x, u, dt in earlier:
             self.learner.remember(x, u, dt)
-            self._memory = self._memory.adding(*sample_of(x, u).records(dt, number))
+        self._memory = remembered_data(earlier)
 
     @property
     def data(self) -> DataSet:

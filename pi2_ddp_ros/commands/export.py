@@ -14,6 +14,7 @@ from ..policy_file import load_policy
 from ..results.exports import csv_files, trajectory
 from ..results.exports.servo_points import Efforts
 from ..results.history import History
+from ..results.journal import Journal, holds_session
 from ..results.output import EXPORTS, FILES
 from ..results.stored_arm import interface_of
 
@@ -80,6 +81,8 @@ def _require_free(path: Path, overwrite: bool) -> None:
 
 
 def _write(arguments: Namespace, folder: Path, path: Path) -> None:
+    if arguments.format in ("csv", "trajectory"):
+        _require_one_motion(folder)
     if arguments.format == "csv":
         csv_files.write_policy(load_policy(arguments.folder), path)
     elif arguments.format == "rollouts":
@@ -95,6 +98,15 @@ def _write(arguments: Namespace, folder: Path, path: Path) -> None:
         from ..results.exports.bag import write_bag
 
         write_bag(History(folder), path)
+
+
+def _require_one_motion(folder: Path) -> None:
+    if holds_session(folder) and Journal(folder).setup["settings"].get("task.sequence"):
+        reason = (
+            "each move is planned from where the last one ended, so there is no one motion to "
+            "export; run it with `pi2-ddp play`, or serve it"
+        )
+        raise ConfigError.at("task.sequence", reason)
 
 
 def _write_trajectory(arguments: Namespace, history: History, path: Path) -> None:

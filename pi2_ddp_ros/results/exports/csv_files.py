@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...policy import Rollouts
 from ...policy_file import SavedPolicy
 from ..history import History
 from ..stored_arm import interface_of
@@ -43,7 +44,8 @@ def write_rollouts(history: History, path: Path) -> None:
     flags = ["exploring", "spoiled", "violated"]
     with path.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        writer.writerow(["rollout", "time", *states, *torques, "step_cost", "guarded", *flags])
+        header = ["rollout", "time", *states, *torques, "step_cost", "guarded", *flags]
+        writer.writerow(header + _measured_columns(history))
         for first, batch in history.batches():
             rollouts, trials = batch.rollouts, batch.trials
             all_states, all_torques = rollouts.x, rollouts.u
@@ -58,9 +60,26 @@ def write_rollouts(history: History, path: Path) -> None:
                     [*all_torques[k].tolist(), [""] * len(torques)],
                     rollouts.step_costs[k].tolist(),
                     [*rollouts.guarded[k].tolist(), False],
+                    _measured(rollouts[k : k + 1]),
                     strict=True,
                 )
-                writer.writerows(
-                    [first + k, round(j * setup["dt"], 9), *x, *u, cost, *map(int, (guard, *marks))]
-                    for j, (x, u, cost, guard) in enumerate(steps)
-                )
+                for j, (x, u, cost, guarded, measured) in enumerate(steps):
+                    time, flagged = round(j * setup["dt"], 9), map(int, (guarded, *marks))
+                    writer.writerow([first + k, time, *x, *u, cost, *flagged, *measured])
+
+
+def _measured_columns(history: History) -> list[str]:
+    for batch in history.journal.batches():
+        if batch.rollouts.force is not None:
+            return _columns(["force"], "xyz")
+        if (outcome := batch.rollouts.outcome) is not None:
+            return [f"outcome.{number}" for number in range(outcome.shape[1])]
+    return []
+
+
+def _measured(rollout: Rollouts) -> list[list[float]]:
+    """For each state of a batch of one: the tool's force, or else the rollout's outcome."""
+    if rollout.force is not None:
+        return list(rollout.force[0].tolist())
+    outcome = [] if rollout.outcome is None else rollout.outcome[0].tolist()
+    return [outcome] * rollout.x.shape[1]

@@ -15,6 +15,10 @@ from ..stored_arm import interface_of
 from .servo_points import Efforts, servo_points
 
 AT_REST = 0.1  # rad/s or m/s; a final velocity below this is written as zero
+WOULD_NOT_YIELD = (
+    "a trajectory has no place for the feedback by which this motion yields, and nothing would "
+    "keep the limit; run it with `pi2-ddp play`"
+)
 
 
 def write_trajectory(
@@ -33,6 +37,8 @@ def write_trajectory(
     names, held = setup["joint_names"], setup["scene"]["held"]
     if len(setup["motor_names"]) < len(names):
         raise ConfigError("a trajectory controller cannot follow a joint that has no motor")
+    if setup["settings"].get("robot.force_limit"):
+        raise ConfigError.at("robot.force_limit", WOULD_NOT_YIELD)
     if sorted(set(joints) - held.keys()) != sorted(names) or len(set(joints)) < len(joints):
         raise ConfigError(
             f"--joints: expected all of {names} and any of {list(held)}, each once; "

@@ -106,7 +106,7 @@ def _poses(canvas: Canvas, problem: Problem, runs: dict[str, list[Run]]) -> None
 
 def _snapshots(canvas: Canvas, problem: Problem, runs: dict[str, list[Run]]) -> None:
     x = _typical(next(iter(runs.values()))).best_motion
-    steps = np.linspace(0, problem.steps, SNAPSHOTS).round().astype(int)
+    steps = np.linspace(0, len(x) - 1, SNAPSHOTS).round().astype(int)
     canvas.set_figheight(2.4)
     _arms(canvas, problem, {f"{j * problem.dt:.2f} s": x[j] for j in steps}, x)
 
@@ -141,11 +141,10 @@ def _motion(canvas: Canvas, problem: Problem, runs: dict[str, list[Run]]) -> Non
     """Each joint over time, under the first policy and under each variant's typical result."""
     motions = {"first policy": next(iter(runs.values()))[0].first_motion}
     motions |= {name: _typical(each).best_motion for name, each in runs.items()}
-    time = np.arange(problem.steps + 1) * problem.dt
     regions = [term for term in problem.cost.total.parts() if isinstance(term, Region)]
     panels = canvas.subplots(problem.robot.n, sharex=True, squeeze=False)[:, 0]
     for i, panel in enumerate(panels):
-        lines = [panel.plot(time, x[:, i])[0] for x in motions.values()]
+        lines = [panel.plot(problem.dt * np.arange(len(x)), x[:, i])[0] for x in motions.values()]
         for edge in (sign * region.target[i] for region in regions for sign in (-1, 1)):
             panel.axhline(edge, color="black", linewidth=0.7)
         panel.set_ylabel(_literal(f"{problem.robot.joint_names[i]}, {problem.kinematics.units[i]}"))

@@ -187,4 +187,9 @@ def _runnable(name: str | Path, changes: Mapping[str, Any], seeds: int) -> Confi
             "a study runs on the built-in simulator alone, so it cannot use control.driver, "
             "sim.real_time, sim.scene, an outcome or a measured cost"
         )
+    if config.task.is_skill:
+        raise ConfigError(
+            "a study compares the costs of one motion, so it cannot use task.goal_region or "
+            "task.sequence"
+        )
     return config

@@ -14,7 +14,7 @@ import numpy as np
 
 from ..config import Config
 from ..control.execution import execute
-from ..plants import Simulator
+from ..plants import make_simulator
 from ..policy import Array, Rollouts, Trials
 from ..problem import Problem
 from ..session import Session
@@ -67,11 +67,14 @@ def run_together(config: Config, seeds: Sequence[int]) -> list[Run]:
     with one_thread():
         members = [_Member(config.override({"learner.seed": seed})) for seed in seeds]
         problem = members[0].session.problem
-        simulator = Simulator(problem.robot, config)
+        simulator = make_simulator(problem.arm, config)
+        # The sensors' noise follows each session's seed and count, and a batch has one length.
+        # Behind a servo, a rollout that is aborted would end the batch for the others.
+        apart = simulator.noise.any() or problem.task.shortest or problem.arm.interface.has_servo
         active = members
         while asked := [(m, trials) for m in active if (trials := m.session.ask()) is not None]:
             active = [member for member, _ in asked]
-            if simulator.noise.any():  # the sensors' noise follows each session's seed and count
+            if apart:
                 for member, trials in asked:
                     simulator.seed = member.session.config.learner.seed
                     member.tell(
@@ -95,7 +98,7 @@ class _Member:
     def tell(self, trials: Trials, rollouts: Rollouts) -> None:
         session, before = self.session, self.session.rollouts
         session.tell(trials, rollouts)
-        for k in np.flatnonzero(~trials.exploring):
+        for k in np.flatnonzero(~trials.exploring[: len(rollouts)]):
             if not self.rows:
                 self.first_motion = rollouts.x[k].copy()
             best = session.best.cost if session.best else np.nan

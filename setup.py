@@ -49,7 +49,6 @@ setup(
         "matplotlib>=3.5",
         "numpy>=1.21",
         "pin>=3.3",
-        "plotly",
         "pyyaml>=5.4",
         "rosbags",
         "scipy>=1.8",

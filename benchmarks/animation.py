@@ -17,35 +17,31 @@ from pi2_ddp_ros.results.wording import amount, quantity
 
 TASK, TARGET = "friction", Path(__file__).parents[1] / "docs" / "images" / "learning.gif"
 SIZE = {"width": 800, "height": 400}
-FLAGS = ["--enable-unsafe-swiftshader", "--disable-background-networking"]
+FLAGS = ["--disable-background-networking"]
 STYLE = """
 body { padding: 0 } h1 { margin: 8px 20px 0; font-size: 18px; font-weight: 500 }
-body > section, h2, .controls, .modebar, .pair ~ .pair { display: none !important }
-.pair { grid-template-columns: 450px 350px; column-gap: 0 } .plot { height: 365px }
+body > :not(h1, #replay), h2, .controls, .under, .signals, figcaption output { display: none }
+.stage { grid-template-columns: 450px 335px; gap: 0; align-items: center }
+#view { height: 365px; border: none }
 """
 # Shows one rollout, with the learning curve as far as it had come.
-CHOOSE = """async ([index, caption]) => {
-  const session = SESSIONS[0], past = index + 1 >= session.summary.best_rollout;
+CHOOSE = """([number, caption]) => {
+  const { explored, checked, summary, motions } = FIRST;
   byId("title").textContent = caption;
-  byId("rollout").selectedIndex = index;
-  byId("rollout").onchange();
-  const visible = byId("arm").data.map((trace) => past || trace.name !== "best rollout");
-  const view = { "legend.x": 0.03 };
-  for (const axis of "xyz") {
-    view[`scene.${axis}axis.showticklabels`] = false;
-    view[`scene.${axis}axis.title.text`] = "";
-  }
-  await Plotly.update("arm", { visible }, view);
-  const upTo = ([x, y]) => [x, y].map((values) => values.filter((_, i) => x[i] <= index + 1));
-  const [explored, checked] = [session.explored, session.checked].map(upTo);
-  const costs = session.motions.map((motion) => Math.log10(motion.cost));
-  await Plotly.update(
-    "curve",
-    { x: [explored[0], checked[0], []], y: [explored[1], checked[1], []], "marker.size": 12 },
-    { "yaxis.range": [Math.min(...costs) - 0.2, Math.max(...costs) + 0.2], "margin.r": 25 },
-  );
+  replay.best = number < summary.best_rollout ? null : motions[summary.best_rollout - 1];
+  replay.show(number);
+  const upTo = (points) => points.filter(([rollout]) => rollout <= number);
+  const series = [
+    { name: "exploring", points: upTo(explored), color: GREY, dots: true },
+    { name: "without noise", points: upTo(checked), color: BLUE, dots: true },
+  ];
+  const levels = motions.map(({ cost }) => ({ value: cost, color: "none" }));
+  const x = { ...BY_ROLLOUT, range: paddedRange([1, summary.rollouts]) };
+  document.querySelector(".stage > figure")?.remove();
+  const chart = new Chart({ ...byRollout("Cost", series, levels), x, height: 290 });
+  document.querySelector(".stage").append(chart.element);
 }"""
-SEEK = "(step) => { byId('time').value = step; byId('time').oninput(); }"
+SEEK = "(step) => replay.seekStep(step)"
 
 
 def frames(page, folder):
@@ -58,7 +54,7 @@ def frames(page, folder):
             f"Rollout {index + 1}: cost {amount(batch.rollouts.costs[0])}, "
             f"ending {quantity(miss.error, miss.unit)} from the goal"
         )
-        page.evaluate(CHOOSE, [index, caption])
+        page.evaluate(CHOOSE, [index + 1, caption])
         for step in [*range(0, steps, 2), steps]:
             page.evaluate(SEEK, step)
             yield (
@@ -74,7 +70,6 @@ def main():
         page = browser.new_page(viewport=SIZE, offline=True)
         page.goto(Path(scratch, "report.html").as_uri())
         page.add_style_tag(content=STYLE)
-        page.evaluate("Promise.all(['arm', 'curve'].map((id) => Plotly.Plots.resize(id)))")
         pictures, durations = zip(*frames(page, Path(scratch)), strict=True)
     # One palette for all frames lets the file hold only what changes.
     both = Image.new("RGB", (SIZE["width"], 2 * SIZE["height"]))

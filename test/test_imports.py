@@ -64,4 +64,4 @@ def test_only_the_nodes_import_ros():
 def test_the_library_starts_without_the_slow_imports():
     code = "import sys; from pi2_ddp_ros import Config, learn; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"rclpy", "scipy", "plotly", "matplotlib", "rosbags", "xacro", "tqdm"} & set(loaded)
+    assert not {"rclpy", "scipy", "matplotlib", "rosbags", "xacro", "tqdm"} & set(loaded)

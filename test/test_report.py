@@ -1,161 +1,212 @@
-"""report.html, opened in headless Chromium."""
+"""What a report says of a session. test_report_page.py opens it in a browser."""
 
 import json
+import shlex
 import shutil
-from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
-import test_hazards as hazards
-from test_session import SAMPLING, sampling, simulated
+from report_helpers import ODD, SHOVE, odd_session, tampered
+from test_session import sampling
 
-from pi2_ddp_ros import Config, Journal, SessionError, learn
+from pi2_ddp_ros import Config, Journal, SessionError, learn, load_model
 from pi2_ddp_ros.cli import main
 from pi2_ddp_ros.problem import Problem
-from pi2_ddp_ros.results.report import content
-from pi2_ddp_ros.session import Session, run
+from pi2_ddp_ros.results.coarse_mesh import coarse_mesh
+from pi2_ddp_ros.results.report import content, curves, motions
+from pi2_ddp_ros.results.report.comparison import comparison
+from pi2_ddp_ros.session import Result
 from pi2_ddp_ros.storage import to_json
 
-ODD = "</script><img src=x onerror=alert(1)><b>&amp;$style"
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def shown(folder):
+    return json.loads(to_json(content.session_data(folder)))
+
+
+def peak(data, quantity, subject):
+    return next(p for p in data["peaks"] if (p["quantity"], p["subject"]) == (quantity, subject))
 
 
 @pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("needs Chromium on the PATH")
-    with playwright.sync_playwright() as driver:
-        software_webgl = "--enable-unsafe-swiftshader"
-        browser = driver.chromium.launch(executable_path=chromium, args=[*QUIET, software_webgl])
-        yield browser
-        browser.close()
+def reach(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reach")
+    learn(Config.load("paper"), out=folder)
+    return folder
 
 
-@pytest.fixture
-def visit(browser):
-    """Open a page offline; afterwards, it must have raised nothing and asked for nothing."""
-    page, faults = browser.new_page(offline=True), []
-    page.set_default_timeout(120_000)
-    page.on("pageerror", faults.append)
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda asked: asked.url.startswith("http") and faults.append(asked.url))
-    yield lambda path: (page.goto(path.as_uri()), page)[1]
-    page.close()
-    assert not faults
-
-
-def traces(page, plot, key):
-    return page.evaluate(f"document.getElementById('{plot}').data.map((trace) => trace.{key})")
-
-
-@pytest.fixture(scope="module")
-def odd(tmp_path_factory):
-    """A session on a sliding, oddly named joint, with a mesh that is missing and an obstacle."""
-    folder = tmp_path_factory.mktemp("odd")
-    escaped = ODD.replace("&", "&amp;").replace("<", "&lt;")
-    urdf = Problem.from_config(sampling()).robot.urdf
-    urdf = urdf.replace('name="joint1" type="revolute"', f'name="{escaped}" type="prismatic"')
-    urdf = urdf.replace('<box size="0.28 0.23 0.1"', '<mesh filename="absent.stl"')
-    (folder / "arm.urdf").write_text(urdf)
-    settings = {"robot.urdf": str(folder / "arm.urdf"), "robot.joints": ["joint3", ODD, "joint2"]}
-    settings |= {"task.start": [-3, 0, 0.8], "task.goal": [-2.5, 0.1, 0.4]}
-    settings |= {
-        "terms.ball": {"type": "sphere", "center": [-1, 1, 1], "radius": 0.1},
-    }
-    config = Config.load("paper", SAMPLING | settings)
-    learn(config, out=folder / "<i>out")
-    return folder / "<i>out", Problem.from_config(config)
-
-
-def test_the_page_replays_the_session_and_keeps_names_as_text(odd, visit):
-    folder, problem = odd
-    page = visit(folder / "report.html")
-    batches = list(Journal(folder).batches())
-    assert page.inner_text("h1") == "<i>out, learned with pi2_ddp"
-    assert "Goal NOT reached after 16 rollouts" in page.inner_text("#outcome")
-    assert ODD in page.inner_text("#config")
-    assert ODD in page.text_content("#joints")
-    assert "pinocchio" in page.inner_text("#versions")
-    assert page.locator("img, b, i").count() == 0
-    explored, checked, _ = traces(page, "curve", "y")
-    assert sorted(explored + checked) == sorted(c for b in batches for c in b.rollouts.costs)
-    assert traces(page, "terms", "name") == list(problem.cost.terms)
-
-    page.select_option("#rollout", index=2)
-    x, u = batches[1].rollouts.x[1], batches[1].rollouts.u[1]
-    path = np.transpose([traces(page, "arm", axis)[3] for axis in "xyz"])
-    assert path == pytest.approx(problem.kinematics.position(x[:, :3]), abs=1e-4)
-    assert traces(page, "arm", "type").count("mesh3d") == 2
-    bounds, torques = traces(page, "joints", "y")[4:6]
-    assert max(filter(None, bounds)) == problem.robot.limits.effort[0]
-    assert torques[:-1] == pytest.approx(u[:, 0], abs=1e-4)
-
-    at_the_end = traces(page, "arm", "z")[0]
-    page.fill("#time", "10")
-    assert page.inner_text("#clock") == "0.20 s"
-    assert traces(page, "arm", "z")[0] != at_the_end
-    page.click("#play")
-    page.wait_for_selector("#clock:text('0.50 s')")
-    assert traces(page, "arm", "z")[0] == at_the_end
-    assert page.locator("#arm canvas").count()
-
-
-def test_sessions_are_compared_also_one_that_failed(odd, visit, tmp_path):
-    session = Session(sampling(seed=4), simulated=True)
-
-    def executor(trials, first):
-        rollouts = simulated(session)(trials, first)
-        rollouts.guarded[0, 3:5], rollouts.x[0, 9:] = True, np.nan
-        return replace(rollouts, spoiled=np.ones(1, bool))
-
-    with pytest.raises(SessionError):
-        run(session, executor, tmp_path / "failed")
-    out = tmp_path / "both.html"
-    assert main(["report", str(tmp_path / "failed"), str(odd[0]), "--out", str(out)]) == 0
-    page = visit(out)
-    assert page.locator("#sessions tr").count() == 3
-    assert "<i>out" in page.text_content("#compared .legend")
-    assert "No policy" in page.inner_text("#outcome")
-    assert "2 of the steps from 0.06 s to 0.1 s" in page.inner_text("#events")
-    page.select_option("#session", index=1)
-    assert "16 rollouts" in page.inner_text("#outcome")
-
-
-def test_a_report_is_rebuilt_from_the_journal_alone(odd, tmp_path):
-    (tmp_path / "<i>out").mkdir()
-    shutil.copy(odd[0] / "journal.bin", tmp_path / "<i>out")
-    assert main(["report", str(tmp_path / "<i>out")]) == 0
-    assert (tmp_path / "<i>out/report.html").read_bytes() == (odd[0] / "report.html").read_bytes()
-
-
-def test_a_long_session_is_thinned_and_keeps_its_best(tmp_path):
-    learn(sampling(samples=100, max_rollouts=2300), out=tmp_path)
-    shown = json.loads(to_json(content.session_data(tmp_path)))
-    numbers = [motion["rollout"] for motion in shown["motions"]]
-    assert len(shown["explored"][0]) == content.MAX_POINTS
-    assert len(numbers) <= content.MAX_MOTIONS
-    assert {1, shown["summary"]["best_rollout"]} <= set(numbers)
-
-
-def test_torques_are_shown_with_gravity_where_the_motors_carry_it(tmp_path):
-    config = sampling(max_rollouts=1).override({"control.gravity": "controller"})
+@pytest.mark.parametrize("gravity", [None, "controller"])
+def test_peaks_are_shares_of_the_limits_and_torques_include_gravity(gravity, tmp_path):
+    config = sampling().override({"control.gravity": gravity})
     learn(config, out=tmp_path)
-    (motion,), (batch,) = content.session_data(tmp_path)["motions"], Journal(tmp_path).batches()
-    gravity = Problem.from_config(config).robot.gravity(batch.rollouts.x[0, :-1, :3])
-    assert np.abs(gravity).max() > 10
-    assert motion["u"] == pytest.approx(batch.rollouts.u[0] + gravity, abs=1e-3)
+    data, robot = shown(tmp_path), Problem.from_config(config).robot
+    rollouts = [batch.rollouts for batch in Journal(tmp_path).batches()]
+    x, u = (np.concatenate([getattr(each, name) for each in rollouts]) for name in "xu")
+    q, limits = x[..., :3], robot.limits
+    shares = {
+        "position": np.abs(2 * q - limits.lower - limits.upper) / (limits.upper - limits.lower),
+        "speed": np.abs(x[..., 3:]) / limits.velocity,
+        "torque": np.abs(u + robot.gravity(q[:, :-1])) / limits.effort,
+    }
+    for quantity, share in shares.items():
+        for joint, name in enumerate(robot.joint_names):
+            found = peak(data, quantity, name)
+            assert found["share"] == pytest.approx(share[..., joint].max())
+            assert found["share"] == pytest.approx(
+                share[found["rollout"] - 1, found["step"], joint]
+            )
 
 
-def test_the_page_of_an_arm_shows_its_commissioning_and_an_abort(visit, tmp_path):
-    learn(hazards.config(), plant=hazards.Flawed(), out=tmp_path / "sound")
-    page = visit(tmp_path / "sound/report.html")
-    assert "(commissioning)" in page.locator("#rollout option").first.inner_text()
-    assert "delay of the commands" in page.inner_text("#response")
-    assert page.is_visible("#curve")
+def test_only_a_clean_session_is_green(reach, tmp_path):
+    assert shown(reach)["verdict"]["level"] == "good"
+    # Gravity takes joint2 past this, and the session counts only what comes on top of it.
+    assert learn(
+        Config.load("paper", {"robot.effort_limit": [98, 65, 89]}), out=tmp_path
+    ).goal_reached
+    verdict = shown(tmp_path)["verdict"]
+    assert verdict["level"] == "caution"
+    assert "the torque of joint2" in verdict["headlines"][0]
+    assert "No limit passed." not in verdict["lines"]
 
-    with pytest.raises(SessionError):
-        learn(hazards.config(), plant=hazards.Flawed(gain=[1, -1, 1]), out=tmp_path / "reversed")
-    page = visit(tmp_path / "reversed/report.html")
-    assert page.inner_text("#rollout") == "rollout 1: aborted (commissioning)"
-    assert page.is_hidden("#curve")
+
+@pytest.mark.parametrize(
+    ("settings", "column", "value", "named"),
+    [
+        ({}, 0, 2.9, "the position of joint1 reached 2.9 rad at 0.2 s, and its limit is 2.793 rad"),
+        ({}, 4, -11, "the speed of joint2 reached 11 rad/s at 0.2 s, and its limit is 10 rad/s"),
+        ({"robot.acceleration_limit": 60}, 3, 7, "the acceleration of joint1 reached"),
+        ({"robot.tool_floor": 0.4}, 1, -0.7, "the tool past robot.tool_floor (z = 0.4) by"),
+        ({}, 0, 0.1, "the recorded steps do not show which"),
+    ],
+)
+def test_a_passed_limit_is_named_in_the_headline(settings, column, value, named, tmp_path):
+    tampered(sampling().override(settings), tmp_path, column, value)
+    verdict = shown(tmp_path)["verdict"]
+    assert verdict["level"] == "danger"
+    assert verdict["headlines"][0].startswith(f"A limit was PASSED in rollout {SHOVE.rollout}: ")
+    assert named in verdict["headlines"][0]
+
+
+def test_a_servo_arm_shows_its_set_points_and_its_tracking_error(tmp_path):
+    time = np.linspace(0, 0.8, 21)
+    path = np.array([0, 0.8, -3.1]) + np.outer(1 - np.cos(np.pi * time / 0.8), [0.1, -0.1, 0.05])
+    header = "time,joint1,joint2,joint3"
+    np.savetxt(tmp_path / "path.csv", np.c_[time, path], delimiter=",", header=header, comments="")
+    robot = {"urdf": "puma560", "joints": ["joint1", "joint2", "joint3"], "armature": 1.0}
+    settings = {"robot": robot, "task.track": "path.csv", "control.interface": "position"}
+    (tmp_path / "task.yaml").write_text(json.dumps(settings))
+    result = learn(Config.load(tmp_path / "task.yaml"), out=tmp_path / "out")
+    data = shown(tmp_path / "out")
+    best = next(m for m in data["motions"] if m["rollout"] == data["summary"]["best_rollout"])
+    error = np.sqrt(np.mean(np.square(best["tracking"][1:])))
+    assert error == pytest.approx(result.misses[0].error, rel=0.01)
+    assert best["set_points"] == pytest.approx(result.policy.set_points[:, :3], abs=1e-5)
+    assert "torque" in data["estimated"]
+    assert "ESTIMATED" in " ".join(data["peak_notes"])
+    assert not data["model"]["rows"]
+
+    (tmp_path / "out/again.yaml").write_text(data["repeating"]["config"])
+    assert Config.load(tmp_path / "out/again.yaml").task.track == str(tmp_path / "path.csv")
+
+
+def test_the_session_s_own_report_has_the_model(reach, tmp_path):
+    error = load_model(reach).uncertainty.residual[0]
+    assert f'"{error:.2g} N\\u00b7m"' in (reach / "report.html").read_text()
+    shutil.copy(reach / "journal.bin", tmp_path)
+    assert "no model.npz" in shown(tmp_path)["model"]["note"]
+    (tmp_path / "model.npz").write_text("cut short")
+    assert "not a whole model file" in shown(tmp_path)["model"]["note"]
+
+
+def test_a_fit_that_fails_leaves_the_report(tmp_path, monkeypatch):
+    def fail(result):
+        raise SessionError("no fit")
+
+    monkeypatch.setattr(Result, "model", property(fail))
+    with pytest.raises(SessionError, match="no fit"):
+        learn(sampling(), out=tmp_path)
+    assert (tmp_path / "report.html").exists()
+
+
+def test_the_config_and_the_command_repeat_the_session(tmp_path, monkeypatch):
+    folder, config = odd_session(tmp_path)
+    repeating = shown(folder)["repeating"]
+    (tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    Path(repeating["file_name"]).write_text(repeating["config"])
+    again = Config.load(repeating["file_name"])
+    assert again.settings() == config.settings() | {"robot.urdf": str(tmp_path / "arm.urdf")}
+    assert {ODD, "1e3"} < set(again.robot.joints)
+    assert "homing_speed" in repeating["config"]  # a default
+
+    learning, playing = map(shlex.split, repeating["commands"].values())
+    assert main(learning[1:]) == 0
+    assert shown(Path(learning[4]))["checked"] == shown(folder)["checked"]
+    assert playing == ["pi2-ddp", "play", str(folder)]
+
+
+def test_costs_are_compared_only_under_the_same_weights(reach, tmp_path):
+    learn(Config.load("paper", {"learner.seed": 1}), out=tmp_path / "seed")
+    changes = {"task.steps": 40, "cost.effort": 20, "task.tolerance": 0.0100000001}
+    changes |= {"sim.substeps": 2, "learner.max_rollouts": 7}
+    learn(Config.load("paper", changes), out=tmp_path / "slow")
+    learn(sampling(max_rollouts=1), out=tmp_path / "missed")
+
+    def rows(*folders):
+        compared = comparison([shown(folder) for folder in folders])
+        return {row["label"]: row["cells"] for row in compared["rows"]}, compared["differences"]
+
+    assert "cost" in rows(reach, tmp_path / "seed")[0]
+    table, differences = rows(reach, tmp_path / "slow")
+    assert "cost" not in table
+    assert [name for name, *_ in differences] == sorted(changes)
+    assert ["task.tolerance", "not set", "0.0100000001"] in differences
+    assert [cell["level"] for cell in table["duration"]] == ["best", ""]
+    assert [cell["level"] for cell in table["effort, ∫Στ²dt"]] == ["", "best"]
+    learn(Config.load("puma_reach"), out=tmp_path / "tool")
+    table, _ = rows(reach, tmp_path / "tool")
+    assert (
+        table["final position (rad)"][1]["text"] == table["final position (m)"][0]["text"] == "none"
+    )
+    assert not rows(reach, tmp_path / "missed")[0]["rollouts"][1]["level"]
+
+
+@pytest.mark.parametrize("name", ["format1", "format1_default", "format1_pi2_ddp"])
+def test_the_first_release_s_folders_give_a_report(name, tmp_path):
+    data = shown(SAMPLES / name)
+    assert len(data["peaks"]) == 9
+    (tmp_path / "again.yaml").write_text(data["repeating"]["config"])
+    assert Problem.from_config(Config.load(tmp_path / "again.yaml")).steps == 25
+
+
+def test_a_long_session_is_thinned_and_keeps_its_best_and_its_peaks(tmp_path):
+    learn(sampling(samples=100, max_rollouts=2300), out=tmp_path)
+    data = shown(tmp_path)
+    numbers = {motion["rollout"] for motion in data["motions"]}
+    assert len(data["explored"]) == curves.MAX_POINTS
+    assert len(numbers) <= motions.MAX_MOTIONS
+    assert {1, data["summary"]["best_rollout"], *(p["rollout"] for p in data["peaks"])} <= numbers
+
+
+def test_a_long_motion_is_thinned_and_keeps_its_extremes(tmp_path, monkeypatch):
+    monkeypatch.setattr(motions, "MAX_SAMPLES", 3)
+    learn(sampling(), out=tmp_path)
+    motion, x = shown(tmp_path)["motions"][1], list(Journal(tmp_path).batches())[1].rollouts.x[0]
+    assert len(motion["x"]) < len(x)
+    assert np.ptp(motion["x"], axis=0) == pytest.approx(np.ptp(x, axis=0), abs=1e-4)
+
+
+def test_a_coarse_mesh_keeps_its_shape():
+    latitude, longitude = np.meshgrid(np.linspace(0, np.pi, 80), np.linspace(0, 2 * np.pi, 160))
+    radius = np.sin(latitude)
+    grid = np.dstack([radius * np.cos(longitude), radius * np.sin(longitude), np.cos(latitude)])
+    a, b, c, d = grid[:-1, :-1], grid[1:, :-1], grid[1:, 1:], grid[:-1, 1:]
+    ball = np.stack([a, b, c, a, c, d], axis=2).reshape(-1, 3, 3)
+    vertices, faces = coarse_mesh(ball, 1000)
+    sides = vertices[faces[:, 1:]] - vertices[faces[:, :1]]
+    area = np.linalg.norm(np.cross(sides[:, 0], sides[:, 1]), axis=1).sum() / 2
+    assert 500 < len(faces) <= 1000
+    assert np.linalg.norm(vertices, axis=1) == pytest.approx(1, abs=0.02)
+    assert area == pytest.approx(4 * np.pi, rel=0.05)

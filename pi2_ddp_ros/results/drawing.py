@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from copy import deepcopy
 from dataclasses import asdict, dataclass
 from itertools import product
+from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -16,15 +16,19 @@ from ..errors import ConfigError
 from ..policy import Array
 from ..problem import Problem
 from ..robot.collision.distances import ToolBounds
+from ..robot.collision.geometry import mesh_triangles
 from ..robot.collision.shapes import Box, Sphere
 from ..robot.collision.urdf_shape import read_shape
 from ..robot.elements import read_numbers
-from ..robot.kinematics import Kinematics
+from ..robot.kinematics import Frame, Kinematics
 from ..robot.limits import random_positions
+from .coarse_mesh import coarse_mesh
 
 GREY, DARK, OBSTACLE = (0.78, 0.8, 0.83), (0.3, 0.35, 0.42), (0.85, 0.35, 0.25)
 BOUND = (0.95, 0.6, 0.1)
 SLAB = (1.2, 1.2, 0.005)  # m, the part of a plane that is drawn
+MOST_FACES = 1500  # of a link, which then adds about 40 kB to the journal
+MESH_DECIMALS = 4  # a tenth of a millimetre
 
 
 @dataclass(frozen=True)
@@ -38,14 +42,24 @@ class Solid:
     color: tuple[float, ...]
 
 
+@dataclass(frozen=True)
+class Mesh:
+    vertices: Array  # (V, 3) in a body's frame, m
+    faces: Array  # (F, 3) indices of vertices
+    body: int
+    color: tuple[float, ...]
+
+
 def scene(problem: Problem) -> dict[str, Any]:
     """Enough to draw the arm at any position with neither the URDF nor Pinocchio."""
     tool = problem.kinematics.tool
+    solids, meshes = arm_looks(problem)
     return {
         "joints": joint_frames(problem),
         "held": problem.arm.held,
         "tool": {"body": tool.body, "placement": tool.placement},
-        "solids": [asdict(solid) for solid in arm_solids(problem)],
+        "solids": [asdict(solid) for solid in solids],
+        "meshes": [asdict(mesh) for mesh in meshes],
         "obstacles": [asdict(solid) for solid in obstacle_solids(problem)],
     }
 
@@ -64,34 +78,44 @@ def joint_frames(problem: Problem) -> list[dict[str, Any]]:
     return frames
 
 
-def arm_solids(problem: Problem) -> list[Solid]:
-    """The URDF's visuals. A body that has a mesh, or no visual, becomes rods between its joints."""
-    kinematics, root = problem.kinematics, deepcopy(problem.arm.description.root)
-    materials = {material.get("name"): material for material in root.findall("material")}
-    solids, meshed = [], set()
-    for link in root.findall("link"):
+def arm_looks(problem: Problem) -> tuple[list[Solid], list[Mesh]]:
+    """The URDF's visuals. A body that has none, or one that cannot be read, becomes rods."""
+    kinematics, description = problem.kinematics, problem.arm.description
+    materials = {each.get("name"): each for each in description.root.findall("material")}
+    solids, meshes, unread = [], [], set()
+    for link in description.root.findall("link"):
         frame = kinematics.links[link.get("name", "")]
-        for visual in link.findall("visual"):
-            try:
-                kind, size, placement, color = _visual(visual, materials)
-                solids.append(Solid(kind, size, frame.placement @ placement, frame.body, color))
-            except ConfigError:
-                meshed.add(frame.body)
-    drawn = {solid.body for solid in solids} - meshed
-    return solids + [solid for solid in _rods(kinematics) if solid.body not in drawn]
+        try:
+            visuals = [(read_shape(v), _color(v, materials)) for v in link.findall("visual")]
+            for shape, color in visuals:
+                placement = frame.placement @ shape.placement
+                if shape.kind != "mesh":
+                    solids.append(Solid(shape.kind, shape.size, placement, frame.body, color))
+            if colors := [color for shape, color in visuals if shape.kind == "mesh"]:
+                meshes.append(_mesh(link, frame, description.path.parent, colors[0]))
+        except ConfigError:
+            unread.add(frame.body)
+    drawn = ({solid.body for solid in solids} - unread) | {mesh.body for mesh in meshes}
+    return solids + [rod for rod in _rods(kinematics) if rod.body not in drawn], meshes
 
 
-def _visual(
-    visual: Element, materials: dict[str | None, Element]
-) -> tuple[str, tuple[float, ...], Array, tuple[float, ...]]:
-    shape = read_shape(visual)
-    if shape.kind == "mesh":
-        raise ConfigError("not a primitive")
+def _color(visual: Element, materials: dict[str | None, Element]) -> tuple[float, ...]:
     material = next(visual.iterfind("material"), visual)
     if material.find("color") is None:
         material = materials.get(material.get("name"), material)
-    color = read_numbers(material, "color", "rgba", "{} {} {} 1".format(*GREY))[:3]
-    return shape.kind, shape.size, shape.placement, tuple(color)
+    return tuple(read_numbers(material, "color", "rgba", "{} {} {} 1".format(*GREY))[:3])
+
+
+def _mesh(link: Element, frame: Frame, folder: Path, color: tuple[float, ...]) -> Mesh:
+    """Of the link's collision meshes if it has any, since they are far quicker to read."""
+    for tag in ("collision", "visual"):
+        shapes = (shape for shape in map(read_shape, link.findall(tag)) if shape.kind == "mesh")
+        triangles = [each for shape in shapes if len(each := mesh_triangles(shape, folder))]
+        if triangles:
+            vertices, faces = coarse_mesh(np.concatenate(triangles), MOST_FACES)
+            in_body = vertices @ frame.placement[:3, :3].T + frame.placement[:3, 3]
+            return Mesh(in_body.round(MESH_DECIMALS), faces, frame.body, color)
+    raise ConfigError("its meshes cannot be read")
 
 
 def _rods(kinematics: Kinematics) -> Iterator[Solid]:

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 from typing import Any
@@ -157,25 +156,25 @@ class Folder:
         except ConfigError:
             return True
 
-    def finish(self, statistics: SessionStatistics, end: End) -> None:
+    def finish(
+        self, statistics: SessionStatistics, end: End, fit: Callable[[], ArmModel] | None = None
+    ) -> None:
+        """The model comes after the summary, since its fit may fail, and before the report."""
         if self.started and statistics.rollouts:
             self.writer.cut(self.writer.end)
             self.refresh(statistics, end)
             self.note("end", **asdict(end), unwatched_time=statistics.unwatched_time)
-            try:
-                with self._saving():
+            with self._saving():
+                try:
+                    if fit:
+                        save_model(fit(), self.path / MODEL)
+                finally:
                     write_report([self.path], self.path / REPORT)
-            except ConfigError as lack:
-                logging.getLogger(__name__).warning("%s", lack)
         elif self.started or not self.writer.size:
             # Nothing happened, so nothing shall stand in the way of the next attempt.
             (self.path / JOURNAL).unlink()
             with suppress(OSError):
                 self.path.rmdir()
-
-    def save_model(self, model: ArmModel) -> None:
-        with self._saving():
-            save_model(model, self.path / MODEL)
 
     def close(self) -> None:
         self.writer.close()

@@ -111,6 +111,8 @@ def batch_record(
         "misses": [asdict(miss) for miss in misses] if sound else [],
         "checks": {k: asdict(assessment) for k, assessment in assessments.items()},
     }
+    if rollouts.violated.any():
+        batch["collisions"] = list(_collisions(problem, rollouts))
     if trials.request:
         batch["request"] = asdict(trials.request)
     # A generation's trials mostly share their gains, which would be most of the file.
@@ -130,6 +132,16 @@ def _terms(problem: Problem, rollout: Rollouts) -> dict[str, Any]:
         return terms
     own = {outcome.name: outcome.costs(rollout.outcome, rollout.x.shape[1]).sum()}
     return own if outcome.adjust else terms | own
+
+
+def _collisions(problem: Problem, rollouts: Rollouts) -> Iterator[dict[str, Any]]:
+    """For each rollout and each clearance that it lost: where the arm was deepest in."""
+    for k in np.flatnonzero(rollouts.violated).tolist():
+        for clearance in problem.arm.clearances:
+            distances = np.nan_to_num(clearance.distances(rollouts.x[k, :, : problem.robot.n]))
+            if (depth := -distances.min(initial=0)) > 0:
+                step, which = np.unravel_index(distances.argmin(), distances.shape)
+                yield {"k": k, "step": step, "what": clearance.labels[which], "depth": depth}
 
 
 def _once(array: Array) -> Array:

@@ -50,6 +50,8 @@ def setup_record(config: Config, problem: Problem, simulated: bool) -> Record:
         "scene": scene(problem) | {"things": [asdict(thing) for thing in things]},
         "cost_samples": _cost_samples(config, problem),
     }
+    if config.task.track:
+        setup["track"] = problem.task.path()
     if config.task.is_skill:
         setup["moves"] = [_move(problem, move) for move in problem.moves]
     return Record(plain(setup), {})

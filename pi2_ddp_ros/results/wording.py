@@ -52,6 +52,7 @@ UNMET_OUTCOME = (
     "the target may be beyond the arm's reach or limits: move it, allow more time "
     "(task.duration), or list further settings in adjust."
 )
+NONE_PASSED = "No limit passed"
 UNCONFIRMED = "Replays must still show that 19 of 20 would meet the tolerances: resume the session."
 
 
@@ -177,7 +178,7 @@ def _safety(summary: Summary) -> str:
     if passed := summary["limit_violations"]:
         parts = [f"A limit was PASSED in {counted(passed, 'rollout')}"]
     elif summary["watched_throughout"]:
-        parts = ["No limit passed"]
+        parts = [NONE_PASSED]
     else:
         parts = ["The arm was NOT watched throughout, so it may have passed a limit unseen"]
     if summary["unwatched_time"]:

@@ -81,10 +81,10 @@ def _keeping(session: Session, out: Output | str | Path) -> Iterator[Folder]:
             with undisturbed(), suppress(SessionError):
                 folder.finish(session.statistics, End("error" if cause else "interrupted", cause))
             raise
+        has_model = session.statistics.best and session.problem.arm.interface.kind != "position"
+        fit = (lambda: session.result().model) if has_model else None
         with undisturbed():
-            folder.finish(session.statistics, session.end)
-            if session.statistics.best and session.problem.arm.interface.kind != "position":
-                folder.save_model(session.result().model)
+            folder.finish(session.statistics, session.end, fit)
 
 
 def _loop(

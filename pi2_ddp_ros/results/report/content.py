@@ -1,140 +1,124 @@
-"""What the page shows of one session. Long sessions are thinned, so that its size is bounded."""
+"""All that the page shows of one session, gathered in two passes through its journal."""
 
+import zlib
+from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...policy import Array, Cause
-from ...safety.response import Response
+from ...storage import to_json
 from ..history import History
-from ..journal import Batch
-from ..wording import describe
+from .arm_tables import model_fit, response_rows
+from .curves import Curves
+from .events import Event, events
+from .landmarks import landmarks
+from .motions import MAX_MOTIONS, choose, motion
+from .peaks import Peak, Peaks, highest
+from .recorded_arm import RecordedArm
+from .repeating import repeating
+from .verdict import notes_on_peaks, verdict
 
-MAX_POINTS = 2000  # on each curve
 MAX_EVENTS = 200
-MAX_MOTIONS = 40
-MAX_MOTION_NUMBERS = 400_000
+FIRST_EVENTS = 5  # of each kind are replayed
+# What settings only name: the files' contents.
+CHECKED = {"urdf": "the URDF", "track": "the track", "cost_samples": "the Python terms' costs"}
+FOR_THE_PAGE = ("joint_names", "motor_names", "limits", "dt", "scene", "config_path")
 
 
 def session_data(folder: Path) -> dict[str, Any]:
     history = History(folder)
-    rows, generations, improved = [], [], {}
-    events: list[dict[str, Any]] = []
-    leader, response = None, None
+    setup, arm = history.setup, RecordedArm(history.setup)
+    curves, force_is_sensed = Curves(arm), None
+    peaks: list[Peak] = []
+    happened: list[Event] = []
     for first, batch in history.batches():
-        rollouts, numbers = batch.rollouts, first + np.arange(len(batch.rollouts))
-        response = batch.trials.response or response
-        rows.append(np.c_[numbers, rollouts.costs, batch.trials.exploring][~rollouts.spoiled])
-        if not rollouts.spoiled[batch.shown]:
-            generations.append(_generation(first, batch))
-        if len(events) < MAX_EVENTS:
-            events += _events(first, batch, history.setup["dt"])
-        if (best := history.statistics.best) and best is not leader:
-            # A replay changes the best policy's mean cost, or lets an earlier policy take over.
-            leader, improved[max(best.runs[-1].number, first)] = best, best.cost
-    table, summary = np.concatenate([np.empty((0, 3)), *rows]), history.summary()
-    exploring = table[:, 2] > 0
-    checks = [item for item in generations if not item["exploring"]]
-    # Where checks are many, the exploring rollouts between them would only blur the curves.
-    generations = checks if len(checks) > MAX_MOTIONS else generations
-    chosen = _choose(history, table[:, 0], [item["rollout"] for item in generations], events)
-    setup = {name: value for name, value in history.setup.items() if name != "urdf"}
+        of_batch = Peaks(arm, first, batch)
+        peaks = highest(peaks + of_batch.of_all())
+        happened += events(arm, first, batch, of_batch)
+        curves.add(first, batch, history.statistics.best)
+        if batch.rollouts.sensed is not None:
+            force_is_sensed = force_is_sensed is not False and bool(batch.rollouts.sensed.all())
+
+    summary, best, response = (
+        history.summary(),
+        history.statistics.best,
+        history.statistics.response,
+    )
+    passed = [event for event in happened if event.passed]
+    listed = passed + [event for event in happened if not event.passed]
+    runs = best.runs if best else ()
+    of_best = [run.number for run in runs]
+    wanted = _worth_replaying(of_best, passed, peaks, happened)
+    chosen = choose(arm, setup["steps"], wanted, _others(summary["rollouts"], curves))
     return {
         "name": folder.resolve().name,
-        "setup": setup,
+        "plant": _plant(setup),
+        "setup": {name: setup[name] for name in FOR_THE_PAGE},
+        "units": {"joints": arm.units, "motors": arm.torque_units},
+        "checksums": _checksums(setup),
         "summary": summary,
-        "words": describe(summary) + ([f"The error: {summary['error']}"] * bool(summary["error"])),
-        "explored": _thinned(table[exploring, :2]).T,
-        "checked": _thinned(table[~exploring, :2]).T,
-        "best": _thinned(np.array(list(improved.items())).reshape(-1, 2)).T,
-        "generations": _thinned(np.array(generations, object)),
-        "events": events[:MAX_EVENTS],
-        "response": _response(response) if response else [],
-        "motions": [
-            _motion(first + k, batch, k)
-            for first, batch in history.batches()
-            for k in range(len(batch.rollouts))
-            if first + k in chosen
-        ],
+        "verdict": verdict(arm, summary, peaks, passed),
+        "peaks": [peak.fields() for peak in peaks],
+        "peak_notes": notes_on_peaks(arm, force_is_sensed),
+        "estimated": ["torque"] * (arm.interface != "torque") + ["force"] * (not force_is_sensed),
+        "events": list(map(asdict, listed[:MAX_EVENTS])),
+        "event_count": len(listed),
+        "runs": list(map(asdict, runs)),
+        "landmarks": list(landmarks(arm, setup)),
+        "outcome": arm.outcome,
+        "model": model_fit(arm, folder),
+        "response": response_rows(response) if response else [],
+        "repeating": repeating(setup, folder.resolve()),
+        **curves.fields(),
+        **_details(history, arm, chosen, of_best),
     }
 
 
-def _thinned(rows: Array, most: int = MAX_POINTS) -> Array:
-    return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).round().astype(int)]
+def _worth_replaying(
+    of_best: list[int], passed: list[Event], peaks: list[Peak], happened: list[Event]
+) -> Iterator[int]:
+    """The most telling rollouts first."""
+    yield from of_best[:1]
+    yield from (event.rollout for event in passed[:FIRST_EVENTS])
+    yield from (peak.rollout for peak in sorted(peaks, key=lambda peak: -peak.share))
+    yield from (event.rollout for event in happened[:FIRST_EVENTS])
+    yield from of_best[1:]
 
 
-def _generation(first: int, batch: Batch) -> dict[str, Any]:
+def _others(rollouts: int, curves: Curves) -> list[int]:
+    """Every rollout of a short session, and one for each batch of a long one."""
+    if rollouts <= MAX_MOTIONS:
+        return list(range(1, rollouts + 1))
+    return [each["rollout"] for each in curves.typical()]
+
+
+def _details(
+    history: History, arm: RecordedArm, chosen: set[int], of_best: list[int]
+) -> dict[str, Any]:
+    """The second pass, now that it is known which rollouts matter."""
+    motions, peaks, efforts = [], [], []
+    for first, batch in history.batches():
+        for k in range(len(batch.rollouts)):
+            if first + k in chosen:
+                motions.append(motion(arm, history.setup, first + k, batch, k))
+            if first + k in of_best:
+                peaks += Peaks(arm, first, batch).of_rollout(k)
+                efforts.append(np.sum(arm.whole_torques(batch)[k] ** 2) * arm.dt)
     return {
-        "rollout": first + batch.shown,
-        "exploring": bool(batch.trials.exploring[batch.shown]),
-        **{name: batch.record[name] for name in ("terms", "misses", "learner")},
+        "motions": motions,
+        "best_peaks": [peak.fields() for peak in highest(peaks)],
+        "effort": np.mean(efforts) if efforts else None,
     }
 
 
-def _response(response: Response) -> list[tuple[str, str]]:
-    """What commissioning measured, as the rows of a table."""
-
-    def each_motor(values: Array) -> str:
-        return ", ".join(f"{value:.3g}" for value in values)
-
-    rigid = np.isinf(response.resonance)
-    return [
-        ("delay of the commands", f"{1000 * response.delay:.3g} ms"),
-        ("lag of the velocities' filter", f"{1000 * response.velocity_lag:.3g} ms"),
-        ("resonance", "none seen" if rigid else f"{response.resonance / (2 * np.pi):.3g} Hz"),
-        ("bandwidth of a safe feedback", f"{response.bandwidth:.3g} rad/s"),
-        ("each motor's gain, over the URDF's", each_motor(response.gain)),
-        ("each motor's load at the start, N·m or N", each_motor(response.load)),
-        ("each motor's dry friction, N·m or N", each_motor(response.friction)),
-    ]
+def _plant(setup: dict[str, Any]) -> str:
+    if setup["settings"].get("control.driver"):
+        return "an arm's driver"
+    return "the built-in simulator" if setup["simulated"] else "a plant in Python"
 
 
-def _events(first: int, batch: Batch, dt: float) -> list[dict[str, Any]]:
-    rollouts, events = batch.rollouts, []
-    troubled = rollouts.guarded.any(axis=1) | rollouts.violated | rollouts.spoiled
-    for k in np.flatnonzero(troubled).tolist():
-        steps, what = np.flatnonzero(rollouts.guarded[k]), []
-        if len(steps):
-            what.append(
-                f"the guard overrode the policy in {len(steps)} of the steps from "
-                f"{steps[0] * dt:.3g} s to {(steps[-1] + 1) * dt:.3g} s"
-            )
-        what += ["a limit was PASSED"] * bool(rollouts.violated[k])
-        if rollouts.cause[k]:
-            what.append(f"it was aborted ({Cause(rollouts.cause[k]).name.lower()}) and braked")
-        elif rollouts.spoiled[k]:
-            what.append("a fault spoiled it, so it taught nothing")
-        events.append({"rollout": first + k, "what": "; ".join(what)})
-    return events
-
-
-def _choose(
-    history: History, sound: Array, typical: list[int], events: list[dict[str, Any]]
-) -> set[int]:
-    """The rollouts to replay: all if they fit; else the best, some events, and a spread."""
-    size = 3 * len(history.setup["joint_names"]) * history.setup["steps"]
-    room = int(np.clip(MAX_MOTION_NUMBERS // size, 3, MAX_MOTIONS))
-    chosen = {event["rollout"] for event in events[: room // 4]}
-    if history.statistics.best:
-        chosen.add(history.statistics.best.number)
-    if len(sound) <= room:
-        return chosen | set(sound.astype(int).tolist())
-    # Most changes early on.
-    spread = np.geomspace(1, len(typical), room - len(chosen)).round().astype(int) - 1
-    return chosen | {typical[i] for i in spread}
-
-
-def _motion(number: int, batch: Batch, k: int) -> dict[str, Any]:
-    rollouts = batch.rollouts
-    return {
-        "rollout": number,
-        "cost": rollouts.costs[k],
-        "exploring": batch.trials.exploring[k],
-        "commissioning": batch.trials.commissioning,
-        "spoiled": rollouts.spoiled[k],
-        "aborted": bool(rollouts.cause[k]),
-        "x": rollouts.x[k].round(5),
-        "u": batch.motor_torques[k].round(4),
-        "guarded": np.flatnonzero(rollouts.guarded[k]),
-    }
+def _checksums(setup: dict[str, Any]) -> dict[str, str]:
+    contents = {name: setup[key] for key, name in CHECKED.items() if setup.get(key)}
+    return {name: f"{zlib.crc32(to_json(each).encode()):08x}" for name, each in contents.items()}

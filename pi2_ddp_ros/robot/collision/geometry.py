@@ -122,6 +122,14 @@ class LinkGeometry:
         return (lines + BARE_RADIUS * np.r_[np.eye(3), -np.eye(3)]).reshape(-1, 3)
 
 
+def mesh_triangles(shape: UrdfShape, folder: Path) -> Array:
+    """The surface (T, 3, 3) in the link's frame; empty if it is unreadable, or in millimetres."""
+    mesh = _coal_shape(shape, folder)
+    if mesh is None or _longest_side(mesh) > LONGEST_MESH:
+        return np.empty((0, 3, 3))
+    return _triangles(mesh) @ shape.placement[:3, :3].T + shape.placement[:3, 3]
+
+
 def _coal_shape(shape: UrdfShape, folder: Path) -> Any:
     """None for a mesh that cannot be found or read."""
     # The collision library is named coal, or hppfcl in older releases of Pinocchio.

@@ -19,6 +19,7 @@ from .to_target import ToTarget
 ROLLOUTS_FOR_A_TARGET = 20
 ROLLOUTS_FOR_EACH_NUMBER = 10  # of a score's settings, and once more for the arm
 REPLAYS_OF_A_SCORE = 2  # no tolerance hangs on them; they only tell its mean
+MOST_UNCHECKED = 7  # rollouts that explore a score, before the best settings so far become a result
 SIGNIFICANT = 2.5  # standard deviations of the sensors, below which a motion counts as its plan
 MOST_PLANS = 3  # for one rollout, as limits turn out to be in the way
 HALVINGS = 4  # of a change that is out of reach
@@ -50,7 +51,7 @@ class AimingLearner(Learner):
             self.most_replays = REPLAYS_OF_A_SCORE
         self.aimed = True  # with all that is known
         self.probing = False  # the aim is not where the most is expected
-        self.checked = False  # the session has a policy
+        self.unchecked = 0  # rollouts since the last that can be a result
         self.unguarded: Array | None = None  # the last aim that needed no guard
         self.retreat: list[Wall] = []
         self.tracking_errors: list[Attained] = []  # of the last two rollouts
@@ -72,13 +73,13 @@ class AimingLearner(Learner):
         self.of_motion.aborted(trials, rollouts)
 
     def ask(self, remaining: int) -> Trials:
-        last = remaining == 1 or (self.scores and self.search.settled)
+        due = self.search.settled or self.unchecked >= MOST_UNCHECKED
         if not self.aimed:
-            self._aim(exploring=not last)
+            self._aim(exploring=remaining > 1 and not (self.scores and due))
         self.asked = self.of_motion.ask(remaining)
         self.gave_up = self.of_motion.gave_up
         # Of many noisy scores the least is a lucky one, so only the model's choice may be a result.
-        exploring = self.asked.exploring | (self.probing and self.scores and self.checked)
+        exploring = self.asked.exploring | (self.probing and self.scores)
         return replace(self.asked, exploring=exploring, adjusted=self.values[None])
 
     def tell(self, trials: Trials, rollouts: Rollouts) -> None:
@@ -88,7 +89,7 @@ class AimingLearner(Learner):
             return
         self._observe(trials, rollouts)
         is_result = not (trials.exploring[0] or rollouts.guarded.any() or rollouts.violated.any())
-        self.checked |= is_result
+        self.unchecked = 0 if is_result else self.unchecked + 1
         self._mind_the_guard(bool(rollouts.guarded.any()))
         if self.scores:
             self.converged = is_result and not self.probing and self.search.settled
@@ -99,7 +100,8 @@ class AimingLearner(Learner):
     def review(self, trials: Trials, rollouts: Rollouts, *, refuted: bool) -> None:
         self.of_motion.review(trials, rollouts, refuted=refuted)
         self._observe(trials, rollouts)
-        if refuted or self.search.mistaken:
+        # A policy that has once needed the guard yields to any other, however far off.
+        if refuted or self.search.mistaken or rollouts.guarded.any():
             self.converged = self.search.exhausted
 
     def diagnostics(self) -> dict[str, float]:

@@ -6,6 +6,7 @@ Run as `python -m benchmarks.planning.shortest`. It needs `pip install toppra`.
 import argparse
 import tempfile
 from contextlib import suppress
+from itertools import count, islice
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +46,7 @@ def toppra_duration(problem):
 
 
 def panda_reach(number):
-    random, panda = np.random.default_rng([number, 3]), Config.load("panda")
+    random, panda = np.random.default_rng([number, 3]), Config.load("panda", NO_WEIGHTS)
     problem = Problem.from_config(panda)
     limits, home = problem.robot.limits, problem.start[:7]
     while True:
@@ -53,9 +54,17 @@ def panda_reach(number):
         ends = start, start + random.uniform(-REACH, REACH, 7)
         start, goal = np.clip(ends, limits.lower + 0.2, limits.upper - 0.2).tolist()
         config = panda.override({"task.start": start, "task.goal": goal})
-        with suppress(ConfigError):  # a pose at which the arm touches itself
+        with suppress(ConfigError):  # a pose at which the arm all but touches itself
             if Problem.from_config(config, arm=problem.arm).task.first_path is None:
                 return config
+
+
+def random_arms():
+    for number in count(UNSEEN):
+        config = random_case(number).config.override(NO_FRICTION | NO_WEIGHTS)
+        with suppress(ConfigError):  # a goal inside the margin from the arm's own links
+            Problem.from_config(config)
+            yield config
 
 
 def compare(config, seed):
@@ -83,17 +92,23 @@ def row(name, configs):
     )
 
 
-def rows(count):
-    numbers = range(UNSEEN, UNSEEN + count)
-    pandas = [panda_reach(number) for number in numbers]
-    yield row("the `panda` reach", [Config.load("panda")] * min(count, 3))
-    yield row("random reaches of the panda", pandas)
-    yield row("the same, `task.dt` 0.01", [each.override({"task.dt": 0.01}) for each in pandas])
-    yield row("random arms", [random_case(k).config.override(NO_FRICTION) for k in numbers])
+def main():
+    finer = {"task.dt": 0.01}
+    parts = {
+        "reach": ("the `panda` reach", [Config.load("panda")] * 3),
+        "panda": ("random reaches of the panda", map(panda_reach, count(UNSEEN))),
+        "finer": ("the same at 0.01 s", (panda_reach(k).override(finer) for k in count(UNSEEN))),
+        "arms": ("random arms", random_arms()),
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("--tasks", type=int, default=20)
+    arguments = parser.parse_args()
+    chosen = (parts[part] for part in arguments.parts)
+    header = "tasks", "met", "ours, s", "toppra, s", "ratio: median (range)"
+    rows = (row(name, islice(configs, arguments.tasks)) for name, configs in chosen)
+    show((*header, "rollouts: median, most", "limits passed"), rows)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tasks", type=int, default=20)
-    header = "tasks", "met", "ours, s", "toppra, s", "ratio: median (range)"
-    show((*header, "rollouts: median, most", "limits passed"), rows(parser.parse_args().tasks))
+    main()

@@ -131,7 +131,10 @@ class Proposer:
             if arm.robot.m == n:
                 slopes = dynamics.linearize(motion, plain=True)
             else:  # dry friction holds a slow joint with no motor, which then does not swing freely
-                slopes = dynamics.smoothed(STICKING_WIDTH).linearize(motion)
+                held = motion.x.copy()
+                if hold := problem.task.hold:
+                    held[-1 - hold :, n:] = 0  # a plan creeps there, since its friction is smoothed
+                slopes = dynamics.smoothed(STICKING_WIDTH).linearize(Motion(held, motion.u))
             sensors = dynamics.model.sensors
             delay = max(dynamics.lag + dynamics.velocity_lag, self.envelope.latency)
             gains = tracking_gains(

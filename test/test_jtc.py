@@ -122,6 +122,15 @@ def test_an_arm_that_hangs_on_its_pid_is_not_dropped_when_taken_over(humble):
     assert np.array(rig.path)[since:, 2].min() > hanging - 0.002
 
 
+@pytest.mark.parametrize("softness", [0.1, 1.0])
+def test_friction_that_sticks_is_no_blockage_on_the_way_to_the_start(softness):
+    rig = ServoRig("impedance", softness=softness, sticks=True, payload=0.5, **NEAR)
+    for _ in range(2):
+        rollout = rig.execute(smooth_reach(rig.problem, tolerance=0.5))
+        assert np.abs(rollout.x[0, 0] - rig.problem.start)[:3].max() < 0.025
+    assert not rig.interlock.paused
+
+
 def test_a_trial_may_start_anywhere():
     rig = ServoRig("position", **NEAR)
     rollout = rig.execute(smooth_reach(rig.problem, start=[0.3, 0.6, -2.9]))

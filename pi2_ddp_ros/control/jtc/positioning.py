@@ -33,6 +33,9 @@ STILL_SHARE = 0.2  # of control.start_tolerance, by which they may differ
 LONGEST_SWAYING = 10.0  # s
 LOADING_STEPS = 10  # in which a holding torque is changed, slowly beside a servo's own swing
 MOST_CORRECTIONS = 20  # of that torque; it takes several to cross the band in which a joint sticks
+# After so many, a soft servo may keep an error that pulls with this share of the effort limit.
+# Against friction it would only hunt round its target, and a rollout records where it began.
+USUAL_CORRECTIONS, STICKING = 4, 0.02
 WITHIN = "(control.start_tolerance)"
 
 
@@ -50,8 +53,10 @@ class Positioner:
         self.stiffness, self.settings, self.background = stiffness, settings, background
         self.n, self.yields = whole.robot.n, stiffness > 0
         self.most_pull = UNEXPLAINED * settings.disturbance * whole.robot.limits.effort
-        deflection = self.most_pull / np.where(self.yields, stiffness, 1)
-        self.tolerance = np.where(self.yields, np.minimum(deflection, LARGEST_LAG), START_SLACK)
+        self.compliance = compliance = 1 / np.where(self.yields, stiffness, np.inf)
+        deflection = np.minimum(self.most_pull * compliance, LARGEST_LAG)
+        self.tolerance = np.where(self.yields, deflection, START_SLACK)
+        self.sticking = np.minimum(STICKING * whole.robot.limits.effort * compliance, START_SLACK)
         self.load = np.zeros(self.n)  # the torque that last held the arm still: mostly a payload
         self.known_load: tuple[Array, Array] | None = None  # a set-point, and the load there
 
@@ -93,7 +98,8 @@ class Positioner:
         torques = rigid_torques(whole.arm, STEP, x) + np.linspace(load, last_load, steps)
         motion = SetPoints(np.r_[x, x[-1:]], np.r_[torques, last_load[None]])
         yield from self.sender.start(motion, STEP)
-        yield from self.watch()
+        # The load may be friction that held the arm, and that now turns against it.
+        yield from self.watch(slack=np.minimum(np.abs(load) * self.compliance, LARGEST_LAG))
 
     def settle(self, target: Array) -> Iterator[None]:
         """Change the holding torque until the arm stands at the target, under the same set-point.
@@ -102,7 +108,9 @@ class Positioner:
         """
         allowed = np.where(self.yields, self.settings.start_tolerance, self.tolerance)
         last_q, stuck_against = np.full(self.n, np.inf), np.zeros(self.n)
-        for _ in range(MOST_CORRECTIONS):
+        for corrections in range(MOST_CORRECTIONS):
+            if corrections == USUAL_CORRECTIONS:
+                allowed = np.maximum(allowed, self.sticking)
             q = yield from self.until_still()
             (set_point, load), error = self.resting, target - q
             correction = self.stiffness * error
@@ -139,10 +147,10 @@ class Positioner:
                     raise Blocked(f"{log.names[sway.argmax()]} does not come to rest {WITHIN}")
             yield
 
-    def watch(self) -> Iterator[None]:
+    def watch(self, slack: Array | float = 0.0) -> Iterator[None]:
         """Until the plan is over. An arm may stay as far from it, or past a limit, as it is now."""
         log, limits = self.log, self.whole.robot.limits
-        allowed = self.tolerance + np.abs(self.lag())
+        allowed = self.tolerance + slack + np.abs(self.lag())
         lower = np.minimum(limits.lower, log.states[-1][: self.n] - LIMIT_SLACK)
         upper = np.maximum(limits.upper, log.states[-1][: self.n] + LIMIT_SLACK)
         limits = replace(limits, lower=lower, upper=upper)

@@ -10,7 +10,7 @@ import time
 import numpy as np
 
 from pi2_ddp_ros import Config, learn
-from pi2_ddp_ros.control.realtime.timing import resampled
+from pi2_ddp_ros.interpolation import resampled
 from pi2_ddp_ros.policy_file import load_policy
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.safety.guard import Guard

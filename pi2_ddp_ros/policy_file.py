@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import io
 import math
-import zipfile
-import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +12,7 @@ import numpy as np
 
 from .errors import ConfigError
 from .policy import Array, Policy
-from .storage import require_version, write_whole
+from .storage import read_arrays, write_whole
 
 POLICY = "policy.npz"
 # 2 adds set-points. A torque policy is still written as 1, which every release reads.
@@ -71,19 +69,12 @@ def load_policy(path: str | Path) -> SavedPolicy:
     """Read a policy.npz, or that of a result folder. Raise ConfigError unless it is sound."""
     path = Path(path) / POLICY if Path(path).is_dir() else Path(path)
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise ValueError(f"it unpacks to more than {MAX_BYTES >> 20} MB")
-        with np.load(path, allow_pickle=False) as file:
-            require_version(int(file.get("format_version", 1)), FORMAT_VERSION, path)
-            return _checked(dict(file))
+        return _checked(read_arrays(path, FORMAT_VERSION, MAX_BYTES))
     except ConfigError:
         raise
-    except OSError as error:
-        reason = f"cannot be read: {error.strerror or error}"
     except KeyError as error:
         reason = f"is not a policy: it has no array {error}"
-    except (ValueError, TypeError, EOFError, MemoryError, zipfile.BadZipFile, zlib.error) as error:
+    except (ValueError, TypeError) as error:
         reason = f"is damaged, or not a policy: {error}"
     raise ConfigError(reason, source=str(path))
 

@@ -10,10 +10,9 @@ import pi2_ddp_ros
 
 PACKAGE = Path(pi2_ddp_ros.__file__).parent
 # Each part may import only those before it.
-ORDER = """errors share threads interrupts storage policy policy_file config robot costs task
-    problem adjustment plants model safety planning control learners skills results identification
-    session __init__
-    studies ros commands cli""".split()  # noqa: SIM905
+ORDER = """errors share threads interrupts storage policy interpolation policy_file config
+    robot costs task problem adjustment plants model safety planning control learners skills results
+    identification session __init__ studies ros commands cli""".split()  # noqa: SIM905
 
 
 def imports():

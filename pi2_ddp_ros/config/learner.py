@@ -5,13 +5,15 @@ from typing import ClassVar
 
 from .schema import Section, integer, names, setting, text
 
+DEFAULT_LEARNER = "pi2_ddp_memory"
+
 
 @dataclass(frozen=True)
 class LearnerSettings(Section):
     # Whether the learner plans its motions: it then needs derivatives, and keeps margins.
     plans: ClassVar[bool] = False
 
-    algorithm: str = setting("pi2_ddp_memory", text, "The learning algorithm.")
+    algorithm: str = setting(DEFAULT_LEARNER, text, "The learning algorithm.")
     seed: int = setting(
         0, integer(0, 2**32 - 1), "Seeds the exploration and the simulated sensors."
     )

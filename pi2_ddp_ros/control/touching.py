@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model.servo.contact import unit
 from ..policy import Array, Cause, Rollouts, Trials
 from ..problem import Miss, Problem
 from ..robot.collision.self_collision import SelfDistances
+from ..robot.collision.shapes import unit
 from ..robot.compliance import impact_peak, tool_mass, tool_stiffness
 from ..safety.set_points import rigid_torques
 from .following import START_FADING, Following

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import ConfigError
+from ..interpolation import resampled
 from ..model import Motion, Record
 from ..model.signals import rms
 from ..policy import Array
@@ -82,7 +83,7 @@ class Log:
         low_pass = butter(4, CUTOFF, fs=FINE / STEP, output="sos")
 
         def smoothed(values: Array) -> Array:
-            even = np.stack([np.interp(fine, times, column) for column in values.T], axis=1)
+            even = resampled(times, values, fine)
             return sosfiltfilt(low_pass, even, axis=0, padlen=5 * FINE)
 
         q, effort = smoothed(q), smoothed(self.effort[rows])

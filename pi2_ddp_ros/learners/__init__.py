@@ -6,7 +6,7 @@ from functools import partial
 from pkgutil import resolve_name
 from typing import Any
 
-from ..config.learner import LearnerSettings
+from ..config.learner import DEFAULT_LEARNER, LearnerSettings
 from ..errors import ConfigError
 from ..policy import Array
 from ..problem import Problem
@@ -66,7 +66,7 @@ def _learner_of_motion(
         return kind(problem, settings)
     if problem.task.touches:
         return resolve_name(f"{__name__}.contact:ContactLearner")(problem, settings)
-    if settings.algorithm == "pi2_ddp_memory":
+    if settings.algorithm == DEFAULT_LEARNER:
         return resolve_name(f"{__name__}.servo:ServoLearner")(problem, settings)
     return resolve_name(f"{__name__}.reference_model:OnReferenceModel")(problem, settings, kind)
 

@@ -6,7 +6,7 @@ model's motion is sent as set-points, and the learner is told that motion with t
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from ..control.execution import Execution
 from ..policy import Array, Policy, Rollouts, SetPoints, Trials
 from ..problem import Problem
 from ..robot.arm import Arm
-from ..robot.collision.clearance import Clearance
+from ..robot.collision.clearance import Padded
 from ..robot.interface import Interface
 from ..robot.margins import BEHIND_A_SERVO, followable
 from ..safety.set_points import within_limits
@@ -74,29 +74,6 @@ class OnReferenceModel(Learner):
             policy = Policy(x, sent.u, gains, sent.x, path_tolerance(problem, None, x))
             policies.append(Trials.checking(policy, x[0]))
         return replace(Trials.join(policies), exploring=trials.exploring)
-
-
-@dataclass(frozen=True)
-class Padded:
-    """A clearance with less room."""
-
-    clearance: Clearance
-    padding: Array
-
-    @property
-    def name(self) -> str:
-        return self.clearance.name
-
-    @property
-    def labels(self) -> list[str]:
-        return self.clearance.labels
-
-    def distances(self, q: Array) -> Array:
-        return self.clearance.distances(q) - self.padding
-
-    def linearize(self, q: Array) -> tuple[Array, Array]:
-        distances, jacobian = self.clearance.linearize(q)
-        return distances - self.padding, jacobian
 
 
 def _narrowed(arm: Arm, start: Array) -> Arm:

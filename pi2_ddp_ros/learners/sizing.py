@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..interpolation import resampled
 from ..policy import Array, Policy
 from ..problem import Problem
 from ..safety.response import DAMPING, Response
@@ -43,7 +44,7 @@ def _part_of_the_way(problem: Problem, response: Response, part: float) -> tuple
     def motion(times: Array) -> tuple[Array, Array]:
         def positions(phase: Array) -> Array:
             if path is not None:
-                return np.stack([np.interp(part * phase, time / arrival, q) for q in path.T], 1)
+                return resampled(time / arrival, path, part * phase)
             minimum_jerk = phase**3 * (10 - 15 * phase + 6 * phase**2)
             return problem.start[:n] + np.outer(
                 part * minimum_jerk, (problem.goal - problem.start)[:n]

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..interpolation import between_rows
 from ..policy import Array
 from .arm_model import CHUNK, ArmModel
 from .correction import repeatable_part
@@ -80,9 +81,11 @@ class LearnedDynamics:
             for dynamics in (self, self.smoothed())
         )
         lacking = (sharp - smooth)[:, self.robot.motors] / self.model.actuators.gain
-        steps = np.arange(len(lacking))
-        ahead = [np.interp(steps + self.lag / self.dt, steps, motor) for motor in lacking.T]
-        return Motion(motion.x, motion.u + np.transpose(ahead))
+        return Motion(motion.x, motion.u + self.sent_early(lacking))
+
+    def sent_early(self, torques: Array) -> Array:
+        """The commands (N, m) that deliver these torques on time, in spite of the lag."""
+        return between_rows(torques, np.arange(len(torques)) + self.lag / self.dt)
 
     def measured(self, motion: Motion) -> Array:
         """The states (N+1, 2n) that the sensors would report along a true motion."""

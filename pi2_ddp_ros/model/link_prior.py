@@ -9,6 +9,7 @@ import numpy as np
 from ..policy import Array
 from ..robot import Robot
 from ..robot.arm import Arm
+from ..robot.robot import GRAVITY
 from .consistency import clipped, link_parameters, pseudo_inertia
 from .regression import Belief, Group
 from .rigid_body import RigidBody, urdf_links
@@ -22,7 +23,6 @@ MISCOMPENSATION = 0.3  # the share of those errors that gravity compensation mis
 PAYLOAD = 1.5  # as a share of the mean link's mass
 PAYLOAD_RADIUS = 0.05  # as a share of the arm's length
 ROTOR_PER_TORQUE = 0.005  # s²: geared motors have 0.002 to 0.02 kg·m² for each N·m of their limit
-GRAVITY = 9.81  # m/s²
 SHORTEST_ARM = 0.3  # m; stands in where the joints' origins coincide
 
 

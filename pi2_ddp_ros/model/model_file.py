@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import io
 import json
-import zipfile
-import zlib
 from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +16,7 @@ from ..errors import ConfigError
 from ..policy import Array
 from ..robot.arm import Arm
 from ..robot.description import Description
-from ..storage import require_version, to_json, write_whole
+from ..storage import read_arrays, to_json, write_whole
 from .actuators import Actuators
 from .arm_model import ArmModel, Uncertainty
 from .features import FEATURES, Term
@@ -27,7 +25,7 @@ from .sensors import Sensors
 
 MODEL = "model.npz"
 VERSION = 1
-MAX_BYTES = 200_000_000  # unpacked; a model of 32 joints takes a tenth of it
+MAX_BYTES = 200 * 2**20  # unpacked; a model of 32 joints takes a tenth of it
 
 
 def bare_arm(description: Description, settings: RobotSettings) -> Arm:
@@ -79,12 +77,7 @@ def save_model(model: ArmModel, path: Path) -> None:
 
 def read_model(path: Path) -> ArmModel:
     try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
-                raise ConfigError(f"unpacks to more than the limit of {MAX_BYTES / 1e6:g} MB")
-        with np.load(path, allow_pickle=False) as file:
-            require_version(int(file["format_version"]), VERSION, path)
-            model = _model({name: file[name] for name in file.files})
+        model = _model(read_arrays(path, VERSION, MAX_BYTES))
         rest = np.zeros(model.robot.n)
         if not np.isfinite(
             model.torque(rest, rest, rest) + model.torque_std(rest, rest, rest)
@@ -92,16 +85,7 @@ def read_model(path: Path) -> ArmModel:
             raise ValueError("it has numbers that are not finite")
     except ConfigError as error:
         raise ConfigError(*error.errors, source=str(path)) from None
-    except OSError as error:
-        raise ConfigError(f"cannot be read: {error.strerror}", source=str(path)) from None
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        LookupError,
-        ValueError,
-        TypeError,
-        MemoryError,
-    ) as error:
+    except (LookupError, ValueError, TypeError, MemoryError) as error:
         raise ConfigError(f"is not a whole model file: {error}", source=str(path)) from None
     return model
 

@@ -12,6 +12,7 @@ import numpy as np
 from ..costs.in_order import InOrder
 from ..costs.obstacle import KeepAway
 from ..errors import ConfigError
+from ..interpolation import between_rows
 from ..model import Motion
 from ..policy import Array
 from ..robot import Robot
@@ -149,10 +150,6 @@ def _retimed(motion: Motion, task: Task, legs: Array, new_legs: Array) -> Motion
     ends, new_ends = (np.cumsum([0, *each, task.hold]) for each in (legs, new_legs))
     places = np.interp(np.arange(new_ends[-1] + 1), new_ends, ends)  # in the old motion's steps
     speed_up = np.gradient(places)[:, None]
-    q, dq = np.split(_at(places, motion.x), 2, axis=1)
-    torque = _at((places[:-1] + places[1:] - 1) / 2, motion.u)
+    q, dq = np.split(between_rows(motion.x, places), 2, axis=1)
+    torque = between_rows(motion.u, (places[:-1] + places[1:] - 1) / 2)
     return Motion(np.hstack([q, speed_up * dq]), speed_up[:-1] ** 2 * torque)
-
-
-def _at(places: Array, rows: Array) -> Array:
-    return np.transpose([np.interp(places, np.arange(len(rows)), column) for column in rows.T])

@@ -7,10 +7,9 @@ from ..policy import Array
 from .anatomy import joints_of_arms, likely_tool, possible_tools
 from .description import Description
 from .kinematics import Kinematics
-from .robot import Robot
+from .robot import GRAVITY, Robot
 from .roles import named_like_a_tool
 
-GRAVITY = 9.81  # m/s²
 NO_MASS = 1e-3  # kg; less is a placeholder
 LONG_LINK = 0.1  # m; a shorter link without mass may be a gimbal's cross, or a mere frame
 # Real motors have up to a few times the torque that lifts the whole arm at its full reach, and

@@ -10,6 +10,8 @@ from ..policy import Array
 from .coupling import Coupling
 from .limits import Limits, random_positions
 
+GRAVITY = 9.81  # m/s²
+
 
 class Robot:
     """An arm with one coordinate a joint. Every vector follows `joint_names`.

@@ -13,6 +13,7 @@ from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ..config import Config
+from ..interpolation import between_rows
 from ..policy import Array
 from ..problem import Problem
 from ..results.scenery import scene_solids
@@ -41,7 +42,7 @@ class Replay:
         if following is not None and now - self.began > self.duration + PAUSE:
             self.motion, self.newest, self.began = following, None, now
         step = min(1.0, (now - self.began) / self.duration) * (len(self.motion) - 1)
-        return np.array([np.interp(step, range(len(q)), q) for q in self.motion.T])
+        return between_rows(self.motion, step)
 
 
 class Viewer:

@@ -41,10 +41,6 @@ def read_request(problem: Problem, move: Move, **given: Any) -> Request:
         errors.add(
             "tool_orientation", "needs tool_goal, since the task's goal is in joint positions"
         )
-    if move.task.touches:
-        errors.add(
-            "robot.force_limit", "a contact is learned along one motion, and holds for no other"
-        )
     if problem.outcome:
         reason = "an outcome is learned for one motion, and cannot be planned for another"
         errors.add(f"terms.{problem.outcome.name}", reason)

@@ -90,12 +90,10 @@ class TorqueFit(Fit):
     def through(self, x: Array) -> Motion:
         dynamics, robot = self.dynamics, self.problem.robot
         motion = Motion(x, np.zeros((len(x) - 1, robot.m)))
-        steps = np.arange(len(motion.u))
         # Some terms depend on the torque itself.
         for _ in range(2 if any(term.feature.reads_torque for term in self.model.terms) else 1):
             delivered = self.model.required(dynamics.signals(motion))[:, robot.motors]
-            early = [np.interp(steps + dynamics.lag / dynamics.dt, steps, u) for u in delivered.T]
-            motion = Motion(x, np.transpose(early) / self.model.actuators.gain)
+            motion = Motion(x, dynamics.sent_early(delivered) / self.model.actuators.gain)
         return motion
 
     def policy(self, motion: Motion, like: Solution) -> Policy:

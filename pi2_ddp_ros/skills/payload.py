@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..model import Record
-from ..model.link_prior import GRAVITY
+from ..robot.robot import GRAVITY
 from .fits import Fit
 
 MOVING = 0.02  # rad/s or m/s; at a joint that is slower, dry friction may hold any torque

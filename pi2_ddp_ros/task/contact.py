@@ -6,6 +6,7 @@ import numpy as np
 
 from ..config import Config
 from ..config.error_list import ErrorList
+from ..config.learner import DEFAULT_LEARNER
 from ..costs import Term
 from ..costs.contact import ContactCost
 from ..costs.force import Force, Press, least_jerk
@@ -42,9 +43,9 @@ def check_contact(config: Config, errors: ErrorList) -> None:
 
     if (interface := config.control.interface) != "impedance":
         refuse("control.interface", "impedance", interface, NO_LIMIT_HOLDS[interface])
-    if (algorithm := config.learner.algorithm) != "pi2_ddp_memory":
+    if (algorithm := config.learner.algorithm) != DEFAULT_LEARNER:
         why = "only the default learner feels its way slowly before it moves at full speed"
-        refuse("learner.algorithm", "pi2_ddp_memory", algorithm, why)
+        refuse("learner.algorithm", DEFAULT_LEARNER, algorithm, why)
     for name, term in config.terms.items():
         if term.type in ("outcome", "measured"):
             why = "it would try other motions at full speed, through what no rollout has felt"

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import ConfigError
+from ..interpolation import resampled
 from ..policy import Array
 from ..robot.kinematics import Kinematics
 from ..robot.urdf import MAX_ANGLE
@@ -52,7 +53,7 @@ class Demonstration:
     def path(self, steps: int, start: Array, goal: Array) -> Array:
         """The motion in N steps, smoothed, and shifted gradually to meet the start and the goal."""
         fine = np.linspace(0, self.times[-1], 8 * steps + 1)
-        q = np.array([np.interp(fine, self.times, column) for column in self.positions.T])
+        q = resampled(self.times, self.positions, fine).T
         # Mirroring through the ends keeps them in place.
         width = max(8, len(fine) // 25)
         padded = np.pad(q, [(0, 0), (width, width)], "reflect", reflect_type="odd")

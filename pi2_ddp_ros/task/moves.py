@@ -9,6 +9,7 @@ import numpy as np
 
 from ..config import Config
 from ..config.error_list import ErrorList
+from ..config.learner import DEFAULT_LEARNER
 from ..config.moves import MoveSettings
 from ..config.schema import declared
 from ..costs import Scene
@@ -21,7 +22,6 @@ from .reading import read_task
 from .route import Route
 from .task import Task
 
-PLANNING_LEARNER = "pi2_ddp_memory"
 # Each of these belongs to one motion.
 NOT_FOR_SKILLS = ("track", "demonstration", "policy")
 NOT_FOR_SEQUENCES = ("goal", "tool_goal", "goal_velocity", "tool_velocity")
@@ -115,8 +115,8 @@ def _require_plain_moves(config: Config, errors: ErrorList) -> None:
     if task.shortest:
         reason = f"expected a time: {asking} is learned for one duration, and found shortest"
         errors.add("task.duration", reason)
-    if config.learner.algorithm != PLANNING_LEARNER:
-        reason = f"{asking} needs {PLANNING_LEARNER}, which learns a model to plan on"
+    if config.learner.algorithm != DEFAULT_LEARNER:
+        reason = f"{asking} needs {DEFAULT_LEARNER}, which learns a model to plan on"
         errors.add("learner.algorithm", reason)
     if len(config.control.arms) > 1:
         errors.add("control.arms", f"expected one arm, since {asking} runs one move at a time")

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..config import Config
 from ..config.error_list import ErrorList, nearest
+from ..config.learner import DEFAULT_LEARNER
 from ..costs.obstacle import Obstacle
 from ..costs.outcome import Adjusting
 
@@ -11,7 +12,6 @@ OF_THE_GOAL = ("goal", "goal_velocity", "tool_goal", "tool_orientation", "tool_v
 # These say how well a term is to be met, or over which steps, and not what it asks for.
 OF_NO_TERM = ("tolerance", "weight", "begin", "end", "times")
 MOST_ADJUSTED = 12  # numbers; each may take a rollout before its effect is known
-DEFAULT_LEARNER = "pi2_ddp_memory"
 
 
 def check_outcome(config: Config, errors: ErrorList) -> None:
@@ -34,9 +34,6 @@ def _check_adjust(config: Config, prefix: str, term: Adjusting, errors: ErrorLis
         errors.add(f"{prefix}.adjust", reason, depends_on=("learner.algorithm",))
     if config.task.shortest:
         reason = "expected a motion of one duration, but task.duration is shortest; give a time"
-        errors.add(f"{prefix}.adjust", reason)
-    if config.robot.force_limit is not None:
-        reason = "cannot go with robot.force_limit: each changed path would have to be felt anew"
         errors.add(f"{prefix}.adjust", reason)
     for name in term.adjust:
         if objection := _objection(config, name):

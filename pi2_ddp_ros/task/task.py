@@ -12,6 +12,7 @@ from ..costs.any_duration import AnyDuration
 from ..costs.contact import ContactCost
 from ..costs.effort import Effort
 from ..errors import ConfigError
+from ..interpolation import between_rows
 from ..policy import Array, Policy
 
 
@@ -87,5 +88,5 @@ class Task:
         path = self.first_path
         if path is not None:
             places = np.arange(steps + 1) * self.arrival / (steps - self.hold)
-            path = np.transpose([np.interp(places, range(len(q)), q) for q in path.T])
+            path = between_rows(path, places)
         return replace(self, steps=steps, first_path=path, first_policy=None)

@@ -1,12 +1,13 @@
 """Slow, smooth motions between positions of rest."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ...policy import Array
-from ...robot import Clearance, Limits
+from ...robot import Limits
 from ...robot.arm import Arm
+from ...robot.collision.clearance import Padded
 from ...task.paths import detour, least_distance
 from .interlock import Fault
 from .whole_arm import WholeArm
@@ -80,25 +81,6 @@ class Shuttle:
         return q, -dq, ddq
 
 
-@dataclass
-class Padded:
-    """A clearance with some room to spare, or with some allowance."""
-
-    inner: Clearance
-    room: Array
-    name: str = ""
-
-    @property
-    def labels(self) -> list[str]:
-        return self.inner.labels
-
-    def distances(self, q: Array) -> Array:
-        return self.inner.distances(q) - self.room
-
-    def linearize(self, q: Array) -> tuple[Array, Array]:
-        return self.distances(q), self.inner.linearize(q)[1]
-
-
 def way_home(whole: WholeArm, q: Array, speed: float) -> Trajectory:
     """Straight in joint space if that is clear, else round what is in the way.
 
@@ -114,7 +96,7 @@ def way_home(whole: WholeArm, q: Array, speed: float) -> Trajectory:
         padded = list(map(Padded, arm.clearances, rooms))
         if (path := detour(line, limits, padded)) is not None:
             return Trajectory(arm, path, speed)
-    blocking = min(padded, key=lambda clearance: float(least_distance(line, [clearance]))).inner
+    blocking = min(padded, key=lambda clearance: float(least_distance(line, [clearance])))
     raise Fault(
         f"found no way from {q.round(3).tolist()} to task.start that keeps {blocking.name}; "
         "move the arm nearer by other means"

@@ -8,13 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...interpolation import resampled
 from ...policy import Array
 from ...robot.arm import Arm
 from ...safety.measurement import measure
 from ...safety.response import Response
 from .calibration import Calibration
 from .disturbance import DisturbanceObserver
-from .timing import lateness, mean_torques, resampled
+from .timing import lateness, mean_torques
 from .torque_model import TorqueModel
 from .whole_arm import WholeArm
 

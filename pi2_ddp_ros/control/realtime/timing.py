@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from ...interpolation import resampled
 from ...policy import Array
 
 LONGEST_HOLD_UP = 0.2  # s; a longer rise of the states' age is a drift between two clocks
@@ -14,10 +15,6 @@ def lateness(times: Array, ages: Array) -> Array:
     least = sliding_window_view(np.pad(ages, reach, "edge"), reach + 1).min(axis=1)
     usual = np.maximum(least[:-reach], least[reach:])  # of the time before, and the time after
     return np.maximum.accumulate(times + ages - usual) - times
-
-
-def resampled(times: Array, values: Array, at: Array) -> Array:
-    return np.stack([np.interp(at, times, column) for column in values.T], axis=-1)
 
 
 def mean_torques(times: Array, torques: Array, grid: Array) -> Array:

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...interpolation import resampled
 from ...policy import Array, Cause, Rollouts, Trials
 from ...problem import Problem
 from ..execution import feedback, rate_limited, score
-from .timing import lateness, mean_torques, resampled
+from .timing import lateness, mean_torques
 from .whole_arm import WholeArm
 
 LONGEST_OVERTIME = 0.005  # s for which the last torque outlasts its step; more than usual jitter

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...costs.contact import joint_shifts
 from ...costs.force import least_jerk
+from ...interpolation import resampled
 from ...model.servo import ServoModel
 from ...policy import Array
 from ...problem import Problem
@@ -104,7 +105,7 @@ class Course:
         return Course(self.problem, np.hstack([postures(way), speed * postures(way, 1)]))
 
     def tool_at(self, way: Array) -> Array:
-        return np.transpose([np.interp(way, self.ways, each) for each in self.tool.T])
+        return resampled(self.ways, self.tool, way)
 
     def offset_by(self, places: Places, offsets: Array) -> Array:
         """The states (S, 2n) of a slowed rollout, with the tool moved by offsets (S, 3)."""

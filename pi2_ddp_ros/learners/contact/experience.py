@@ -8,10 +8,11 @@ import numpy as np
 
 from ...control.touching import jolts
 from ...model import Motion, Record
-from ...model.servo.contact import Belief, Estimate, estimate_forces, unit, without_force
+from ...model.servo.contact import Belief, Estimate, estimate_forces, without_force
 from ...model.servo.residuals import Residuals
 from ...policy import Array, Rollouts, Trials
 from ...problem import Problem
+from ...robot.collision.shapes import unit
 from ..without_contact import KEPT_FIRST, KEPT_LAST, evidence_of
 from .course import Course
 

@@ -8,10 +8,11 @@ import math
 
 import numpy as np
 
-from ...model.servo.contact import Estimate, unit
+from ...model.servo.contact import Estimate
 from ...model.servo.residuals import SMOOTHING
 from ...policy import Array, Policy
 from ...problem import Problem
+from ...robot.collision.shapes import unit
 from ...robot.compliance import RIGID, impact_peak
 from .experience import Attempt
 from .yielding import deflections

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...costs.force import MOST_INTENDED
+from ...interpolation import resampled
 from ...model.servo.contact import torques_for
 from ...model.servo.residuals import smoothed
 from ...policy import Array, Policy, SetPoints
@@ -71,7 +72,7 @@ class ContactProposer:
             return np.zeros((len(times), 3))
         problem, then = self.course.problem, self.loaded.places.times
         load = smoothed(self.loaded.load, problem.dt / self.loaded.slowdown, LOAD_SMOOTHING)
-        load = np.transpose([np.interp(times, then, each) for each in load.T])
+        load = resampled(then, load, times)
         most = MOST_INTENDED * problem.task.contact.force_limit
         room = np.sqrt(np.maximum(most**2 - pressing**2, 0))
         return load * np.minimum(room / np.maximum(np.linalg.norm(load, axis=1), 1e-12), 1)[:, None]

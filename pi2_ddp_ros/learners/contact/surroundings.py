@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...model.servo.contact import unit
 from ...policy import Array
+from ...robot.collision.shapes import unit
 from .course import Course, Places
 from .touch import Touch
 

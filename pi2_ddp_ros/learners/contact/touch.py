@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...model.servo.contact import Estimate, unit
+from ...model.servo.contact import Estimate
 from ...model.servo.residuals import smoothed
 from ...policy import Array
+from ...robot.collision.shapes import unit
 from .course import Course, Places
 from .experience import Attempt
 

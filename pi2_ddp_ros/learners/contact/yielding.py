@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...model.servo.contact import unit
 from ...model.servo.residuals import smoothed
 from ...policy import Array
 from ...problem import Problem
+from ...robot.collision.shapes import unit
 from ...robot.compliance import RIGID, tool_compliance
 from .touch import Touch
 

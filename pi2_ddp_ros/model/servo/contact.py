@@ -106,11 +106,6 @@ def torques_for(arm: Arm, x: Array, force: Array) -> Array:
     return (torques[:-1] + torques[1:]) / 2
 
 
-def unit(vectors: Array) -> Array:
-    """Of (..., 3); zero for a zero."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
-
-
 class _Split:
     """Splits each step's torques into the part that a force at the tool explains, and the rest."""
 

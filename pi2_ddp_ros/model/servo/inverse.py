@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ...interpolation import resampled
 from ...policy import Array, SetPoints, cubic
 from ..signals import Signals
 from .means import CommandMeans, MotionMeans
@@ -74,7 +75,7 @@ class Inverse:
         if model.takes_torque:
             signals = Signals.of_steps(x[:-1], x[1:], torques, dt, model.arm.sensors.lean)
             needed = model.arm.required(signals)
-            torques = np.transpose([np.interp(ahead[:-1], times[:-1], each) for each in needed.T])
+            torques = resampled(times[:-1], needed, ahead[:-1])
         return SetPoints(set_points, torques), holding
 
     def _changed(self, commands: SetPoints, change: Array) -> SetPoints:

@@ -50,6 +50,9 @@ def check_contact(config: Config, errors: ErrorList) -> None:
         if term.type in ("outcome", "measured"):
             why = "it would try other motions at full speed, through what no rollout has felt"
             refuse(f"terms.{name}.type", "another", term.type, why)
+    if policy := config.task.policy:
+        why = "each session feels its way anew. Name that result in learner.memory"
+        refuse("task.policy", "none", policy, why)
     if config.task.shortest:
         refuse("task.duration", "a time", "shortest", "the force of an impact grows with speed")
 

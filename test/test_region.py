@@ -89,6 +89,14 @@ def test_a_result_of_one_motion_plans_others_round_an_obstacle():
     assert "ball" in refusal(lambda: result.plan(tool_goal=ball["center"]))
 
 
+def test_a_warped_plan_keeps_to_a_via_point(monkeypatch):
+    over = {"type": "via_point", "time": 0.4, "position": [0.6, 0, 0.8], "tolerance": 0.003}
+    result = learn(puma(QUICK, {"terms.over": over}))
+    monkeypatch.delattr(type(result.skill), "solved")  # so the planner cannot step in
+    playback = play(result, policy=result.plan(tool_goal=CORNER))
+    assert playback.within_tolerances and "over position" in [m.name for m in playback.misses]
+
+
 def test_a_tolerance_that_the_arm_cannot_keep_is_not_called_learned():
     noisy = {"task.tolerance": 1e-5, "sim.position_noise": 1e-4, "learner.max_rollouts": 6}
     result = learn(puma(REGION, IMPEDANCE, noisy))

@@ -9,7 +9,9 @@ from dataclasses import replace
 import numpy as np
 
 from ..config.error_list import ErrorList
+from ..costs import Sum
 from ..costs.obstacle import Obstacle
+from ..costs.target import Target
 from ..errors import ConfigError
 from ..learners.memory.hedging import asks_by_tolerances
 from ..learners.memory.proposal import MOST_TORQUE_STD, WELL_INSIDE
@@ -27,7 +29,7 @@ from ..task.route import described
 from .experience import Experience
 from .fits import Fit, Solution, fit_for
 from .payload import unexplained_mass
-from .warping import posture_for, warped
+from .warping import bent, posture_for, warped
 
 # What a stored plan keeps beyond the margins, so that one which is warped a little keeps those.
 ROOM_TO_WARP = Margins(stops=0.01, clearance=0.005, velocity=0.03, effort=0.03, acceleration=0.03)
@@ -153,9 +155,16 @@ class Skill:
         fit, stored = self.fit(request.load), self._solutions(move, request.load)
         if not _may_warp(self.problem, move):
             return None
-        for shape, like in self._nearest(request, stored):
-            x = self._reshaped(move, request, shape)
-            if x is None or not self._sound(move, request, motion := fit.through(x)):
+        errors, scene = ErrorList(), requested_scene(move, request, self.problem.arm)
+        asking = {k: term for k, term in move.config.terms.items() if term.type in EXACT_TERMS}
+        terms = Sum(build_terms(asking, scene, errors).values())
+        for shape, like in () if errors else self._nearest(request, stored):
+            if (x := self._reshaped(move, request, shape)) is None:
+                continue
+            if _missed(terms.misses(x)):
+                targets = [part for part in terms.parts() if isinstance(part, Target)]
+                x = bent(x, targets, request.steps, scene.dt, fit.model.sensors.lean)
+            if _missed(terms.misses(x)) or not self._sound(move, request, motion := fit.through(x)):
                 continue
             if policy := fit.policy(motion, like):
                 return Solution(motion, policy)
@@ -192,16 +201,10 @@ class Skill:
         return np.r_[x, np.tile(x[-1], (hold, 1))]
 
     def _sound(self, move: Move, request: Request, motion: Motion) -> bool:
-        """Whether it keeps every constraint with its margin, and all that the terms ask for."""
+        """Whether it keeps every constraint with its margin."""
         fit, x, candidate = self.fit(request.load), motion.x, Candidate(motion)
         task = replace(move.task, start=x[0], goal=x[-1], steps=len(motion.u))
-        if not all(kind(fit.envelope, task, fit.margins).kept(candidate) for kind in CONSTRAINTS):
-            return False
-        asking = {k: term for k, term in move.config.terms.items() if term.type in EXACT_TERMS}
-        errors, scene = ErrorList(), requested_scene(move, request, self.problem.arm)
-        terms = build_terms(asking, scene, errors).values()
-        misses = [miss for term in terms for miss in term.misses(x)]
-        return not (errors or _missed(misses))
+        return all(kind(fit.envelope, task, fit.margins).kept(candidate) for kind in CONSTRAINTS)
 
     def solved(self, request: Request) -> Solution:
         """By the planner, with room to warp if that leaves the goal within reach."""
@@ -230,7 +233,7 @@ def _may_warp(problem: Problem, move: Move) -> bool:
     """Not if some joints follow from others, the goal moves, or only an optimum will do."""
     robot, task = problem.robot, move.task
     terms = (term for term in move.config.terms.values() if not isinstance(term, Obstacle))
-    priced = any(term.type not in EXACT_TERMS for term in terms)
+    priced = any(term.type not in (*EXACT_TERMS, "smoothness") for term in terms)
     at_rest = not task.goal[robot.n :].any() or bool(move.config.task.track)
     return robot.m == robot.n and at_rest and asks_by_tolerances(task) and not priced
 

@@ -10,12 +10,14 @@ from task_helpers import refusal
 from pi2_ddp_ros import Output, Result, SessionError, Stop, learn, play
 from pi2_ddp_ros.model import Motion
 from pi2_ddp_ros.planning.constraints import CONSTRAINTS, Candidate, Constraint
+from pi2_ddp_ros.planning.constraints.velocity import Velocity
 from pi2_ddp_ros.policy import Request
 from pi2_ddp_ros.problem import Miss, Problem
 from pi2_ddp_ros.results.coverage import Coverage, Try
 from pi2_ddp_ros.results.wording import describe
 from pi2_ddp_ros.robot.margins import PLAN
 from pi2_ddp_ros.safety.envelope import Envelope
+from pi2_ddp_ros.skills.bending import Bender
 from pi2_ddp_ros.skills.warping import warped
 
 CORNER = CENTRE + HALF_WIDTHS * [1, -1, 1]
@@ -95,6 +97,15 @@ def test_a_warped_plan_keeps_to_a_via_point(monkeypatch):
     monkeypatch.delattr(type(result.skill), "solved")  # so the planner cannot step in
     playback = play(result, policy=result.plan(tool_goal=CORNER))
     assert playback.within_tolerances and "over position" in [m.name for m in playback.misses]
+
+
+def test_bending_brings_a_motion_under_a_limit_and_keeps_its_ends():
+    problem = Problem.from_config(puma(QUICK, {"robot.velocity_limit": 2.0}))
+    x = warped(np.zeros((21, 6)), np.zeros(3), np.array([1.0, 0.2, 0]), 20, 0.04, 0.5)
+    limit = Velocity(Envelope(problem.arm, 0.04), problem.task, PLAN)
+    bent = Bender(20, 20, 0.04, 0.5).bent(x, [], [limit])
+    assert x[:, 3].max() > 2 > bent[:, 3].max() and np.allclose(bent[[0, -1]], x[[0, -1]])
+    assert np.allclose(np.diff(bent[:, :3], axis=0), 0.02 * (bent[:-1, 3:] + bent[1:, 3:]))
 
 
 def test_a_tolerance_that_the_arm_cannot_keep_is_not_called_learned():

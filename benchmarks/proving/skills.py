@@ -124,6 +124,16 @@ def speed(seeds):
             f"{first:.0f}; effort {np.median(excess):+.1%} of the planner's, "
             f"at most {max(excess):+.1%}"
         )
+    ball = {"type": "sphere", "center": bench.place(0, -0.12, -0.04), "radius": 0.05}
+    limits = {"acceleration_limit": 6.0, "torque_rate_limit": 1000.0, "tool_floor": 0.0}
+    arm = bench.arm("impedance")
+    result = bench.learn(arm, task, terms={"ball": ball}, robot=limits).result
+    plans = [timed(result.plan, tool_goal=goal) for goal in goals]
+    met = sum(play(result, plant=blind(arm), policy=each).within_tolerances for each, _ in plans)
+    median, nine_tenths = np.percentile([ms for _, ms in plans], [50, 90])
+    print(
+        f"a ball in the way, 6 rad/s²: {median:.1f} ms, 90% in {nine_tenths:.1f}; {met} goals met"
+    )
 
 
 if __name__ == "__main__":

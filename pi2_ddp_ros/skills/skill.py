@@ -8,37 +8,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..config.error_list import ErrorList
-from ..costs import Sum
-from ..costs.obstacle import Obstacle
-from ..costs.target import Target
 from ..errors import ConfigError
 from ..learners.memory.hedging import asks_by_tolerances
-from ..learners.memory.proposal import MOST_TORQUE_STD, WELL_INSIDE
+from ..learners.memory.proposal import MOST_TORQUE_STD
 from ..model import Motion, Record
 from ..planning import NoSoundPlan
-from ..planning.constraints import CONSTRAINTS, Candidate
 from ..planning.guess import first_guess
-from ..policy import Array, Policy, Request
-from ..problem import Miss, Problem
-from ..robot.margins import Margins
+from ..policy import Policy, Request
+from ..problem import Problem
 from ..task.moves import Move
-from ..task.objective import build_terms
-from ..task.request import requested_scene, requested_task, routed_task
+from ..task.request import requested_task, routed_task
 from ..task.route import described
 from .experience import Experience
 from .fits import Fit, Solution, fit_for
 from .payload import unexplained_mass
-from .warping import bent, posture_for, warped
+from .warper import ROOM_TO_WARP, Warper, missed
 
-# What a stored plan keeps beyond the margins, so that one which is warped a little keeps those.
-ROOM_TO_WARP = Margins(stops=0.01, clearance=0.005, velocity=0.03, effort=0.03, acceleration=0.03)
-MOST_STORED, MOST_WARPED = 64, 3  # plans that are kept for each move, and the nearest to try
+MOST_STORED = 64  # plans for each move
 USUAL_DOUBT = 3.0  # times that of the motion that was learned, which the model is still sure of
 SLOWINGS = (1.0, 1.4, 2.0, 3.0)  # of the move's duration, tried in turn unless one is asked for
 FINE_SLOWINGS = np.geomspace(0.4, 3.0, 36)  # where the shortest is sought; each is 6% slower
-# The terms that a motion meets or does not, as it does an obstacle's constraint.
-EXACT_TERMS = ("via_point", "path", "keep_orientation")
 
 
 class TooQuick(ConfigError):
@@ -93,29 +82,33 @@ class Skill:
         move = self.move(request.move)
         if may_be_slower and move.config.task.shortest:
             for each in _lasting(request, FINE_SLOWINGS):
-                if found := self._warped(move, each):
+                if found := self._warper(each).solution(bending=False):
                     return self._accepted(each, found)
         *quicker, slowest = _lasting(request, SLOWINGS if may_be_slower else [1.0])
         for each in quicker:
             try:
-                return self._planned(move, each)
+                return self._planned(each)
             except TooQuick:
                 continue
-        return self._planned(move, slowest)
+        return self._planned(slowest)
 
     def doubt(self, request: Request) -> float:
         """How unsure the model is of the torques that a request would take, as a share."""
-        move = self.move(request.move)
-        fit, usual = self.fit(request.load), self._solutions(move, request.load)[0].motion.x
-        x = self._reshaped(move, request, usual)
-        return fit.doubt(fit.through(usual if x is None else x))
+        warper = self._warper(request)
+        usual = warper.stored[0].motion.x
+        x = warper.led(usual)
+        return warper.fit.doubt(warper.fit.through(usual if x is None else x))
 
     def payload_change(self, load: int, record: Record) -> float:
         """How many kg more a rollout carried than this payload; 0 if that is too little to tell."""
         return unexplained_mass(self.fit(load), record)
 
-    def _planned(self, move: Move, request: Request) -> Policy:
-        return self._accepted(request, self._warped(move, request) or self.solved(request))
+    def _warper(self, request: Request) -> Warper:
+        move = self.move(request.move)
+        return Warper(self.fit(request.load), move, request, self._solutions(move, request.load))
+
+    def _planned(self, request: Request) -> Policy:
+        return self._accepted(request, self._warper(request).solution() or self.solved(request))
 
     def _accepted(self, request: Request, solution: Solution) -> Policy:
         fit = self.fit(request.load)
@@ -150,62 +143,6 @@ class Skill:
             self._usual_doubt[move.name, load] = fit.doubt(usual.motion)
         return self._stored[move.name, load]
 
-    def _warped(self, move: Move, request: Request) -> Solution | None:
-        """The first of the stored plans that is still sound when it is led to the request."""
-        fit, stored = self.fit(request.load), self._solutions(move, request.load)
-        if not _may_warp(self.problem, move):
-            return None
-        errors, scene = ErrorList(), requested_scene(move, request, self.problem.arm)
-        asking = {k: term for k, term in move.config.terms.items() if term.type in EXACT_TERMS}
-        terms = Sum(build_terms(asking, scene, errors).values())
-        for shape, like in () if errors else self._nearest(request, stored):
-            if (x := self._reshaped(move, request, shape)) is None:
-                continue
-            if _missed(terms.misses(x)):
-                targets = [part for part in terms.parts() if isinstance(part, Target)]
-                x = bent(x, targets, request.steps, scene.dt, fit.model.sensors.lean)
-            if _missed(terms.misses(x)) or not self._sound(move, request, motion := fit.through(x)):
-                continue
-            if policy := fit.policy(motion, like):
-                return Solution(motion, policy)
-        return None
-
-    def _nearest(self, request: Request, stored: list[Solution]) -> list[tuple[Array, Solution]]:
-        """The shapes to try. Standing still is one too: warped, it is a straight line."""
-        n, start = self.problem.robot.n, np.array(request.start)
-        shapes = [(each.motion.x, each) for each in stored]
-        shapes.append((np.tile(np.r_[start, 0 * start], (len(shapes[0][0]), 1)), stored[0]))
-        ends = np.array([x[[0, -1], :n] for x, _ in shapes])
-        distances = np.linalg.norm(ends[:, 0] - start, axis=1)
-        if request.tool_goal:
-            kinematics = self.problem.kinematics
-            lever = np.linalg.norm(kinematics.jacobian(start)[0], axis=0).max()  # m per rad
-            offsets = (kinematics.position(ends[:, 1]) - request.tool_goal) / lever
-        else:
-            offsets = ends[:, 1] - request.goal
-        distances += np.linalg.norm(offsets, axis=1)
-        return [shapes[index] for index in np.argsort(distances)[:MOST_WARPED]]
-
-    def _reshaped(self, move: Move, request: Request, x: Array) -> Array | None:
-        """The states x, led from the request's start to its goal."""
-        problem, hold, lean = (
-            self.problem,
-            move.task.hold,
-            self.fit(request.load).model.sensors.lean,
-        )
-        x = x[: len(x) - hold]
-        goal = posture_for(problem.kinematics, request, x[-1, : problem.robot.n])
-        if goal is None:
-            return None
-        x = warped(x, np.array(request.start), goal, request.steps, problem.dt, lean)
-        return np.r_[x, np.tile(x[-1], (hold, 1))]
-
-    def _sound(self, move: Move, request: Request, motion: Motion) -> bool:
-        """Whether it keeps every constraint with its margin."""
-        fit, x, candidate = self.fit(request.load), motion.x, Candidate(motion)
-        task = replace(move.task, start=x[0], goal=x[-1], steps=len(motion.u))
-        return all(kind(fit.envelope, task, fit.margins).kept(candidate) for kind in CONSTRAINTS)
-
     def solved(self, request: Request) -> Solution:
         """By the planner, with room to warp if that leaves the goal within reach."""
         move = self.move(request.move)
@@ -219,28 +156,14 @@ class Skill:
                 reason = str(unsound)
                 continue
             guess = solution.motion
-            if asks_by_tolerances(task) and (missed := _missed(task.cost.misses(guess.x))):
-                reason = f"at best, {described(missed[0])}"
+            if asks_by_tolerances(task) and (misses := missed(task.cost.misses(guess.x))):
+                reason = f"at best, {described(misses[0])}"
                 continue
             if len(stored) == MOST_STORED:
                 del stored[1]
             stored.append(solution)
             return solution
         raise TooQuick(f"found no motion of {seconds:g} s that keeps the limits: {reason}")
-
-
-def _may_warp(problem: Problem, move: Move) -> bool:
-    """Not if some joints follow from others, the goal moves, or only an optimum will do."""
-    robot, task = problem.robot, move.task
-    terms = (term for term in move.config.terms.values() if not isinstance(term, Obstacle))
-    priced = any(term.type not in (*EXACT_TERMS, "smoothness") for term in terms)
-    at_rest = not task.goal[robot.n :].any() or bool(move.config.task.track)
-    return robot.m == robot.n and at_rest and asks_by_tolerances(task) and not priced
-
-
-def _missed(misses: list[Miss]) -> list[Miss]:
-    """A plan must leave the arm some of each tolerance."""
-    return [miss for miss in misses if miss.error > WELL_INSIDE * miss.tolerance]
 
 
 def _lasting(request: Request, factors: Iterable[float]) -> list[Request]:

@@ -1,19 +1,14 @@
 """A motion for another start, goal and duration, from one that has been planned."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pinocchio as pin
 
-from ..costs.target import Target
 from ..policy import Array, Request
 from ..robot.kinematics import Kinematics, rotation
 
 NEWTON_STEPS = 20  # a goal nearby takes three
 LONGEST_STEP = 0.3  # rad or m; a longer one could leap to another branch of the kinematics
 CONVERGED = 1e-7  # m and rad
-BENDS = 8  # smooth shapes for each joint, enough for a few via-points
-BENDING_STEPS = 2  # of Gauss-Newton, which take an error of 10 cm to well below a millimetre
 DAMPING = 1e-8  # m², for an arm with fewer joints than the goal has coordinates
 
 
@@ -55,43 +50,18 @@ def warped(x: Array, start: Array, goal: Array, steps: int, dt: float, lean: flo
     dq = retimed(x[:, n:], steps + 1) * (len(x) - 1) / steps
     dq[[0, -1]] = 0
     lacking = goal - start - dt * dq.sum(axis=0)
-    dq = dq + _bell(steps) * lacking / dt
-    return np.hstack([start + _integral(dq, dt, lean), dq])
+    dq = dq + bell(steps) * lacking / dt
+    return np.hstack([start + integral(dq, dt, lean), dq])
 
 
-def bent(x: Array, targets: Sequence[Target], arrival: int, dt: float, lean: float) -> Array:
-    """The states x, bent smoothly towards what via-points and paths ask for. The ends stay."""
-    n, orders = x.shape[1] // 2, np.arange(1, BENDS + 1)
-    bell = _bell(arrival)
-    speeds = bell * np.polynomial.legendre.legvander(np.linspace(-1, 1, arrival + 1), BENDS)[:, 1:]
-    speeds -= bell * speeds.sum(axis=0)
-    shapes = np.stack([_integral(speeds, dt, lean), speeds], axis=1)  # (steps, 2, BENDS)
-    shapes = np.pad(
-        shapes / np.abs(shapes[:, 0]).max(axis=0), ((0, len(x) - len(bell)), (0, 0), (0, 0))
-    )
-    price = np.diag(np.tile(orders**4.0, n))  # as the acceleration of each does
-    for _ in range(BENDING_STEPS):
-        normal, pull = price.copy(), np.zeros(len(price))
-        for target in targets:
-            by_state = target.quantity.jacobian(x[target.steps]) / target.tolerance
-            by_state = by_state.reshape(*by_state.shape[:2], 2, n)
-            rows = np.einsum("skdn,sdb->sknb", by_state, shapes[target.steps]).reshape(
-                -1, len(price)
-            )
-            normal += rows.T @ rows / len(target.steps)
-            pull -= rows.T @ target.errors(x).ravel() / (target.tolerance * len(target.steps))
-        sizes = np.linalg.solve(normal, pull).reshape(n, BENDS)
-        x = x + (shapes @ sizes.T).reshape(x.shape)
-    return x
-
-
-def _bell(steps: int) -> Array:
+def bell(steps: int) -> Array:
     """The speeds (steps + 1, 1) of a motion of least jerk. They sum to 1."""
     phase = np.linspace(0, 1, steps + 1)[:, None]
-    bell = (phase * (1 - phase)) ** 2
-    return bell / bell.sum()
+    speeds = (phase * (1 - phase)) ** 2
+    return speeds / speeds.sum()
 
 
-def _integral(dq: Array, dt: float, lean: float) -> Array:
+def integral(dq: Array, dt: float, lean: float) -> Array:
+    """The positions, from 0, to which velocities lead."""
     travels = dt * ((1 - lean) * dq[:-1] + lean * dq[1:])
     return np.cumsum(np.r_[0 * dq[:1], travels], axis=0)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pi2_ddp_ros import Config, ConfigError, learn
-from pi2_ddp_ros.results.compatibility import require_same_gains
+from pi2_ddp_ros.results.compatibility import require_same_servo
 from pi2_ddp_ros.results.journal import Journal
 from pi2_ddp_ros.ros import local
 from testbed.standin.jtc_rig import servo_config
@@ -60,7 +60,7 @@ def test_check_learn_and_play_take_the_gains_from_the_driver(bench):
 
     stiffer = servo_config("impedance", {"control.stiffness": 3000, "control.damping": 90})
     with pytest.raises(ConfigError, match=r"was learned under \[1500"):
-        require_same_gains(bench.out, stiffer)
+        require_same_servo(Journal(bench.out).setup["settings"], stiffer.settings())
     playing = bench.command("play", bench.out, config)
     operator.arm()
     assert playing.ends() == 0 and not driver.order()["violations"]

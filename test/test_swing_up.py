@@ -66,7 +66,7 @@ def test_no_opening_move_is_made_twice(name):
     problem = problem_of(name)
     first, second, third = (opening_policy(problem, None, k).x_ref for k in range(3))
     for one, other in (first, second), (second, third):
-        assert np.abs(one - other)[:, : problem.robot.n].max() > 0.02
+        assert np.abs(one - other)[:, : problem.robot.n].max() > 0.01
         assert not problem.robot.limits.passed(other).any()
 
 

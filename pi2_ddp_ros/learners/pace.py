@@ -13,7 +13,7 @@ FIRST_SLOWING = 0.1  # of the motion's steps, added after that; it doubles each 
 class Pace:
     """The model says what is possible, and the checks what the arm can follow.
 
-    With a task of a given duration, `problem` just stays as it is.
+    With a task of a given duration there is nothing to `choose`, and `problem` stays as it is.
     """
 
     def __init__(self, problem: Problem) -> None:

@@ -31,7 +31,7 @@ DETOUR_SHARE = 0.05  # of the way that a joint could go in the task's time
 ROCKING_BANDS = np.array([[2.5, 5.0, 8.0], [4.0, 7.0, 11.0]])
 ROCKING_FADE = 0.4  # s
 ROCKING_POSITION = 0.7  # rad or m, at most
-ROCKING_VELOCITY, ROCKING_TORQUE = 0.4, 0.8  # of the limits, at most
+ROCKING_VELOCITY, ROCKING_TORQUE = 0.4, 0.8  # of the limits; the opening's margins then trim it
 
 
 def dithered(
@@ -99,9 +99,8 @@ def rocking(problem: Problem, model: RigidBodyModel, random: np.random.Generator
     """Offsets (N+1, n) of the joints with a motor, to and fro at about a pendulum's pace."""
     robot, limits = problem.robot, problem.robot.limits
     time = problem.dt * np.arange(problem.steps + 1)[:, None]
-    frequencies = random.uniform(
-        ROCKING_BANDS[0], ROCKING_BANDS[1], (robot.n, ROCKING_BANDS.shape[1])
-    )
+    lowest, highest = ROCKING_BANDS
+    frequencies = random.uniform(lowest, highest, (robot.n, len(lowest)))
     phases = random.uniform(0, 2 * np.pi, frequencies.shape)
     fade = np.sin(np.pi / 2 * np.minimum(np.minimum(time, time[-1] - time) / ROCKING_FADE, 1)) ** 2
     q = fade * (np.sin(time[..., None] * frequencies + phases) / frequencies).sum(axis=-1)

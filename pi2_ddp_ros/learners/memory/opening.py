@@ -20,6 +20,7 @@ from ...safety.response import Response, pd_gains, safe_bandwidth
 from .exploration import rocking
 
 PROXIMAL_WEIGHT = 100.0  # the effort only smooths the guess
+VARIATION = 0.25  # of a full rocking motion, by which a further opening move differs
 ROUGHLY = Termination(tolerance=1e-2)
 
 
@@ -79,14 +80,7 @@ def _opening_states(problem: Problem, response: Response | None, attempt: int) -
     """The motion nearest the task's guess that keeps wide margins. If there is none, standing."""
     arm, task = problem.arm, problem.task
     envelope = response.envelope(arm, task.dt) if response else Envelope(arm, task.dt)
-    swings, path = must_swing(arm, task), task.path()
-    if swings:  # the way to the goal is of no use, but rocking shows what a swing-up needs
-        path = np.tile(path[0], (len(path), 1))
-    if swings or attempt:
-        path = path + rocking(problem, envelope.model, np.random.default_rng(attempt))
-    x = first_guess(
-        replace(task, first_path=path, goal=np.r_[path[-1], task.goal[arm.robot.n :]], hold=0)
-    ).x
+    x = _aim(problem, envelope.model, attempt)
     q, dq = np.split(x[:-1], 2, axis=1)
     ddq = np.diff(x[:, arm.robot.n :], axis=0) / task.dt
     guess = Motion(x, envelope.model.inverse_dynamics(q, dq, ddq)[:, arm.robot.motors])
@@ -98,3 +92,16 @@ def _opening_states(problem: Problem, response: Response | None, attempt: int) -
     planner = Planner(arm, dynamics, envelope, margins, termination=ROUGHLY)
     plan = planner.plan(gentle, guess, PROXIMAL_WEIGHT)
     return plan.motion.x if plan.sound else standing(task).x
+
+
+def _aim(problem: Problem, model: RigidBodyModel, attempt: int) -> Array:
+    """The states (N+1, 2n) that the opening move keeps near."""
+    task, random = problem.task, np.random.default_rng(attempt)
+    path, goal = task.path(), task.goal
+    if must_swing(problem.arm, task):  # the way to the goal is of no use, but rocking shows much
+        path, goal = path[0] + rocking(problem, model, random), task.start
+    elif attempt:
+        path = path + VARIATION * rocking(problem, model, random)
+    else:
+        return first_guess(task).x
+    return first_guess(replace(task, first_path=path, goal=goal, hold=0)).x

@@ -11,7 +11,7 @@ from pathlib import Path
 from numpy.typing import ArrayLike
 
 from ..config import Config
-from ..errors import SessionError
+from ..errors import ConfigError, SessionError
 from ..plants import Plant, ServoPlant
 from ..policy import Policy, Request, Rollouts, Trials
 from ..results.journal import Journal
@@ -139,7 +139,11 @@ class Server:
             )
             if preparation.done:
                 self._refit(request.load)
-                policy = self.skill.plan(request, may_be_slower=may_be_slower)
+                try:
+                    policy = self.skill.plan(request, may_be_slower=may_be_slower)
+                except ConfigError as refusal:  # which would say that nothing has moved
+                    fault = f"after a careful move with the new payload, {refusal}"
+                    return replace(self._served(trial, rollout), completed=False, fault=fault)
 
         trial, before = preparation.checking(policy), self.experience
         rollout = self._run(trial, preparation)

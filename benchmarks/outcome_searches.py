@@ -80,19 +80,16 @@ def score(random, shape, noise):
     )
 
 
+# Each with its number of rollouts.
 LANDSCAPES = {
-    "vectors": {
-        "throw": throw,
-        "throw, axes turned": partial(throw, turned=True),
-        "curved": curved,
-        "rough": partial(curved, rough=True),
-    },
-    "scores": {
-        "bowl, 2% noise": partial(score, shape=np.square, noise=0.02),
-        "bowl, 20% noise": partial(score, shape=np.square, noise=0.2),
-        "cone, 5% noise": partial(score, shape=abs, noise=0.05),
-        "terraces, 5% noise": partial(score, shape=lambda r: np.round(5 * r) / 5, noise=0.05),
-    },
+    "vector: a throw": (throw, 5),
+    "vector: a throw, axes turned": (partial(throw, turned=True), 5),
+    "vector: curved": (curved, 7),
+    "vector: rough": (partial(curved, rough=True), 10),
+    "score: a bowl, 2% noise": (partial(score, shape=np.square, noise=0.02), 20),
+    "score: a bowl, 20% noise": (partial(score, shape=np.square, noise=0.2), 20),
+    "score: a cone, 5% noise": (partial(score, shape=abs, noise=0.05), 20),
+    "score: terraces, 5% noise": (partial(score, shape=lambda r: round(5 * r) / 5, noise=0.05), 20),
 }
 
 
@@ -169,7 +166,6 @@ METHODS = {
     "PI² alone": reward_weighted,
     "CMA-ES": cma_es,
 }
-BUDGETS = {"vectors": (5, 10), "scores": (10, 25)}
 
 
 def losses(make, method, rollouts, seeds):
@@ -194,9 +190,7 @@ if __name__ == "__main__":
     print(
         "| outcome | rollouts |", " | ".join(METHODS), "|\n" + "| --- " * (2 + len(METHODS)) + "|"
     )
-    for kind, landscapes in LANDSCAPES.items():
-        for name, make in landscapes.items():
-            for rollouts in BUDGETS[kind]:
-                left = (list(losses(make, method, rollouts, seeds)) for method in METHODS.values())
-                cells = ("{:.2g} / {:.2g}".format(*np.percentile(each, [50, 90])) for each in left)
-                print(f"| {name} | {rollouts} |", " | ".join(cells), "|", flush=True)
+    for name, (make, rollouts) in LANDSCAPES.items():
+        left = (list(losses(make, method, rollouts, seeds)) for method in METHODS.values())
+        cells = ("{:.2g} / {:.2g}".format(*np.percentile(each, [50, 90])) for each in left)
+        print(f"| {name} | {rollouts} |", " | ".join(cells), "|", flush=True)

@@ -49,12 +49,8 @@ def read_task(config: Config, arm: Arm, errors: ErrorList) -> tuple[Arm, Task, l
 
     if config.learner.plans:
         _require_plannable_size(arm.robot.n, guess.steps, errors)
-    elif settings.shortest:
-        reason = (
-            f"shortest needs a learner that plans, which {config.learner.algorithm} does not; "
-            "give a time, or leave learner.algorithm at its default"
-        )
-        errors.add("task.duration", reason, depends_on=("learner.algorithm",))
+    else:
+        _check_without_planning(config, arm, errors)
     before = len(errors)
     start = read_start(settings, arm, guess, errors)
     start_known = len(errors) == before
@@ -110,6 +106,20 @@ def _require_plannable_size(joints: int, steps: int, errors: ErrorList) -> None:
         )
         errors.add("task.steps", reason, depends_on=("task.dt", "task.duration", "task.hold"))
         errors.raise_any()
+
+
+def _check_without_planning(config: Config, arm: Arm, errors: ErrorList) -> None:
+    """Note what only a learner that plans can do."""
+    planner = f"a learner that plans, which {config.learner.algorithm} does not"
+    default, depends_on = "leave learner.algorithm at its default", ("learner.algorithm",)
+    if config.task.shortest:
+        reason = f"shortest needs {planner}; give a time, or {default}"
+        errors.add("task.duration", reason, depends_on)
+    # The guard knows no such limit, whereas a servo's set-points are held to it.
+    stated = config.robot.acceleration_limit is not None or config.robot.joint_limits
+    if stated and np.isfinite(arm.robot.limits.acceleration).any() and not arm.interface.has_servo:
+        reason = f"on a torque arm it is kept only by {planner}; {default}"
+        errors.add("robot.acceleration_limit", reason, depends_on)
 
 
 def _binding_targets(terms: dict[str, Term]) -> dict[Target, str]:

@@ -17,6 +17,7 @@ from pi2_ddp_ros import (
     play,
 )
 from pi2_ddp_ros.policy import Trials
+from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.safety.admission import admit
 from pi2_ddp_ros.session import Stop
 from testbed.proving.jobs import (
@@ -187,3 +188,8 @@ def test_a_noisy_recording_is_tracked_without_its_noise(interface, tmp_path):
     result = learn(Config.from_settings(settings, tmp_path / "task.yaml"))
     assert result.goal_reached
     assert np.abs(play(result).x[:, :3] - clean[::10]).std() < 2e-4
+
+
+def test_a_real_position_arm_keeps_its_effort_limits_with_gravity_included():
+    config = simulated("position", control__driver=True)
+    assert Problem.from_config(config).arm.interface.motors_carry_gravity

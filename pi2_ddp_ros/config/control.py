@@ -125,8 +125,8 @@ class ControlSettings:
 
     @property
     def motors_carry_gravity(self) -> bool:
-        """Whether the effort limit applies to u + g(q)."""
-        return self.gravity is not None
+        """Whether the effort limit applies to u + g(q), as it does on any real arm."""
+        return self.gravity is not None or self.driver
 
     @property
     def lacks_gains(self) -> bool:

@@ -2,10 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 
+from ..config import Config
 from ..config.unused import unused_settings, warn_of_unused
 from ..control.realtime.whole_arm import real_time_obstacles, require_real_time
+from ..errors import ConfigError
 from ..problem import Problem
 from ..ros.process.network import require_rclpy
+from ..session import Session
 from . import add_config_arguments, load_config
 
 
@@ -18,6 +21,7 @@ def run(arguments: Namespace) -> int:
     problem = Problem.from_config(config, simulated=not config.control.driver)
     if not config.control.driver:
         require_real_time(problem, config)
+        Session(config, simulated=True)  # raises whatever `learn` would
     warn_of_unused(unused_settings(config, ros=True))
     joints = ", ".join(problem.robot.joint_names)
     motion = f"a motion of {problem.steps * problem.dt:g} s"
@@ -31,7 +35,7 @@ def run(arguments: Namespace) -> int:
     from ..ros.driver.inspection import inspect
 
     # Listening is harmless, so what would keep a session from starting does not prevent it.
-    obstacles = real_time_obstacles(problem, config)
+    obstacles = [*real_time_obstacles(problem, config), *_refusals(config)]
     for obstacle in obstacles:
         print(f"FAIL  {obstacle}")
     failures = len(obstacles)
@@ -41,3 +45,14 @@ def run(arguments: Namespace) -> int:
             failures += verdict == "FAIL"
     print(f"Not ready: {failures} failed." if failures else "Ready. Nothing was commanded.")
     return 1 if failures else 0
+
+
+def _refusals(config: Config) -> tuple[str, ...]:
+    """Why a session on the driver would not begin."""
+    if config.control.lacks_gains:  # so those of earlier sessions cannot be compared yet
+        config = config.override({"learner.memory": None})
+    try:
+        Session(config)
+    except ConfigError as refusal:
+        return refusal.problems
+    return ()

@@ -97,8 +97,9 @@ class Server:
     ) -> Served:
         """Plan as `Result.plan` does, execute that, and make the move's call if it succeeded.
 
-        A plant is reset for the first goal, and when a `start` is given. A ConfigError refuses a
-        goal before anything moves. After a SessionError the arm must not go on.
+        A plant is reset for the first goal, after a throw, and when a `start` is given.
+        A ConfigError refuses a goal before anything moves. After a SessionError the arm must not
+        go on.
         """
         move = self.skill.move(self.next_move)
         preparation = self.preparations[move.load]
@@ -112,7 +113,8 @@ class Server:
             start=self.position if start is None else start,
             duration=duration,
         )
-        request = replace(request, continues=start is None)
+        at_rest = not move.task.goal[self.problem.robot.n :].any()  # after its last goal
+        request = replace(request, continues=start is None and at_rest)
         with one_thread():
             served = self._go(request, preparation, may_be_slower=duration is None)
         if served.succeeded:

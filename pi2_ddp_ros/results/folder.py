@@ -20,6 +20,7 @@ from .output import DERIVED, REPORT, Output, unusable
 from .records import Record, RecordWriter
 from .report import write_report
 from .statistics import SessionStatistics
+from .stored_arm import interface_of
 from .summary import SUMMARY, summarize
 
 REFRESH_PERIOD = 1.0  # s between rewrites of the policy and the summary; the journal has it all
@@ -137,7 +138,7 @@ class Folder:
                 self.exports_are_old = False
             if statistics.best:
                 names = tuple(self.setup["joint_names"]), tuple(self.setup["motor_names"])
-                interface = self.setup["settings"].get("control.interface", "torque")
+                interface = interface_of(self.setup["settings"])
                 saved = SavedPolicy(statistics.best.policy, self.setup["dt"], *names, interface)
                 saved.save(self.path / POLICY)
             else:  # the one that was saved may since have proved unsafe

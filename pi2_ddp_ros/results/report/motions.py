@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...config.adjusted import adjusted_settings
+from ...interpolation import between_rows
 from ...policy import Array
 from ..journal import Batch
 from .recorded_arm import RecordedArm
@@ -72,8 +73,7 @@ def _series(arm: RecordedArm, setup: dict[str, Any], batch: Batch, k: int) -> di
 
 def _stretched(path: Array, length: int) -> Array:
     """Rollouts that are meant to touch are slowed at first."""
-    places = np.linspace(0, len(path) - 1, length)
-    return np.transpose([np.interp(places, range(len(path)), column) for column in path.T])
+    return between_rows(path, np.linspace(0, len(path) - 1, length))
 
 
 def _samples(series: Iterable[Array]) -> Array:

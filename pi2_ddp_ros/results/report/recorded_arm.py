@@ -10,6 +10,7 @@ from ...policy import Array
 from ...robot import Limits
 from ...robot.kinematics import Frame
 from ..journal import Batch
+from ..stored_arm import interface_of
 
 
 class RecordedArm:
@@ -20,7 +21,7 @@ class RecordedArm:
         self.motors: list[str] = setup["motor_names"]
         self.n = len(self.joints)
         self.limits = _limits(setup["limits"], self.n)
-        self.interface: str = self.settings.get("control.interface", "torque")
+        self.interface = interface_of(self.settings)
         self.motors_carry_gravity: bool = setup["motors_carry_gravity"]
 
         robot = {name.removeprefix("robot."): value for name, value in self.settings.items()}

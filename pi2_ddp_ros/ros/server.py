@@ -25,6 +25,7 @@ from ..session import Served, Server, Stop
 from ..session.chaining import CallFailed
 from ..session.playback import outcome_words
 from .arms.remote import RemoteArms
+from .driver.gains import with_drivers_gains
 from .process.runtime import FAREWELL, Runtime, own_node, run_process
 from .viewer_markers import WHITE, Markers
 from .wire import topics
@@ -170,7 +171,8 @@ def _work() -> None:
         node, config, parameters = own_node(runtime, "server")
         if not parameters.get("result"):
             raise ConfigError.at("result", "expected the folder of a session, found nothing")
-        server = ServerNode(runtime, node, config, Path(str(parameters["result"])))
+        folder = Path(str(parameters["result"]))
+        server = ServerNode(runtime, node, with_drivers_gains(config, sys.argv), folder)
         runtime.start()
         try:
             server.serve()

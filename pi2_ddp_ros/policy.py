@@ -75,7 +75,9 @@ class Policy:
     request: Request | None = None  # if it was planned for another motion than the task's
     # For a task that is meant to touch.
     expected_force: Array | None = None  # (N+1, 3) N that the tool exerts, in the base's frame
-    force_doubt: Array | None = None  # (N+1,) N by which a press is misjudged without a sensor
+    force_uncertainty: Array | None = (
+        None  # (N+1,) N by which a press is misjudged without a sensor
+    )
 
     def arrays(self) -> dict[str, Array]:
         given = {name: value for name, value in vars(self).items() if value is not None}
@@ -130,7 +132,7 @@ class Trials(Batch):
     adjusted: Array | None = None  # (K, p)
     request: Request | None = None  # what to judge them by, if not the task; no controller needs it
     expected_force: Array | None = None  # (K, N+1, 3)
-    force_doubt: Array | None = None  # (K, N+1)
+    force_uncertainty: Array | None = None  # (K, N+1)
 
     @classmethod
     def checking(cls, policy: Policy, start: Array) -> Trials:

@@ -85,7 +85,7 @@ def _checked(arrays: dict[str, Array]) -> SavedPolicy:
     if interface != "torque":
         names += ["set_points", "path_tolerance"]
         if "expected_force" in arrays:
-            names += ["expected_force", "force_doubt"]
+            names += ["expected_force", "force_uncertainty"]
     if "adjusted" in arrays:
         names.append("adjusted")
     parts: dict[str, Any] = {name: arrays[name].astype(float) for name in names}
@@ -95,7 +95,7 @@ def _checked(arrays: dict[str, Array]) -> SavedPolicy:
     steps, n, m, dt = len(policy.u_ff), len(joints), len(motors), float(arrays["dt"].item())
     shapes = {"x_ref": (steps + 1, 2 * n), "u_ff": (steps, m), "gains": (steps, m, 2 * n)}
     shapes |= {"set_points": (steps + 1, 2 * n), "path_tolerance": (steps + 1, n)}
-    shapes |= {"expected_force": (steps + 1, 3), "force_doubt": (steps + 1,)}
+    shapes |= {"expected_force": (steps + 1, 3), "force_uncertainty": (steps + 1,)}
     shapes |= {"adjusted": (np.size(arrays.get("adjusted", ())),)}
     for name, array in policy.arrays().items():
         if array.shape != shapes[name]:

@@ -81,7 +81,7 @@ def test_the_local_model_finds_any_slopes_despite_a_blunder(seed):
     errors[3, 0] += 100
     model = LocalModel.fit(offsets, np.empty((10, 0)), errors, np.eye(2, 3)[None])
     assert np.c_[model.error, model.slopes] == pytest.approx(truth, abs=0.25)
-    assert 0 < model.doubt < 0.1
+    assert 0 < model.slope_variance < 0.1
 
 
 def test_a_wall_is_gone_round_by_a_setting_to_spare():

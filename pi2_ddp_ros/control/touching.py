@@ -22,9 +22,9 @@ REACTION = 0.1
 def force_misses(problem: Problem, trial: Trials, rollout: Rollouts) -> list[Miss]:
     """Of a batch of one. Without a sensor, they include what the estimate may be off by."""
     assert rollout.force is not None
-    assert trial.force_doubt is not None
-    doubt = 0 * trial.force_doubt[0] if rollout.sensed else trial.force_doubt[0]
-    return problem.task.contact.force_misses(rollout.force[0], doubt)
+    assert trial.force_uncertainty is not None
+    uncertainty = 0 * trial.force_uncertainty[0] if rollout.sensed else trial.force_uncertainty[0]
+    return problem.task.contact.force_misses(rollout.force[0], uncertainty)
 
 
 def jolts(problem: Problem, x: Array, errors: Array) -> Array:
@@ -108,14 +108,14 @@ class Touching(Following):
     def _out_of_bounds(self, x: Array) -> tuple[Cause, int]:
         """A tool that yields leaves the motion that was checked against the limits."""
         arm, n = self.problem.arm, self.problem.robot.n
-        astray = x - self.trials.x_ref[0, self.step]
-        ahead = x[:n] + REACTION * astray[n:]
+        deviation = x - self.trials.x_ref[0, self.step]
+        ahead = x[:n] + REACTION * deviation[n:]
         outside = arm.robot.limits.joints_passed(np.r_[ahead, np.zeros(n)])
         if outside.any():
             return Cause.OFF_PATH, int(outside.argmax())
         others = (each for each in arm.clearances if not isinstance(each, SelfDistances))
         if any((each.distances(ahead[None]) < 0).any() for each in others):
-            return Cause.OFF_PATH, int(np.abs(astray[:n]).argmax())
+            return Cause.OFF_PATH, int(np.abs(deviation[:n]).argmax())
         return Cause.NONE, 0
 
     def _by_deflection(self, x: Array) -> tuple[Array, Array, Array]:

@@ -105,10 +105,10 @@ class ContactCost(Cost):
             costs[k * press.steps] += errors**2 / len(errors)
         return costs
 
-    def force_misses(self, force: Array, doubt: Array) -> list[Miss]:
-        """Of the tool's force (T+1, 3), which may be misjudged by `doubt` (T+1,)."""
+    def force_misses(self, force: Array, uncertainty: Array) -> list[Miss]:
+        """Of the tool's force (T+1, 3), which may be misjudged by `uncertainty` (T+1,)."""
         k = self.slowdown(len(force) - 1)
-        return [press.miss(force[::k], doubt[::k]) for press in self.presses]
+        return [press.miss(force[::k], uncertainty[::k]) for press in self.presses]
 
 
 class Hybrid(Term):

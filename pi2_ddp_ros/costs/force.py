@@ -80,9 +80,9 @@ class Press(Term):
         """Of the tool's force (N+1, 3), at the term's steps. Friction across it does not count."""
         return force[self.steps] @ self.direction - self.size
 
-    def miss(self, force: Array, doubt: Array) -> Miss:
-        """`doubt` (N+1,) is by how much that force may be misjudged."""
-        error = np.sqrt(np.mean(self.errors(force) ** 2 + doubt[self.steps] ** 2))
+    def miss(self, force: Array, uncertainty: Array) -> Miss:
+        """`uncertainty` (N+1,) is by how much that force may be misjudged."""
+        error = np.sqrt(np.mean(self.errors(force) ** 2 + uncertainty[self.steps] ** 2))
         return Miss(self.name, float(error), "N", self.tolerance)
 
     def _led(self, times: Array) -> Array:

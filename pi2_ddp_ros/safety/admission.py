@@ -37,7 +37,7 @@ def admit(problem: Problem, trial: Trials, *, resettable: bool) -> None:
         found = "without" if problem.task.touches else "with"
         raise ValueError(f"it was learned {found} robot.force_limit, unlike this task")
     if problem.task.touches:
-        shapes |= {"expected_force": (steps + 1, 3), "force_doubt": (steps + 1,)}
+        shapes |= {"expected_force": (steps + 1, 3), "force_uncertainty": (steps + 1,)}
     for name, shape in shapes.items():
         values = getattr(trial, name)
         if np.shape(values) != (1, *shape):

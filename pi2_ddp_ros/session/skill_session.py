@@ -153,7 +153,7 @@ class SkillSession(Session):
         skill = Skill(self.problem, self.experience)
         try:
             if move.half_widths.any() and request.purpose is not Purpose.CENTRE:
-                request = max(self._candidates(move, request), key=skill.doubt)
+                request = max(self._candidates(move, request), key=skill.uncertainty)
             # The way back to the first move may be longer than that from task.start.
             returning = move is self.problem.moves[0] and request.start != move.request.start
             policy = skill.plan(request, may_be_slower=returning)

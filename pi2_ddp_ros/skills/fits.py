@@ -60,7 +60,7 @@ class Fit(ABC):
         signals = self.signals(record)
         return signals.u - self.model.required(signals)
 
-    def doubt(self, motion: Motion) -> float:
+    def uncertainty(self, motion: Motion) -> float:
         """How uncertain a motion's torques are, as a share of their size."""
         robot, signals = self.problem.robot, self.dynamics.signals(motion)
         variance = self.model.variance(signals[:: 1 + len(signals) // SAMPLES]).mean(axis=0)
@@ -132,7 +132,7 @@ class ServoFit(Fit):
     def policy(self, motion: Motion, like: Solution) -> Policy | None:
         """Set-points that lead a lagging arm are brisker than it, and the limits bind them too."""
         commands = self.proposer.commands(motion.x)
-        if max(self.proposer.briskness(commands)) > 1:
+        if max(self.proposer.limit_shares(commands)) > 1:
             return None
         return self.proposer.policy_of(motion.x, commands)
 

@@ -25,7 +25,9 @@ from .payload import unexplained_mass
 from .warper import ROOM_TO_WARP, Warper, missed
 
 MOST_STORED = 64  # plans for each move
-USUAL_DOUBT = 3.0  # times that of the motion that was learned, which the model is still sure of
+USUAL_UNCERTAINTY = (
+    3.0  # times that of the motion that was learned, which the model is still sure of
+)
 SLOWINGS = (1.0, 1.4, 2.0, 3.0)  # of the move's duration, tried in turn unless one is asked for
 FINE_SLOWINGS = np.geomspace(0.4, 3.0, 36)  # where the shortest is sought; each is 6% slower
 
@@ -50,14 +52,14 @@ class Skill:
         self.confirmed = confirmed  # a session has shown that untried goals are met
         self._fits: dict[int, Fit] = {}
         self._stored: dict[tuple[str, int], list[Solution]] = {}
-        self._usual_doubt: dict[tuple[str, int], float] = {}
+        self._usual_uncertainty: dict[tuple[str, int], float] = {}
 
     def with_experience(self, experience: Experience, load: int) -> Skill:
         """The skill that fits this payload anew, and keeps what it has of the others."""
         skill = Skill(self.problem, experience, self.own)
         skill._fits = {other: fit for other, fit in self._fits.items() if other != load}
         skill._stored = {key: list(each) for key, each in self._stored.items() if key[1] != load}
-        skill._usual_doubt = dict(self._usual_doubt)
+        skill._usual_uncertainty = dict(self._usual_uncertainty)
         return skill
 
     def move(self, name: str) -> Move:
@@ -92,12 +94,12 @@ class Skill:
                 continue
         return self._planned(slowest)
 
-    def doubt(self, request: Request) -> float:
+    def uncertainty(self, request: Request) -> float:
         """How unsure the model is of the torques that a request would take, as a share."""
         warper = self._warper(request)
         usual = warper.stored[0].motion.x
         x = warper.led(usual)
-        return warper.fit.doubt(warper.fit.through(usual if x is None else x))
+        return warper.fit.uncertainty(warper.fit.through(usual if x is None else x))
 
     def payload_change(self, load: int, record: Record) -> float:
         """How many kg more a rollout carried than this payload; 0 if that is too little to tell."""
@@ -112,11 +114,14 @@ class Skill:
 
     def _accepted(self, request: Request, solution: Solution) -> Policy:
         fit = self.fit(request.load)
-        most = max(MOST_TORQUE_STD, USUAL_DOUBT * self._usual_doubt[request.move, request.load])
-        if not self._was_shown(request) and (doubt := fit.doubt(solution.motion)) > most:
+        most = max(
+            MOST_TORQUE_STD, USUAL_UNCERTAINTY * self._usual_uncertainty[request.move, request.load]
+        )
+        uncertainty = 0.0 if self._was_shown(request) else fit.uncertainty(solution.motion)
+        if uncertainty > most:
             raise ConfigError(
                 f"the motion is too far from what was learned: its torques are uncertain by "
-                f"{doubt:.0%}, where {most:.0%} is allowed. Learn it, with this result in "
+                f"{uncertainty:.0%}, where {most:.0%} is allowed. Learn it, with this result in "
                 "learner.memory"
             )
         return replace(solution.policy, request=request)
@@ -140,7 +145,7 @@ class Skill:
                     f"not even the task's own goal can be planned: {reason}"
                 ) from None
             self._stored[move.name, load] = [usual]
-            self._usual_doubt[move.name, load] = fit.doubt(usual.motion)
+            self._usual_uncertainty[move.name, load] = fit.uncertainty(usual.motion)
         return self._stored[move.name, load]
 
     def solved(self, request: Request) -> Solution:

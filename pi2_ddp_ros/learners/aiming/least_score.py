@@ -94,7 +94,7 @@ class GaussianProcess:
         return cls(points, length, precision, level, weights, variance, evidence)
 
     def predict(self, offsets: Array) -> tuple[Array, Array]:
-        """The mean (P,) at settings (P, p), and its doubt relative to the first of them."""
+        """The mean (P,) at settings (P, p), and its deviation relative to the first of them."""
         points = np.pad(offsets, ((0, 0), (0, self.points.shape[1] - offsets.shape[1])))
         near = _matern(points, self.points, self.length)
         apart = near - near[0]

@@ -22,7 +22,7 @@ NOISES = {0.03: 0.2, 0.1: 0.25, 0.2: 0.25, 0.4: 0.2, 1.0: 0.07, 3.0: 0.03}
 CURVATURE = 0.03  # of the gain, for each step squared
 CROSSTALK = 0.25  # of the gain: what is left beside an outcome that follows a setting axis by axis
 BLUNDER = 0.01  # the prior probability that a measurement is mistyped, or of something else
-FEWEST_TO_DOUBT = 4  # among fewer measurements, none can be told to be the odd one
+FEWEST_FOR_AN_OUTLIER = 4  # among fewer measurements, none can be told to be the odd one
 BROAD = 10.0  # times the largest error seen: a standard deviation that says nothing
 
 
@@ -30,7 +30,7 @@ BROAD = 10.0  # times the largest error seen: a standard deviation that says not
 class LocalModel:
     error: Array  # (d,) y, as it is expected
     slopes: Array  # (d, p) J, likewise
-    doubt: float  # the variance of J along the direction in which it is best known
+    slope_variance: float  # the variance of J along the direction in which it is best known
 
     def error_after(self, step: Array) -> Array:
         return self.error + self.slopes @ step
@@ -45,7 +45,7 @@ class LocalModel:
         count, scale = len(errors), max(float(np.abs(errors).max()), 1.0)
         everything, blunder_spread = np.arange(count), max(scale, BROAD)
         fits = [_fits(offsets, other_errors, errors, axes, scale)]
-        for odd in everything if count >= FEWEST_TO_DOUBT else ():
+        for odd in everything if count >= FEWEST_FOR_AN_OUTLIER else ():
             kept = everything != odd
             evidence, *moments = _fits(offsets[kept], other_errors[kept], errors[kept], axes, scale)
             as_blunder = -0.5 * (errors[odd] / blunder_spread) ** 2 - np.log(blunder_spread)
@@ -81,8 +81,8 @@ def _fits(
     evidence += np.log([NOISES[noise] for *_, noise in hypotheses])
 
     means = (kalman_gains @ observed).reshape(-1, d, 1 + p)
-    doubts = (priors - kalman_gains @ cross).reshape(-1, d, 1 + p, d, 1 + p)
-    return evidence, means, means.swapaxes(1, 2) @ means + np.einsum("hiaib->hab", doubts)
+    covariances = (priors - kalman_gains @ cross).reshape(-1, d, 1 + p, d, 1 + p)
+    return evidence, means, means.swapaxes(1, 2) @ means + np.einsum("hiaib->hab", covariances)
 
 
 def _structures(axes: Array) -> list[Array]:

@@ -84,7 +84,7 @@ def _untried(offsets: Array, other_errors: Array, least: float) -> Array:
 def _best_step(model: LocalModel, start: Array, radius: float, walls: Sequence[Wall]) -> Array:
     """That of least square error, within the radius and the walls.
 
-    The model's doubt damps it, as in Levenberg-Marquardt, and alike in all directions. So of
+    The model's variance damps it, as in Levenberg-Marquardt, and alike in all directions. So of
     several steps that would do, it is the shortest, and not the one along the most rollouts.
     """
     from scipy.optimize import minimize  # slow to import
@@ -94,8 +94,8 @@ def _best_step(model: LocalModel, start: Array, radius: float, walls: Sequence[W
 
     def loss(step: Array) -> tuple[float, Array]:
         error, scale = model.error_after(step), max(model.error @ model.error, 1)
-        square = error @ error + model.doubt * step @ step
-        return square / scale, 2 * (error @ model.slopes + model.doubt * step) / scale
+        square = error @ error + model.slope_variance * step @ step
+        return square / scale, 2 * (error @ model.slopes + model.slope_variance * step) / scale
 
     found = minimize(
         loss,

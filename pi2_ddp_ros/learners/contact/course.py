@@ -26,17 +26,17 @@ NEWTON_STEPS = 3  # which move the tool by 50 mm to within microns
 
 
 @dataclass(frozen=True)
-class Places:
+class PathSamples:
     """Where the course is at some times (S,), which are in the task's steps."""
 
     times: Array
     x: Array  # (S, 2n) at the task's own pace
     tool: Array  # (S, 3)
-    way: Array  # (S,) m that the tool has come
+    arc_length: Array  # (S,) m that the tool has come
     tangent: Array  # (S, 3) of unit length, or zero on a course that goes nowhere
 
-    def first(self, count: int) -> Places:
-        return Places(*(each[:count] for each in vars(self).values()))
+    def first(self, count: int) -> PathSamples:
+        return PathSamples(*(each[:count] for each in vars(self).values()))
 
     def across(self, pressing: Array | bool = False, direction: Array = NOWHERE) -> Array:
         """Projectors (S, 3, 3) across the course, and across a direction where it is `pressing`."""
@@ -51,8 +51,8 @@ class Course:
         self.problem, (q, dq) = problem, np.split(x, 2, axis=1)
         self.spline = CubicHermiteSpline(np.arange(len(x)), q, dq * problem.dt)
         self.tool = problem.kinematics.position(q)
-        self.ways = np.r_[0, np.cumsum(np.linalg.norm(np.diff(self.tool, axis=0), axis=1))]
-        self.length = float(self.ways[-1])
+        self.arc_lengths = np.r_[0, np.cumsum(np.linalg.norm(np.diff(self.tool, axis=0), axis=1))]
+        self.length = float(self.arc_lengths[-1])
         knots = np.pad(np.linspace(0, max(self.length, KNOTS * CHORD), KNOTS + 1), 3, "edge")
         self.basis = BSpline(knots, np.eye(KNOTS + 3), 3)  # of the way (S,), giving (S, KNOTS + 3)
 
@@ -63,19 +63,21 @@ class Course:
         margins = PLAN + replace(FIRST_CHECK, stops=0.0, clearance=0.0)
         return cls(problem, Proposer(free, model).plan(margins).motion.x)
 
-    def slowed(self, slowdown: int) -> Places:
+    def slowed(self, slowdown: int) -> PathSamples:
         """At each sample of a rollout that takes so many times as long."""
         times = np.arange(slowdown * self.problem.steps + 1) / slowdown
         q, dq = self.spline(times), self.spline(times, 1) / self.problem.dt
-        way = np.interp(times, np.arange(len(self.ways)), self.ways)
-        chords = self.tool_at(way + CHORD) - self.tool_at(way - CHORD)
+        arc_length = np.interp(times, np.arange(len(self.arc_lengths)), self.arc_lengths)
+        chords = self.tool_at(arc_length + CHORD) - self.tool_at(arc_length - CHORD)
         lengths = np.linalg.norm(chords, axis=1, keepdims=True)
         tangent = np.divide(chords, lengths, out=0 * chords, where=lengths > CHORD / 2)
-        return Places(times, np.hstack([q, dq]), self.problem.kinematics.position(q), way, tangent)
+        return PathSamples(
+            times, np.hstack([q, dq]), self.problem.kinematics.position(q), arc_length, tangent
+        )
 
-    def times_at(self, way: Array) -> Array:
+    def times_at(self, arc_length: Array) -> Array:
         arrival = self.problem.task.arrival
-        return np.interp(way, self.ways[: arrival + 1], np.arange(arrival + 1))
+        return np.interp(arc_length, self.arc_lengths[: arrival + 1], np.arange(arrival + 1))
 
     def gentle_from(self, entry: float) -> Course | None:
         """The same path, hurried until a place on the way, and slow and even from there on.
@@ -93,21 +95,23 @@ class Course:
         phase = np.linspace(0, (task.steps / task.arrival), SUBSTEPS * task.steps + 1)
         even = np.cumsum(least_jerk(phase / hurried) * least_jerk((1 - phase) / SLOWING))
         even *= (self.length - entry) / (even[-1] - np.interp(hurried, phase, even))
-        way = even + (self.length - even[-1]) * least_jerk(phase / hurried)
-        speed = np.gradient(way, dt / SUBSTEPS)
+        arc_length = even + (self.length - even[-1]) * least_jerk(phase / hurried)
+        speed = np.gradient(arc_length, dt / SUBSTEPS)
         speed[[0, -1]] = 0
-        then = np.interp(entry, self.ways, np.gradient(self.ways, dt))
+        then = np.interp(entry, self.arc_lengths, np.gradient(self.arc_lengths, dt))
         if even[-1] > self.length or np.interp(hurried, phase, speed) >= then:
             return None
         knots = np.linspace(0, self.length, KNOTS + 1)
         postures = CubicSpline(knots, self.spline(self.times_at(knots)))
-        way, speed = way[::SUBSTEPS], speed[::SUBSTEPS, None]
-        return Course(self.problem, np.hstack([postures(way), speed * postures(way, 1)]))
+        arc_length, speed = arc_length[::SUBSTEPS], speed[::SUBSTEPS, None]
+        return Course(
+            self.problem, np.hstack([postures(arc_length), speed * postures(arc_length, 1)])
+        )
 
-    def tool_at(self, way: Array) -> Array:
-        return resampled(self.ways, self.tool, way)
+    def tool_at(self, arc_length: Array) -> Array:
+        return resampled(self.arc_lengths, self.tool, arc_length)
 
-    def offset_by(self, places: Places, offsets: Array) -> Array:
+    def offset_by(self, places: PathSamples, offsets: Array) -> Array:
         """The states (S, 2n) of a slowed rollout, with the tool moved by offsets (S, 3)."""
         kinematics, (planned, speed) = self.problem.kinematics, np.split(places.x, 2, axis=1)
         q, slowdown = planned, 1 / places.times[1]

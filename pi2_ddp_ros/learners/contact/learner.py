@@ -124,11 +124,11 @@ class ContactLearner(Learner):
                     distance=distance, place=tool[-1].round(4).tolist()
                 )
         assert policy.expected_force is not None
-        assert policy.force_doubt is not None
+        assert policy.force_uncertainty is not None
         if not any(each.sensed for each in self.experience.attempts):
-            for miss in contact.force_misses(policy.expected_force, policy.force_doubt):
+            for miss in contact.force_misses(policy.expected_force, policy.force_uncertainty):
                 if not miss.met:
-                    return reasons.NOT_SENSED.format(doubt=miss.error)
+                    return reasons.NOT_SENSED.format(uncertainty=miss.error)
         return ""
 
     @property

@@ -19,7 +19,7 @@ from .surroundings import Surroundings
 from .touch import Touch
 from .yielding import deflections, soft_directions, yielding_gains
 
-DOUBT_DEVIATIONS = 1.5  # standard deviations of a force that is estimated without a sensor
+DEVIATIONS = 1.5  # standard deviations of a force that is estimated without a sensor
 LIFT = 0.01  # m above the surface, of a rehearsal in the air
 LOAD_SMOOTHING = 0.03  # s of the task
 
@@ -58,12 +58,20 @@ class ContactProposer:
         torques = free.u_ff + torques_for(problem.arm, x, force)
         commands = within_limits(problem.arm, problem.dt, SetPoints(free.set_points, torques))
         by_contact = contact.force_limit * np.linalg.norm(deflections(problem, x, gains), axis=-1)
-        doubt = np.full(len(x), contact.force_limit)
+        uncertainty = np.full(len(x), contact.force_limit)
         if loaded := self.loaded:
-            doubt = DOUBT_DEVIATIONS * np.interp(places.times, loaded.places.times, loaded.doubt)
+            uncertainty = DEVIATIONS * np.interp(
+                places.times, loaded.places.times, loaded.uncertainty
+            )
         tolerance = free.path_tolerance + by_contact
         return Policy(
-            x, commands.u, gains, commands.x, tolerance, expected_force=force, force_doubt=doubt
+            x,
+            commands.u,
+            gains,
+            commands.x,
+            tolerance,
+            expected_force=force,
+            force_uncertainty=uncertainty,
         )
 
     def _load(self, times: Array, pressing: Array) -> Array:

@@ -45,6 +45,6 @@ HELD_ASIDE = (
     "{place} m. Put the goal there, or widen the tolerance to what is known of its place"
 )
 NOT_SENSED = (
-    "without a sensor, the joints' friction leaves the force uncertain by {doubt:.2g} N. "
+    "without a sensor, the joints' friction leaves the force uncertain by {uncertainty:.2g} N. "
     "Add a sensor, or widen the term's tolerance"
 )

@@ -12,14 +12,16 @@ import numpy as np
 
 from ...policy import Array
 from ...robot.collision.shapes import unit
-from .course import Course, Places
+from .course import Course, PathSamples
 from .touch import Touch
 
 FORGETTING = 0.25  # the weight of a rollout beside the next, which came nearer to the truth
 PLACE_STD = 3e-4  # m, of where the tool was
 BEND_STD, SLOPE_STD, OFFSET_STD = 0.001, 0.005, 0.05  # m, of a spline's coefficients, a priori
 CLEARANCE = 4e-4  # m that is kept from a wall: about what a servo arm repeats to
-LEAST_WAY = 0.005  # m. The start cannot move, so a wall nearer to it would swing the whole offset
+LEAST_ARC_LENGTH = (
+    0.005  # m. The start cannot move, so a wall nearer to it would swing the whole offset
+)
 ATTRACTION = 0.1  # the weight of a place where the tool was, beside that of a wall that it passes
 PASSES = 8  # of finding the walls that bind
 FOAM = 1e-3  # m/N, the standard deviation of a surface's compliance
@@ -37,9 +39,11 @@ class Surroundings:
     def fitted(cls, course: Course, touches: Sequence[Touch]) -> Surroundings:
         return cls(_between_walls(course, touches), *_surface(course, touches))
 
-    def offsets(self, course: Course, places: Places, pressing: Array, lift: float = 0.0) -> Array:
+    def offsets(
+        self, course: Course, places: PathSamples, pressing: Array, lift: float = 0.0
+    ) -> Array:
         """(S, 3), for pressing with forces (S,), or for keeping `lift` m above the surface."""
-        contact, basis = course.problem.task.contact, course.basis(places.way)
+        contact, basis = course.problem.task.contact, course.basis(places.arc_length)
         direction, approached = contact.direction, contact.approached(places.times)
         offsets = np.einsum("jkl,jl->jk", places.across(), basis @ self.sideways)
         if not contact.presses:
@@ -81,16 +85,22 @@ def _between_walls(course: Course, touches: Sequence[Touch]) -> Array:
 
 def _walls(course: Course, touch: Touch, age: int) -> tuple[Array, ...]:
     """For each contact: the basis, the wall's normal, an offset clear of it, and two weights."""
-    way = np.clip(touch.places.way - touch.behind, 0, course.length)
-    felt = touch.wall.any(axis=1) & (way > LEAST_WAY)
-    way = way[felt]
+    arc_length = np.clip(touch.places.arc_length - touch.behind, 0, course.length)
+    felt = touch.wall.any(axis=1) & (arc_length > LEAST_ARC_LENGTH)
+    arc_length = arc_length[felt]
     normals = unit(touch.wall[felt])
-    reached, aimed = touch.tool[felt] - course.tool_at(way), touch.aimed[felt]
+    reached, aimed = touch.tool[felt] - course.tool_at(arc_length), touch.aimed[felt]
     # If the tool was aimed clear of the wall and strayed into it, it must be aimed further off.
     strayed = np.maximum(np.sum((reached - aimed) * normals, axis=1, keepdims=True), 0)
     free = reached - (CLEARANCE + np.minimum(strayed, CLEARANCE)) * normals
-    weights = np.full(len(way), 1 / (touch.slowdown * PLACE_STD**2))
-    return course.basis(way), normals, free, weights, np.full(len(way), FORGETTING**age)
+    weights = np.full(len(arc_length), 1 / (touch.slowdown * PLACE_STD**2))
+    return (
+        course.basis(arc_length),
+        normals,
+        free,
+        weights,
+        np.full(len(arc_length), FORGETTING**age),
+    )
 
 
 def _surface(course: Course, touches: Sequence[Touch]) -> tuple[Array, float]:
@@ -103,7 +113,7 @@ def _surface(course: Course, touches: Sequence[Touch]) -> tuple[Array, float]:
         depth = (touch.tool - places.tool) @ contact.direction
         missed = ~felt & contact.presses_fully(places.times) & (age == 0)
         weights = (felt | missed) * FORGETTING**age / (touch.slowdown * PLACE_STD**2)
-        rows = np.c_[course.basis(places.way), touch.pressing]
+        rows = np.c_[course.basis(places.arc_length), touch.pressing]
         precision += (weights * rows.T) @ rows
         pull += (weights * rows.T) @ (depth + SEARCH * missed)
     solution = np.linalg.solve(precision, pull)

@@ -10,7 +10,7 @@ from ...model.servo.contact import Estimate
 from ...model.servo.residuals import smoothed
 from ...policy import Array
 from ...robot.collision.shapes import unit
-from .course import Course, Places
+from .course import Course, PathSamples
 from .experience import Attempt
 
 LEAST_FORCE = 0.5  # N beyond an estimate's error: a sensor drifts by as much, and a cable pulls
@@ -27,10 +27,10 @@ class Touch:
     """One row (T, ...) for each step for which the policy was followed."""
 
     slowdown: int
-    places: Places  # where the course was then
+    places: PathSamples  # where the course was then
     tool: Array  # (T, 3) where the tool was
     aimed: Array  # (T, 3) the offset from the course at which it was meant to be
-    doubt: Array  # (T,) the standard deviation of its force along a press
+    uncertainty: Array  # (T,) the standard deviation of its force along a press
     met: Array  # (T,) bool: it felt anything at all, even if a chatter hid which way
     pressing: Array  # (T,) the size of that force, or 0 where the surface was not felt
     wall: Array  # (T, 3) the part across the course, where that is more than noise and friction
@@ -41,7 +41,7 @@ class Touch:
         contact, force = course.problem.task.contact, felt.force
         places = attempt.course.slowed(attempt.slowdown).first(len(force))
         if attempt.course is not course:  # the path is the same, but not its timing
-            places = replace(places, times=course.times_at(places.way))
+            places = replace(places, times=course.times_at(places.arc_length))
 
         def real(size: Array, directions: Array) -> Array:
             return size > LEAST_FORCE + felt.std(directions)
@@ -73,7 +73,7 @@ class Touch:
             places=places,
             tool=attempt.tool,
             aimed=attempt.aim - places.tool,
-            doubt=felt.std(direction),
+            uncertainty=felt.std(direction),
             met=np.linalg.norm(force, axis=1) > LEAST_FORCE + QUIET_DEVIATIONS * quiet,
             pressing=pressing,
             wall=wall,
@@ -83,7 +83,11 @@ class Touch:
     @property
     def entry(self) -> float | None:
         """How far the tool had come when it first met something, m."""
-        return float((self.places.way - self.behind)[self.met.argmax()]) if self.met.any() else None
+        return (
+            float((self.places.arc_length - self.behind)[self.met.argmax()])
+            if self.met.any()
+            else None
+        )
 
     @property
     def behind(self) -> Array:
@@ -91,7 +95,7 @@ class Touch:
         return np.sum((self.places.tool - self.tool) * self.places.tangent, axis=1)
 
 
-def _advancing(attempt: Attempt, places: Places) -> Array:
+def _advancing(attempt: Attempt, places: PathSamples) -> Array:
     """Where (T,) the tool kept up with the course."""
     dt = attempt.record.dt / attempt.slowdown
     steps = np.gradient(np.stack([attempt.tool, attempt.aim], axis=1), axis=0)

@@ -155,12 +155,12 @@ class ServoLearner(Learner):
         """Room for such errors (N+1, 2n), as far as they do not just come from the start's."""
         problem, n, limit = self.problem, self.problem.robot.n, self.problem.robot.limits.velocity
         too_fast = np.where(np.abs(reference[:, n:]) > FAST * limit, errors[:, n:] / limit, 0)
-        q, astray = (each[len(errors) // 2 :, :n] for each in (reference, errors))
+        q, deviations = (each[len(errors) // 2 :, :n] for each in (reference, errors))
         levers = np.linalg.norm(problem.kinematics.jacobian(q)[0], axis=1)
-        of_tool = np.linalg.norm(levers * astray, axis=1).max()
+        of_tool = np.linalg.norm(levers * deviations, axis=1).max()
         # A plan that takes up the room which this frees is brisker, and so has larger errors.
         speed = np.maximum(too_fast.max(axis=0), KEPT_MARGIN * self.margins.velocity)
-        return Margins(astray.max(axis=0), of_tool, speed)
+        return Margins(deviations.max(axis=0), of_tool, speed)
 
     def _fit(self) -> None:
         model = identify_servo(self.problem.arm, self.data, self.settings.urdf_prior)

@@ -36,11 +36,11 @@ def path_tolerance(problem: Problem, model: ServoModel | None, x: Array) -> Arra
     # It changes slowly, so the first step of each stretch stands for all of it.
     stretch = max(int(RECENT / dt / 2), 1)
     variance = np.repeat(model.arm.variance(signals[::stretch]), stretch, axis=0)[: len(q)]
-    doubt = joints.compliance * np.sqrt(variance)
-    doubt += model.residual + model.arm.sensors.noise[: len(effort)]
+    error_std = joints.compliance * np.sqrt(variance)
+    error_std += model.residual + model.arm.sensors.noise[: len(effort)]
     timing = (JITTER + LAG_ERROR * joints.lag) * np.abs(dq)
     return contact + _recent_peak(
-        np.minimum(DEVIATIONS * doubt, MOST_DEFLECTION) + timing, RECENT / dt
+        np.minimum(DEVIATIONS * error_std, MOST_DEFLECTION) + timing, RECENT / dt
     )
 
 

@@ -67,7 +67,7 @@ class Proposer:
             plan = self.planner(margins).plan(smooth, near, proximal_weight)
             if not plan.sound:
                 raise NoSoundPlan(plan.describe())
-            speed, acceleration = self.briskness(self.commands(plan.motion.x))
+            speed, acceleration = self.limit_shares(self.commands(plan.motion.x))
             if max(speed, acceleration) <= 1:
                 break
             # The set-points' acceleration is the motion's, and its jerk times the lag.
@@ -108,7 +108,7 @@ class Proposer:
             self.inverses[len(x)] = Inverse(self.model, len(x) - 1, self.problem.dt, posture)
         return self.inverses[len(x)]
 
-    def briskness(self, commands: SetPoints) -> tuple[float, float]:
+    def limit_shares(self, commands: SetPoints) -> tuple[float, float]:
         """The set-points' top speed and acceleration, in limits. They lead a lagging arm."""
         limits, dt, n = self.problem.robot.limits, self.problem.dt, self.problem.robot.n
         set_points = commands.x

@@ -56,8 +56,8 @@ def repeatable_residual(
         trust = 1 / (1 + (start_error / model.residual) ** 2)
         surprise = dct(trust * (left - residual), axis=0, norm="ortho")
         difference = dct(trust * (model.deflection(motion) - deflection), axis=0, norm="ortho")
-        doubt = noise**2 + MODEL_ERROR**2 * smoothed_power(difference**2)
-        wiener = 1 / (1 + doubt / (smoothed_power(surprise**2) + 1e-300))
+        noise_power = noise**2 + MODEL_ERROR**2 * smoothed_power(difference**2)
+        wiener = 1 / (1 + noise_power / (smoothed_power(surprise**2) + 1e-300))
         nearness = 0.5 ** (np.mean((measured - positions) ** 2) / NEAR**2)
         residual += nearness * idct(low_pass * wiener * surprise, axis=0, norm="ortho")
     return residual

@@ -39,7 +39,7 @@ class Inverse:
         pulse[SPARE_STEPS] = 1
         nothing = SetPoints(np.zeros((len(pulse) + 1, 2 * len(posture))), 0 * pulse)
         kernels = model.drive(CommandMeans(self._changed(nothing, pulse), dt))
-        pairs = zip(kernels.T, self._sluggishness(posture), strict=True)
+        pairs = zip(kernels.T, self._time_constants(posture), strict=True)
         self.factors = splu(block_diag([self._conditions(*pair) for pair in pairs], "csc"))
 
     def commands(self, x: Array, residual: Array | None = None) -> SetPoints:
@@ -86,7 +86,7 @@ class Inverse:
         rates = np.pad(np.gradient(offsets, self.dt, axis=0)[1:], ((1, 0), (0, 0)))
         return SetPoints(commands.x + np.hstack([offsets, rates]), commands.u)
 
-    def _sluggishness(self, posture: Array) -> Array:
+    def _time_constants(self, posture: Array) -> Array:
         """Two time constants (n, 2), s, with which each joint roughly follows its drive."""
         joints, inertia = self.model.joints, self.model.arm.mass_matrix(posture).diagonal()
         product = np.maximum(joints.filtering + joints.compliance * inertia, 0)

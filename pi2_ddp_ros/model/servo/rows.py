@@ -20,7 +20,7 @@ SHORTEST_PERIOD = 0.015  # s between rows; closer samples add only noise to a se
 SETTLING = 0.06  # s after the start, which depend on how the arm was held before
 WINDOW, MOST_WINDOWS = 60, 12  # rows, and windows spread over the data, which bounds the time
 STANDSTILL = 0.005  # rad/s; at a lower speed, positions do not tell which way friction acts
-TOLERATED_DOUBT = 0.2  # of dry friction, at which a row counts half
+TOLERATED_AMBIGUITY = 0.2  # of dry friction, at which a row counts half
 
 
 class Rows:
@@ -53,10 +53,10 @@ class Rows:
         def kept(parts: list[Array]) -> Array:
             return np.concatenate(parts)[self.kept]
 
-        doubt = (
+        ambiguity = (
             kept([m.friction(STANDSTILL) - m.friction(-STANDSTILL) for m in motions])[..., 0] / 2
         )
-        self.trust = 1 / np.hypot(1, doubt / TOLERATED_DOUBT)
+        self.trust = 1 / np.hypot(1, ambiguity / TOLERATED_AMBIGUITY)
         q, dq, ddq = (kept([getattr(m, name) for m in motions]) for name in ("q", "dq", "ddq"))
         self.signals = MotionMeans(q, dq, ddq, dq).signals  # in time
         self.q, self.dq, self.ddq = map(self.spectra, (q, dq, ddq))

@@ -172,8 +172,11 @@ def to_trial(problem: Problem, trial: Trials, tag: str) -> tuple[Any, ...]:
     if trial.set_points is None or trial.path_tolerance is None:
         return parts
     columns, label = [trial.set_points, trial.path_tolerance], "positions,velocities,tolerances"
-    if trial.expected_force is not None and trial.force_doubt is not None:
-        columns, label = [*columns, trial.expected_force, trial.force_doubt], f"{label},force,doubt"
+    if trial.expected_force is not None and trial.force_uncertainty is not None:
+        columns, label = (
+            [*columns, trial.expected_force, trial.force_uncertainty],
+            f"{label},force,uncertainty",
+        )
     return (*parts, to_array(np.dstack(columns), tag, "step", label))
 
 
@@ -195,7 +198,7 @@ def from_trial(
     n = problem.robot.n
     x, tolerance, contact = np.split(from_array(set_points), [2 * n, 3 * n], axis=-1)
     if contact.size:
-        trial = replace(trial, expected_force=contact[..., :-1], force_doubt=contact[..., -1])
+        trial = replace(trial, expected_force=contact[..., :-1], force_uncertainty=contact[..., -1])
     return replace(trial, set_points=x, path_tolerance=tolerance)
 
 

@@ -202,7 +202,9 @@ def suffer(bench, driver, kind, seed):
     bench.callback(terminal.end)
     operator.arm()
     terminal.find_nodes()
-    wait_for(lambda: terminal.output.count("rollout 1/") >= after, "the first rollout")
+    if after:
+        operator.reach("executing")
+        operator.reach("homing")
     operator.reach(phase)
     if phase != "settling":
         wait_for(lambda: driver.truth()[0] > AT_REST, "the arm to move")

@@ -128,7 +128,12 @@ def speed(seeds):
     limits = {"acceleration_limit": 6.0, "torque_rate_limit": 1000.0, "tool_floor": 0.0}
     arm = bench.arm("impedance")
     result = bench.learn(arm, task, terms={"ball": ball}, robot=limits).result
-    plans = [timed(result.plan, tool_goal=goal) for goal in goals]
+    plans = []
+    for goal in goals:
+        try:
+            plans.append(timed(result.plan, tool_goal=goal))
+        except ConfigError as refusal:
+            print("refused:", refusal)
     met = sum(play(result, plant=blind(arm), policy=each).within_tolerances for each, _ in plans)
     median, nine_tenths = np.percentile([ms for _, ms in plans], [50, 90])
     print(

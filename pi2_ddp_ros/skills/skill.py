@@ -14,7 +14,7 @@ from ..learners.memory.proposal import MOST_TORQUE_STD
 from ..model import Motion, Record
 from ..planning import NoSoundPlan
 from ..planning.guess import first_guess
-from ..policy import Policy, Request
+from ..policy import Array, Policy, Request
 from ..problem import Problem
 from ..task.moves import Move
 from ..task.request import requested_task, routed_task
@@ -153,6 +153,7 @@ class Skill:
         move = self.move(request.move)
         fit, stored = self.fit(request.load), self._solutions(move, request.load)
         task = routed_task(move, request, self.problem.arm)
+        _require_room(self.problem, task.goal)
         guess, seconds = first_guess(task), request.steps * task.dt
         for margins in (fit.margins + ROOM_TO_WARP, fit.margins):
             try:
@@ -169,6 +170,15 @@ class Skill:
             stored.append(solution)
             return solution
         raise TooQuick(f"found no motion of {seconds:g} s that keeps the limits: {reason}")
+
+
+def _require_room(problem: Problem, goal: Array) -> None:
+    """By the session's spheres, with which the controller guards; a new task has finer ones."""
+    for clearance in problem.arm.clearances:
+        if (distances := clearance.distances(goal[: problem.robot.n])).min() <= 0:
+            raise ConfigError(
+                f"the goal puts {clearance.labels[distances.argmin()]}, or too near it"
+            )
 
 
 def _lasting(request: Request, factors: Iterable[float]) -> list[Request]:

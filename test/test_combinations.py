@@ -30,6 +30,7 @@ FEATURES = {
     "region": {"task.goal_region": [0.03, 0.03, 0]},
     "sequence": SEQUENCE,
     "sampling": {"learner.algorithm": "pi2_ddp", "learner.samples": 3},
+    "obstacle": {"terms.ball": {"type": "sphere", "center": [0.62, 0, 0.65], "radius": 0.1}},
     "policy": {"task.policy": "out"},
     "throw": THROW,
     "outcome": THROW | {"sim.scene": "puma_basket.xml", "terms.landing": LANDING},
@@ -147,8 +148,9 @@ def test_a_result_goes_only_with_the_commands_that_it_was_learned_under(config_o
         for source in result, out:
             with pytest.raises(ConfigError, match=next(iter(change))):
                 play(source, config=config.override(change))
-    with pytest.raises(ConfigError, match=r"task\.policy: expected none"):
-        learn(config_of("impedance force policy"))
+    for features, why in (("force", "expected none"), ("obstacle", "it does not keep")):
+        with pytest.raises(ConfigError, match=rf"task\.policy: {why}"):
+            learn(config_of(f"impedance policy {features}"))
 
     # A later session draws on this one, and so does what is planned from its folder.
     later = learn(config.override({"learner.memory": [str(out)]}), out=tmp_path / "later")

@@ -116,6 +116,8 @@ class TaskSettings(Section):
             found["demonstration_topic"] = "it needs task.demonstration or task.track"
         if not (self.tool_orientation or self.track or self.sequence):
             found["angle_tolerance"] = "it needs task.tool_orientation"
+        if self.track:
+            found["speed_tolerance"] = "task.track is judged by its positions"
         return found
 
 

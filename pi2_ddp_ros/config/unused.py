@@ -121,7 +121,10 @@ def _by_other_settings(config: Config) -> Iterator[tuple[Iterable[str], str]]:
     if config.control.interface == "torque":
         yield ["control.trajectory_controller"], f"it is for an arm with a servo; {interface}"
     else:
-        yield NEED_TORQUES, f"it is for an arm that takes torques alone; {interface}"
+        yield (
+            (*NEED_TORQUES, "sim.integrator"),
+            f"it is for an arm that takes torques alone; {interface}",
+        )
     if config.control.interface != "impedance":
         yield ["control.stiffness", "control.damping"], f"it is for an impedance arm; {interface}"
     if config.control.interface != "position":

@@ -62,6 +62,13 @@ def admit(problem: Problem, trial: Trials, *, resettable: bool) -> None:
         _require_followable(problem, SetPoints(trial.set_points[0], trial.u_ff[0]))
 
 
+def admit_saved(problem: Problem, trial: Trials) -> None:
+    """The same for a policy that was learned earlier, perhaps within other limits or obstacles."""
+    admit(problem, trial, resettable=False)
+    if problem.arm.interface.has_servo:  # no guard would take up the slack
+        _require_clear(problem, trial.x_ref[0], slack=0.0)
+
+
 def _require_followable(problem: Problem, set_points: SetPoints) -> None:
     """No guard stands behind a servo, so its set-points get no slack at the joints' limits."""
     n, limits = problem.robot.n, problem.robot.limits
@@ -91,7 +98,7 @@ def _require_gradual(problem: Problem, x: Array, subject: str, most: float) -> N
 
 def _require_inside(problem: Problem, x_ref: Array) -> None:
     """The guard is the last resort, so a plan that plainly counts on it is not run."""
-    robot, limits = problem.robot, problem.robot.limits
+    limits = problem.robot.limits
     wider = replace(
         limits,
         lower=limits.lower - SLACK,
@@ -100,8 +107,13 @@ def _require_inside(problem: Problem, x_ref: Array) -> None:
     )
     if (passed := wider.passed(x_ref)).any():
         raise ValueError(f"it passes a position or velocity limit at step {passed.argmax()}")
+    _require_clear(problem, x_ref, SLACK)
+
+
+def _require_clear(problem: Problem, x: Array, slack: float) -> None:
     for clearance in problem.arm.clearances:
-        if (touches := (clearance.distances(x_ref[:, : robot.n]) < -SLACK).any(axis=1)).any():
+        distances = clearance.distances(x[:, : problem.robot.n])
+        if (touches := (distances < -slack).any(axis=1)).any():
             raise ValueError(f"it does not keep {clearance.name} at step {touches.argmax()}")
 
 

@@ -20,7 +20,7 @@ from ..results.compatibility import require_same_servo, require_same_urdf
 from ..results.journal import Journal, holds_session
 from ..results.stored_config import stored_config
 from ..results.wording import amount, quantity, rounded
-from ..safety.admission import admit
+from ..safety.admission import admit_saved
 from ..safety.diagnosis import symptom
 from ..safety.measurement import unmeasured
 from ..safety.response import Response
@@ -102,7 +102,7 @@ class Player:
             response = response or unmeasured(problem.arm, problem.dt)
         trial = replace(trial, response=None if lockstep else response)
         try:
-            admit(problem.asked_by(trial), trial, resettable=False)
+            admit_saved(problem.asked_by(trial), trial)
         except ValueError as error:
             raise ConfigError(f"the policy cannot be played: {error}") from None
         return cls(config, problem, trial, simulated)

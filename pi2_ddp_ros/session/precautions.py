@@ -10,6 +10,7 @@ from ..errors import ConfigError
 from ..policy import FALLS, Array, Cause, Rollouts, Trials
 from ..problem import Problem
 from ..results.journal import End
+from ..safety.admission import admit_saved
 from ..safety.diagnosis import OTHERWISE, STOP_REASONS, TOO_HARD, diagnosis
 from ..safety.measurement import SURE, measure, stride
 from ..safety.response import Response
@@ -36,6 +37,18 @@ def require_room_to_commission(config: Config, problem: Problem, rollouts: int) 
         )
     if errors:
         raise ConfigError(*errors, source=str(config.path))
+
+
+def require_safe_first_policy(config: Config, problem: Problem) -> None:
+    """Behind a servo it runs as it is, with no guard."""
+    policy = problem.task.first_policy
+    if policy is None or not problem.arm.interface.has_servo:
+        return
+    try:
+        admit_saved(problem, Trials.checking(policy, problem.start))
+    except ValueError as error:
+        advice = "name that result in learner.memory instead"
+        raise ConfigError(f"task.policy: {error}; {advice}", source=str(config.path)) from None
 
 
 class Precautions:

@@ -20,7 +20,7 @@ from ..results.memory import joined_by_length, remembered, remembered_data
 from ..results.statistics import SessionStatistics
 from ..skills import Experience
 from .ending import ending
-from .precautions import Precautions, require_room_to_commission
+from .precautions import Precautions, require_room_to_commission, require_safe_first_policy
 from .result import Result
 
 REPLAY_SHARE = 1 / 3  # of the budget, at most, is held back for confirming a policy
@@ -56,6 +56,7 @@ class Session:
         self.simulated = simulated and not config.control.driver
         self.lockstep = self.simulated and not config.own_clock  # else it counts as an arm
         self.problem = Problem.from_config(config, simulated=self.simulated)
+        require_safe_first_policy(config, self.problem)
         self.statistics = SessionStatistics(self.problem.dt)
         self.end = UNFINISHED
         self._begin_learning(self.problem)

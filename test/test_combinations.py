@@ -10,6 +10,7 @@ from skill_helpers import IMPEDANCE, QUICK, SEQUENCE, puma
 
 from pi2_ddp_ros import ConfigError, Output, Result, SessionError, Stop, identify, learn, play
 from pi2_ddp_ros.cli import main
+from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.studies.runs import run_together
 
 TABLE = """<mujoco><option cone="elliptic"/>
@@ -127,6 +128,13 @@ def test_a_session_resumes_plays_and_exports(config_of, tmp_path, features, refu
         "force" in features,
         "outcome" in features,
     )
+
+
+def test_a_hold_does_not_hide_a_tracks_error(config_of):
+    problem = Problem.from_config(config_of("track").override({"task.hold": 4.0}))
+    x = np.pad(problem.task.path(), ((0, 0), (0, 3)))
+    x[1 : problem.task.arrival + 1, 0] += 0.01
+    assert problem.misses(x)[1].error == pytest.approx(0.01)
 
 
 @pytest.mark.parametrize(("features", "setting"), REFUSED.items())

@@ -122,7 +122,7 @@ def test_memory_and_an_earlier_policy_need_the_same_interface(tmp_path):
     for setting in {"learner__memory": [str(tmp_path)]}, {"task__policy": str(tmp_path)}:
         with pytest.raises(ConfigError, match=r"control\.interface"):
             learn(simulated("torque", **setting))
-    with pytest.raises(ConfigError, match="but it has set-points"):
+    with pytest.raises(ConfigError, match="expected the session's position"):
         play(first, config=simulated("torque"))
 
 

@@ -16,7 +16,8 @@ class Tracking(Target):
     """A quantity along positions (N+1, n), whose error is the root mean square over the motion.
 
     It is weighted by the `accuracy` that the task asks for. With none, any error is worth lowering,
-    and the tolerance only decides the verdict.
+    and the tolerance only decides the verdict. The steps after the `arrival` are a hold. They are
+    judged apart, or a long hold would hide the motion's error.
     """
 
     def __init__(
@@ -24,16 +25,20 @@ class Tracking(Target):
         name: str,
         quantity: Quantity,
         positions: Array,
+        arrival: int,
         tolerance: float,
         accuracy: float | None,
     ) -> None:
         values = quantity.value(np.hstack([positions, 0 * positions])[1:])
         super().__init__(name, quantity, np.arange(1, len(positions)), values, tolerance)
+        self.arrival = arrival
         self.accuracy, self.open_ended = accuracy or CLOSEST, accuracy is None
 
     def calibrate(self, effort: Array, unit: float) -> None:
-        self.weights[:] = 2 * unit / (len(self.steps) * self.accuracy**2)
+        self.weights[:] = 2 * unit / (self.arrival * self.accuracy**2)
 
     def misses(self, x: Array) -> list[Miss]:
-        error = np.sqrt(np.mean(self.quantity.size(self.errors(x)) ** 2))
+        squares = self.quantity.size(self.errors(x)) ** 2
+        parts = np.split(squares, [self.arrival])
+        error = np.sqrt(np.max([part.mean() for part in parts if len(part)]))
         return [Miss(self.name, float(error), self.quantity.unit, self.tolerance)]

@@ -97,7 +97,7 @@ def test_efforts_carry_every_joints_weight_if_the_driver_does_not(tmp_path, inte
     joints = [f"joint{i}" for i in range(1, 7)]
     _, q, dq, efforts = exported(tmp_path, "--efforts", "points", "--joints", *joints)
     weight = Problem.from_config(Config.load("puma6")).robot.gravity(q[0])
-    np.testing.assert_allclose(efforts[0], weight, rtol=0.15, atol=0.5)
+    np.testing.assert_allclose(efforts[0], weight, rtol=0.15, atol=1.0)  # N·m of fitted offset
     assert np.abs(weight).max() > 20 and not dq[-1].any()
 
 

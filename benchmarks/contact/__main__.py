@@ -1,11 +1,11 @@
-"""python -m benchmarks.contact {targets,unseen,ablation} [--count N] [--first N]"""
+"""python -m benchmarks.contact {targets,unseen,ablation} [JOB]... [--count N] [--replays N]"""
 
 import argparse
 
 import numpy as np
 
 from testbed.proving.contact import JOBS
-from testbed.proving.jobs import Bench
+from testbed.proving.jobs import REPLAYS, Bench
 
 from . import ablation, unseen
 
@@ -33,27 +33,33 @@ def summarise(label, runs):
     )
 
 
-def targets(numbers):
-    return {job: [attempt(f"{job} {k}", job, Bench(seed=k)) for k in numbers] for job in JOBS}
+def targets(jobs, numbers, replays):
+    return {
+        job: [attempt(f"{job} {k}", job, Bench(seed=k), replays=replays) for k in numbers]
+        for job in jobs
+    }
 
 
-def unseen_scenes(numbers):
+def unseen_scenes(jobs, numbers, replays):
     groups = {}
     for number in numbers:
         job, arm, bench, scene = unseen.draw(number)
+        if job not in jobs:
+            continue
         group = f"{job}, {'no sensor' if scene['noise'] is None else 'sensor'}"
-        figures = attempt(f"{number} {arm} {group}", job, bench, **scene)
+        figures = attempt(f"{number} {arm} {group}", job, bench, replays=replays, **scene)
         groups.setdefault(group, []).append(figures)
     return dict(sorted(groups.items()))
 
 
-def ablated(numbers):
+def ablated(jobs, numbers, replays):
     groups = {}
-    for job in JOBS:
+    for job in jobs:
         for name in ablation.LEARNERS:
             with ablation.using(name):
                 groups[f"{job}, {name}"] = [
-                    attempt(f"{job} {k}, {name}", job, Bench(seed=k), replays=10) for k in numbers
+                    attempt(f"{job} {k}, {name}", job, Bench(seed=k), replays=replays)
+                    for k in numbers
                 ]
     return groups
 
@@ -63,11 +69,14 @@ PARTS = {"targets": (targets, 10), "unseen": (unseen_scenes, 30), "ablation": (a
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=PARTS)
+    parser.add_argument("jobs", nargs="*", default=list(JOBS))
+    parser.add_argument("--replays", type=int, default=REPLAYS)
     parser.add_argument("--count", type=int)
     parser.add_argument("--first", type=int, default=0)
     options = parser.parse_args()
     part, count = PARTS[options.part]
-    groups = part(range(options.first, options.first + (options.count or count)))
+    numbers = range(options.first, options.first + (options.count or count))
+    groups = part(options.jobs, numbers, options.replays)
     print("| job | met | rollouts | N | of the peer's | of the limit | said reached | falsely |")
     for label, runs in groups.items():
         summarise(label, runs)

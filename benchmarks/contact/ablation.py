@@ -71,7 +71,7 @@ class Sampling(Longer):
             self.mean = reward_weights(ELITENESS * costs / np.ptp(costs)) @ self.tried
 
 
-LEARNERS = {"default": contact.ContactLearner, "model alone": Longer, "model and samples": Sampling}
+LEARNERS = {"model alone": Longer, "model and samples": Sampling}
 
 
 def using(name):

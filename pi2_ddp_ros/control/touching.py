@@ -66,9 +66,10 @@ class Touching(Following):
 
     def command(self, states: Array) -> Array | None:
         self.estimate, self.bound, self.rate = self._by_deflection(states[0])
-        self.forces.append(
-            self.reading if self.step and self.reading is not None else self.estimate
-        )
+        if self.step and self.reading is not None:
+            self.forces.append(self.reading)
+        else:  # no torques offset the joints' friction on the way back, so it would count as force
+            self.forces.append(self.estimate if self.step <= self.followed else self.forces[-1])
         return super().command(states)
 
     def rollouts(self) -> Rollouts:

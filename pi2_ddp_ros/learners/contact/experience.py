@@ -31,6 +31,7 @@ class Attempt:
     tool: Array  # (T, 3) where the tool was
     aim: Array  # (T, 3) and where it was meant to be
     jolts: Array  # (T,) N
+    spikes: Array  # (T,) N by which a sensor's readings stood out from their neighbours
     slowdown: int
     in_the_air: bool
     sensed: bool
@@ -48,12 +49,15 @@ class Attempt:
         record, belief = evidence_of(problem.arm, problem.dt, trial, rollout, steps)
         both = np.array([rollout.x[0], trial.x_ref[0]])[:, :steps, : problem.robot.n]
         tool, aim = problem.kinematics.position(both)
+        assert rollout.force is not None
+        sizes = np.linalg.norm(rollout.force[0, :steps], axis=1)
         return cls(
             record=record,
             course=course,
             tool=tool,
             aim=aim,
             jolts=jolts(problem, rollout.x[0], (rollout.x - trial.x_ref)[0, : steps + 1]),
+            spikes=bool(rollout.sensed) * (sizes - np.linalg.norm(belief.mean, axis=1)),
             slowdown=problem.task.contact.slowdown(trial.u_ff.shape[1]),
             in_the_air=in_the_air,
             sensed=bool(rollout.sensed),

@@ -44,7 +44,7 @@ def blind_slowdown(problem: Problem, policy: Policy, inertia: Array) -> int:
 
 
 def next_slowdown(problem: Problem, attempt: Attempt, felt: Estimate) -> int:
-    """An impact is a sudden force and a jolt at once. Noise and chatter show as one alone."""
+    """An impact is a sudden force and a jolt at once. Noise shows as one alone."""
     from scipy.ndimage import maximum_filter1d, minimum_filter1d  # slow to import
 
     size = np.linalg.norm(felt.force, axis=1)
@@ -52,6 +52,7 @@ def next_slowdown(problem: Problem, attempt: Attempt, felt: Estimate) -> int:
     before = minimum_filter1d(size, 2 * half + 1, mode="nearest", origin=half)
     rise = np.maximum(size - before - DEVIATIONS * felt.std(unit(felt.force)), 0)
     peak = np.minimum(impact_peak(rise * SMEARED), maximum_filter1d(attempt.jolts, 2 * half + 1))
+    peak = np.maximum(peak, attempt.spikes)  # a chatter has little impulse, but grows with speed
     room = SEEN_SHARE * problem.task.contact.force_limit - before
     share = np.max(peak / np.maximum(room, 1e-9))
     return math.ceil(attempt.slowdown * max(share, 1 / MOST_SPEED_UP))

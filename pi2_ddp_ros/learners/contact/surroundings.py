@@ -19,9 +19,8 @@ FORGETTING = 0.25  # the weight of a rollout beside the next, which came nearer 
 PLACE_STD = 3e-4  # m, of where the tool was
 BEND_STD, SLOPE_STD, OFFSET_STD = 0.001, 0.005, 0.05  # m, of a spline's coefficients, a priori
 CLEARANCE = 4e-4  # m that is kept from a wall: about what a servo arm repeats to
-LEAST_ARC_LENGTH = (
-    0.005  # m. The start cannot move, so a wall nearer to it would swing the whole offset
-)
+UNJAMMING = 5e-4  # m further, where the tool stuck on a wall and so did not show how far it goes
+LEAST_ARC_LENGTH = 0.005  # m. The start cannot move, so a nearer wall would swing the whole offset
 ATTRACTION = 0.1  # the weight of a place where the tool was, beside that of a wall that it passes
 PASSES = 8  # of finding the walls that bind
 FOAM = 1e-3  # m/N, the standard deviation of a surface's compliance
@@ -92,7 +91,9 @@ def _walls(course: Course, touch: Touch, age: int) -> tuple[Array, ...]:
     reached, aimed = touch.tool[felt] - course.tool_at(arc_length), touch.aimed[felt]
     # If the tool was aimed clear of the wall and strayed into it, it must be aimed further off.
     strayed = np.maximum(np.sum((reached - aimed) * normals, axis=1, keepdims=True), 0)
-    free = reached - (CLEARANCE + np.minimum(strayed, CLEARANCE)) * normals
+    jammed = touch.stuck[felt, None]
+    further = np.where(jammed, strayed + UNJAMMING, np.minimum(strayed, CLEARANCE))
+    free = reached - (CLEARANCE + further) * normals
     weights = np.full(len(arc_length), 1 / (touch.slowdown * PLACE_STD**2))
     return (
         course.basis(arc_length),

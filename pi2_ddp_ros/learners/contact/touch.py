@@ -16,6 +16,7 @@ from .experience import Attempt
 LEAST_FORCE = 0.5  # N beyond an estimate's error: a sensor drifts by as much, and a cable pulls
 QUIET_DEVIATIONS = 3.0  # of an estimate's error where that is least, which is in the air
 LEAST_PUSH = 5e-4  # m
+JAMMING = 0.7  # of the push on a tool that is stuck; few things have so much friction
 KEEPING_UP = 0.5  # of the course's speed
 STALLING = 0.02  # s of the task, over which that is judged
 PUSH_FRICTION = 0.3  # as the next, of a push along the course, such as on a box
@@ -32,8 +33,9 @@ class Touch:
     aimed: Array  # (T, 3) the offset from the course at which it was meant to be
     uncertainty: Array  # (T,) the standard deviation of its force along a press
     met: Array  # (T,) bool: it felt anything at all, even if a chatter hid which way
-    pressing: Array  # (T,) the size of that force, or 0 where the surface was not felt
+    pressing: Array  # (T,) the size of its force along a press, or 0 where the surface was not felt
     wall: Array  # (T, 3) the part across the course, where that is more than noise and friction
+    stuck: Array  # (T,) bool: it did not keep up with the course
     load: Array  # (T, 3) what it takes to move on: friction, a spring, something that is pushed
 
     @classmethod
@@ -56,9 +58,11 @@ class Touch:
         pushing = np.linalg.norm(rest - across, axis=1)
         by_friction = np.maximum(SIDE_FRICTION * pressing, PUSH_FRICTION * pushing)
         is_wall = real(size, unit(across)) & (size > by_friction)
-        # A blocked tool that slips feels friction across the course. A wall would push it aside.
+        # A blocked tool that slips feels friction across the course. A wall would push it
+        # aside, or take more force than friction can.
         pushed_aside = np.sum((attempt.aim - attempt.tool) * unit(across), axis=1) > LEAST_PUSH
-        is_wall &= pushed_aside | _advancing(attempt, places)
+        stuck = ~_advancing(attempt, places)
+        is_wall &= ~stuck | pushed_aside | (size > JAMMING * pushing)
         wall = is_wall[:, None] * across
 
         # A wall resists with up to its own force, by friction or as a wedge. That ends once the
@@ -77,6 +81,7 @@ class Touch:
             met=np.linalg.norm(force, axis=1) > LEAST_FORCE + QUIET_DEVIATIONS * quiet,
             pressing=pressing,
             wall=wall,
+            stuck=stuck,
             load=own[:, None] * unit(load),
         )
 

@@ -11,7 +11,9 @@ from skill_helpers import IMPEDANCE, QUICK, SEQUENCE, puma
 from pi2_ddp_ros import ConfigError, Output, Result, SessionError, Stop, identify, learn, play
 from pi2_ddp_ros.cli import main
 from pi2_ddp_ros.problem import Problem
+from pi2_ddp_ros.session import Session, run
 from pi2_ddp_ros.studies.runs import run_together
+from testbed.standin.jtc_rig import ServoRig
 
 TABLE = """<mujoco><option cone="elliptic"/>
 <default><geom friction="0.2" solimp="0 0.9 0.01"/></default>
@@ -130,6 +132,20 @@ def test_a_session_resumes_plays_and_exports(config_of, tmp_path, features, refu
     )
 
 
+def test_the_shortest_motion_backs_off_from_a_pace_that_the_servo_cannot_keep():
+    """A position arm does not show how much torque its payload and its friction leave."""
+    by_tolerances = dict.fromkeys(["cost.terminal", "cost.state", "cost.effort", "task.steps"])
+    settings = by_tolerances | FEATURES["shortest"] | FEATURES["hold"]
+    rig = ServoRig("position", settings, payload=2, q=(0.03, 0.8, -3.1, 0.02, 0, 0), rate=200)
+
+    def resume_and_execute(trials, first_rollout):
+        rig.interlock.paused = ""
+        return rig.execute(trials)
+
+    assert run(Session(rig.config), resume_and_execute).goal_reached
+    assert sum(bool(rollout.cause[0]) for rollout in rig.rollouts) <= 1
+
+
 def test_a_hold_does_not_hide_a_tracks_error(config_of):
     problem = Problem.from_config(config_of("track").override({"task.hold": 4.0}))
     x = np.pad(problem.task.path(), ((0, 0), (0, 3)))
@@ -164,5 +180,5 @@ def test_a_result_goes_only_with_the_commands_that_it_was_learned_under(config_o
     later = learn(config.override({"learner.memory": [str(out)]}), out=tmp_path / "later")
     assert len(Result.load(tmp_path / "later").data.records) == later.rollouts + result.rollouts
     # A study's run is that session, also behind a servo.
-    (run,) = run_together(config, [config.learner.seed])
-    assert run.curve["best_cost"][-1] == result.cost
+    (studied,) = run_together(config, [config.learner.seed])
+    assert studied.curve["best_cost"][-1] == result.cost

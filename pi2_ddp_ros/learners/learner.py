@@ -72,7 +72,7 @@ class Learner(ABC):
         self.response = response
 
     def aborted(self, trials: Trials, rollouts: Rollouts) -> None:  # noqa: B027
-        """See a rollout that was aborted, before `adapt`. As a rule it teaches nothing."""
+        """See a rollout that was aborted, before any `adapt`. As a rule it teaches nothing."""
 
     def review(self, trials: Trials, rollouts: Rollouts, *, refuted: bool) -> None:
         """Take in a replay of the best policy, which the session ran to confirm it.

@@ -48,10 +48,10 @@ class Pace:
         if self.failures >= FAILURES:
             self.slow_down(steps)
 
-    def slow_down(self, steps: int) -> None:
-        """Rule out this duration, as after a rollout that had to be aborted."""
+    def slow_down(self, steps: int, at_least: int = 0) -> None:
+        """Rule out this duration, as after an aborted rollout, and all below `at_least` steps."""
         if self.proven_steps <= steps:
             self.proven_steps = math.inf
-        slower = steps + math.ceil(self.slowing * (steps - self.asked.task.hold))
+        slower = max(steps + math.ceil(self.slowing * (steps - self.asked.task.hold)), at_least)
         self.fewest_steps = max(self.fewest_steps, min(slower, self.asked.steps))
         self.slowing *= 2

@@ -173,6 +173,8 @@ class Session:
             self._batch, self._done = None, []
             self.learner.turned_back(trials, rollouts)
             return
+        if rollouts.cause.any():  # behind a servo, which has no response to soften
+            self.learner.aborted(trials, rollouts)
         if self._replaying:
             if not rollouts.void[0]:
                 self._review(trials, rollouts, self._replaying)

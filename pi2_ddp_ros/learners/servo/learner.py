@@ -94,6 +94,14 @@ class ServoLearner(Learner):
         else:  # costs of two durations do not compare
             self.best_cost, self.least_error, self.idle_checks = np.inf, np.inf, 0
 
+    def aborted(self, trials: Trials, rollouts: Rollouts) -> None:
+        """A second abort would end the session, so go back to a pace that the arm has kept up."""
+        completed = [len(record.motion.u) for record in self._own_records]
+        if self.problem.task.shortest and self.plan and completed:
+            self.pace.slow_down(trials.u_ff.shape[1], at_least=min(completed))
+            self.converged = False
+            self._replan(self.plan.motion)
+
     def review(self, trials: Trials, rollouts: Rollouts, *, refuted: bool) -> None:
         if refuted and self.idle_checks < PATIENCE:
             self.best_cost = np.inf  # the first was lucky

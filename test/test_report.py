@@ -20,6 +20,7 @@ from pi2_ddp_ros.session import Result
 from pi2_ddp_ros.storage import to_json
 
 SAMPLES = Path(__file__).parent / "samples"
+SERVO = {"control.interface": "position"}  # by torques, only a planner keeps an acceleration limit
 
 
 def shown(folder):
@@ -76,7 +77,7 @@ def test_only_a_clean_session_is_green(reach, tmp_path):
     [
         ({}, 0, 2.9, "the position of joint1 reached 2.9 rad at 0.2 s, and its limit is 2.793 rad"),
         ({}, 4, -11, "the speed of joint2 reached 11 rad/s at 0.2 s, and its limit is 10 rad/s"),
-        ({"robot.acceleration_limit": 60}, 3, 7, "the acceleration of joint1 reached"),
+        (SERVO | {"robot.acceleration_limit": 60}, 3, 7, "the acceleration of joint1 reached"),
         ({"robot.tool_floor": 0.4}, 1, -0.7, "the tool past robot.tool_floor (z = 0.4) by"),
         ({}, 0, 0.1, "the recorded steps do not show which"),
     ],

@@ -12,7 +12,7 @@ import pytest
 from pi2_ddp_ros import Config, ConfigError, Journal, Output, SessionError, learn, load_policy
 from pi2_ddp_ros.cli import main
 from pi2_ddp_ros.control.execution import execute
-from pi2_ddp_ros.plants import Simulator
+from pi2_ddp_ros.plants import Simulator, make_simulator
 from pi2_ddp_ros.problem import Problem
 from pi2_ddp_ros.results.history import History
 from pi2_ddp_ros.session import Session, Stop, run
@@ -31,7 +31,7 @@ def summary(folder):
 
 
 def simulated(session):
-    return partial(execute, session.problem, Simulator(session.problem.robot, session.config))
+    return partial(execute, session.problem, make_simulator(session.problem.arm, session.config))
 
 
 class Arm:

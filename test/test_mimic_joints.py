@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from task_helpers import INERTIAL, LIMIT, ROD, config_on, differences, problem_on, segment, urdf
 
-from pi2_ddp_ros import learn, load_model
+from pi2_ddp_ros import Session, learn, load_model
 from pi2_ddp_ros.identification.urdf_export import write_urdf
 from pi2_ddp_ros.model.rigid_body import RigidBody, regressor, urdf_links
 from pi2_ddp_ros.model.signals import Signals
@@ -78,6 +78,8 @@ def test_the_tool_truly_ends_at_its_goal_and_the_model_can_be_kept(tmp_path):
     assert np.linalg.norm(true_tool(result.policy.x_ref[-1, :3]) - goal) < 1e-3
     write_urdf(load_model(tmp_path / "out"), tmp_path / "fitted.urdf")
     assert pin.buildModelFromUrdf(str(tmp_path / "fitted.urdf")).nq == 5
+    again = config_on(tmp_path, PALLETISER, task | {"learner.memory": ["out"]})
+    assert Session(again, simulated=True).data.records
 
 
 def test_a_mimics_limits_bind_its_leader_unless_they_make_no_sense(tmp_path):

@@ -1,6 +1,7 @@
 """`learner.memory`: the rollouts of earlier sessions on the same arm."""
 
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -65,14 +66,14 @@ def _require_same_arm(journal: Journal, problem: Problem) -> None:
     """The inertias and the tool may differ, since a payload changes them."""
     robot, source = problem.robot, str(journal.folder)
     names = list(robot.joint_names), [robot.joint_names[joint] for joint in robot.motors]
-    for kind, ours in zip(("joint", "motor"), names, strict=True):
-        if (theirs := journal.setup[f"{kind}_names"]) != ours:
+    for kind, expected in zip(("joint", "motor"), names, strict=True):
+        if (found := journal.setup[f"{kind}_names"]) != expected:
             raise ConfigError(
-                f"expected a session on the {kind}s {ours}, found {theirs}", source=source
+                f"expected a session on the {kind}s {expected}, found {found}", source=source
             )
-    frames = zip(joint_frames(problem), journal.setup["scene"]["joints"], strict=True)
-    same = [_same_joint(*pair, base=robot.n) for pair in frames]
-    if others := [name for name, alike in zip(robot.joint_names, same, strict=True) if not alike]:
+    ours, theirs = joint_frames(problem), journal.setup["scene"]["joints"]  # mimic joints too
+    same = [_same_joint(a, b, problem.kinematics.base) for a, b in zip(ours, theirs, strict=False)]
+    if others := [name for name, alike in zip_longest(robot.tree_names, same) if not alike]:
         raise ConfigError(
             "expected a session on this arm, found one with other kinematics: the position or "
             f"the axis differs for {', '.join(others)}",

@@ -60,16 +60,22 @@ def test_peaks_are_shares_of_the_limits_and_torques_include_gravity(gravity, tmp
             )
 
 
-def test_only_a_clean_session_is_green(reach, tmp_path):
+def test_only_a_clean_session_is_green(reach, tmp_path, capsys):
     assert shown(reach)["verdict"]["level"] == "good"
     # Gravity takes joint2 past this, and the session counts only what comes on top of it.
-    assert learn(
-        Config.load("paper", {"robot.effort_limit": [98, 65, 89]}), out=tmp_path
-    ).goal_reached
+    result = learn(Config.load("paper", {"robot.effort_limit": [98, 65, 89]}), out=tmp_path)
+    assert result.goal_reached and result.over_limit.subject == "joint2"
     verdict = shown(tmp_path)["verdict"]
     assert verdict["level"] == "caution"
     assert "the torque of joint2" in verdict["headlines"][0]
     assert "No limit passed." not in verdict["lines"]
+
+    # The terminal tells the same, also when the session is resumed or played.
+    assert main(["learn", "--no-ros", "--resume", str(tmp_path)]) == 0
+    assert main(["play", "--no-ros", str(tmp_path)]) == 0
+    said = capsys.readouterr().out
+    assert verdict["headlines"][0] in said and "with gravity, the torque of joint2" in said
+    assert "no limit passed" not in said.lower()
 
 
 @pytest.mark.parametrize(

@@ -44,8 +44,7 @@ class Validation:
         # Over two steps, the noise of differenced velocities largely cancels.
         paired = ((each[:-1] + each[1:])[:, robot.motors] / 2 for each in torques)
         names = [robot.joint_names[motor] for motor in robot.motors]
-        units = ["N·m" if arm.kinematics.turns[motor] else "N" for motor in robot.motors]
-        return cls(names, units, held_out[-1].dt, *paired)
+        return cls(names, list(arm.kinematics.effort_units), held_out[-1].dt, *paired)
 
     @property
     def error(self) -> Array:

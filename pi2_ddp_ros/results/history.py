@@ -11,9 +11,11 @@ from .statistics import SessionStatistics
 from .summary import summarize
 
 
-def count_gaps(statistics: SessionStatistics, entry: Entry) -> None:
-    """Take in what a journal's entry says of time that nobody watched."""
-    if isinstance(entry, Aborted):
+def take_notes(statistics: SessionStatistics, entry: Entry) -> None:
+    """Take in what only the journal tells: time that nobody watched, and torques over a limit."""
+    if isinstance(entry, Batch):
+        statistics.note_over_limit(entry.over_limit)
+    elif isinstance(entry, Aborted):
         statistics.count_aborted(entry.count)
     elif isinstance(entry, Unwatched):
         statistics.unwatched_time = entry.seconds
@@ -33,7 +35,7 @@ class History:
         self.statistics = statistics = SessionStatistics(self.setup["dt"])
         for entry in self.journal:
             self.end = entry if isinstance(entry, End) else UNFINISHED
-            count_gaps(statistics, entry)
+            take_notes(statistics, entry)
             if isinstance(entry, Batch):
                 first = statistics.rollouts + 1
                 statistics.count(entry.trials, entry.rollouts, entry.assessments)

@@ -21,6 +21,7 @@ from ..policy import Array, Request, Rollouts, Trials
 from ..problem import Problem
 from ..safety.response import Response
 from .assessment import Assessment, Assessments
+from .peak import Peak
 from .records import Record, read_records
 from .statistics import representative
 
@@ -49,6 +50,12 @@ class Batch:
             is_check = not (self.trials.exploring[shown] or self.rollouts.spoiled[shown])
             checks = {shown: {"misses": self.record["misses"]}} if is_check else {}
         return {int(k): Assessment.from_fields(**check) for k, check in checks.items()}
+
+    @property
+    def over_limit(self) -> Peak | None:
+        """The whole torque that is furthest over its limit, if one is."""
+        peak = self.record.fields.get("over_limit")
+        return Peak(**peak) if peak else None
 
     @property
     def motor_torques(self) -> Array:

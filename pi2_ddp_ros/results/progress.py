@@ -52,7 +52,7 @@ def status(session: Watched, trials: Trials, rollouts: Rollouts) -> str:
     if rollouts.cause.any():
         parts.append(f"ABORTED: {Cause(rollouts.cause.max()).name.lower()}")
     elif trials.commissioning and not rollouts.spoiled[k]:
-        parts.append("measured how the arm answers")
+        parts.append("commissioning")
     elif rollouts.spoiled[k]:
         parts.append("spoiled by a fault")
     elif trials.request:
@@ -62,7 +62,7 @@ def status(session: Watched, trials: Trials, rollouts: Rollouts) -> str:
     elif trials.adjusted is not None and rollouts.outcome is not None:
         parts.append(f"outcome {rounded(rollouts.outcome[k].tolist())}")
     elif trials.exploring[k] and rollouts.force is not None:
-        parts.append("felt its way")
+        parts.append("probing for contact")
     elif trials.exploring[k]:
         parts.append(f"exploring at cost {amount(rollouts.costs[k])}")
     elif session.best and session.best.runs[-1].number == session.rollouts != session.best.number:
@@ -80,7 +80,7 @@ def _of_a_move(session: Watched) -> str:
         if each.number == session.rollouts:
             goal = [round(value, 3) for value in each.request.tool_goal or each.request.goal or ()]
             return f"to {goal}, off by {quantity(each.misses[0].error, each.misses[0].unit)}"
-    return "getting to know the payload"
+    return "identifying the payload"
 
 
 def say(text: str) -> None:

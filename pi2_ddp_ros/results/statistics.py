@@ -14,6 +14,7 @@ from ..skills import Experience
 from .assessment import Assessment, Assessments
 from .candidate import SAME_STATE, Candidate, Run, Standing
 from .coverage import Coverage
+from .peak import Peak, furthest_over
 from .rollout_sample import RolloutSample
 
 MOST_CANDIDATES = 3  # the best, and those to fall back on if replays refute it
@@ -27,6 +28,7 @@ class SessionStatistics:
         self.response: Response | None = None  # that the last rollout ran with
         self.unwatched_time = 0.0  # s without joint states, as a controller has reported them
         self.abandoned = False  # an earlier run of the session ended in an error or a kill
+        self.over_limit: Peak | None = None  # the worst whole torque that is over its limit
         self.repeatable = True  # until a start is inexact, or a replay differs
         self.candidates: list[Candidate] = []  # the best first; none was aborted or passed a limit
         self.sample = RolloutSample()
@@ -108,6 +110,9 @@ class SessionStatistics:
         """Count rollouts that began on an arm and of which nothing came back."""
         self.rollouts += rollouts
         self.spoiled_rollouts += rollouts
+
+    def note_over_limit(self, peak: Peak | None) -> None:
+        self.over_limit = furthest_over([self.over_limit, peak])
 
     def _consider(
         self, policy: Policy, rollout: Rollouts, assessment: Assessment, number: int

@@ -23,6 +23,7 @@ def summarize(setup: dict[str, Any], statistics: SessionStatistics, end: End) ->
         "cost": best.cost if best else None,
         "duration": round(len(best.policy.u_ff) * setup["dt"], 9) if best else None,
         "limit_violations": statistics.limit_violations,
+        "over_limit": asdict(statistics.over_limit) if statistics.over_limit else None,
         "stop_reason": end.stop_reason,
         "cause": end.cause or None,
         "error": end.error or None,

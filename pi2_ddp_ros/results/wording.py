@@ -4,6 +4,7 @@ from typing import Any
 
 from ..config.task import SHORTEST
 from .coverage import LEAST_TRIES
+from .peak import Peak
 
 Summary = dict[str, Any]
 
@@ -52,7 +53,10 @@ UNMET_OUTCOME = (
     "the target may be beyond the arm's reach or limits: move it, allow more time "
     "(task.duration), or list further settings in adjust."
 )
-NONE_PASSED = "No limit passed"
+GRAVITY_UNCOUNTED = (
+    "Only the torque on top of gravity was kept within the limits. Set control.gravity to `driver` "
+    "or `controller` to keep the whole torque within them, as on a real arm."
+)
 UNCONFIRMED = "Replays must still show that 19 of 20 would meet the tolerances: resume the session."
 
 
@@ -84,10 +88,10 @@ def describe(summary: Summary) -> list[str]:
     if summary.get("moves"):
         return _describe_skill(summary)
     reason, cause = summary["stop_reason"], summary["cause"]
-    lines = [*_outcome(summary), *_adjusted(summary), _safety(summary)]
+    lines = [*_outcome(summary), *_adjusted(summary), *over_limit(summary), _safety(summary)]
     lines.append(f"Stopped because {WHY.get(reason, reason)}{f': {cause}' if cause else ''}.")
     if summary["best_needed_guard"]:
-        lines.append("This policy leans on the guard: run it only through `pi2-ddp play`.")
+        lines.append("This policy needs the guard: run it only through `pi2-ddp play`.")
     if summary["awaits_confirmation"] and summary["misses"]:
         lines.append(UNCONFIRMED)
     elif summary["limited_by_scatter"]:
@@ -107,7 +111,8 @@ def _describe_skill(summary: Summary) -> list[str]:
     lines = [f"{subject} {verdict} after {counted(summary['rollouts'], 'rollout')}."]
     for move in moves:
         lines += _tries(move)
-    lines += [_safety(summary), f"Stopped because {why}{f': {cause}' if cause else ''}."]
+    lines += [*over_limit(summary), _safety(summary)]
+    lines.append(f"Stopped because {why}{f': {cause}' if cause else ''}.")
     if summary["cost"] is None:
         lines.append("No policy: the task's own goal had not been tried.")
     return lines + [SKILL_ADVICE] * (reason == "max_rollouts" and not summary["goal_reached"])
@@ -174,11 +179,25 @@ def _error(miss: dict[str, Any], scatter: float | None) -> str:
     return f"{line}; standard deviation {quantity(scatter, miss['unit'])}" if scatter else line
 
 
+def over_limit(summary: Summary) -> list[str]:
+    """A peak that is over its limit, and why the session does not count that as a violation."""
+    if not summary.get("over_limit"):
+        return []
+    peak, settings = Peak(**summary["over_limit"]), summary["settings"]
+    if peak.quantity != "torque":
+        why = "The session put that down to the sensors' noise, or to a fault in the record."
+    elif settings.get("control.gravity") or settings.get("control.driver"):
+        why = "That torque is worked out with the URDF's masses, and was not measured."
+    else:
+        why = GRAVITY_UNCOUNTED
+    return [f"OVER a limit in rollout {peak.rollout:,}: {peak.words(settings['task.dt'])}.", why]
+
+
 def _safety(summary: Summary) -> str:
     if passed := summary["limit_violations"]:
         parts = [f"A limit was PASSED in {counted(passed, 'rollout')}"]
     elif summary["watched_throughout"]:
-        parts = [NONE_PASSED]
+        parts = ["No other limit passed" if summary.get("over_limit") else "No limit passed"]
     else:
         parts = ["The arm was NOT watched throughout, so it may have passed a limit unseen"]
     if summary["unwatched_time"]:

@@ -41,6 +41,7 @@ class Kinematics:
         self.body_turns = np.asarray(twists[:, 3:].any(axis=1))  # (b,) revolute, not prismatic
         self.turns = self.body_turns[: self.n]
         self.units = tuple("rad" if turns else "m" for turns in self.turns)
+        self.effort_units = tuple("N·m" if turns else "N" for turns in self.turns[robot.motors])
         self.axes = twists[:, :3] + twists[:, 3:]  # (b, 3) in each body's frame
         # By Rodrigues' formula, a joint's transform is linear in (1, sin q, 1 - cos q, q).
         basis = np.zeros((b, 4, 4, 4))

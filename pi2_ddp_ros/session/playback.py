@@ -18,6 +18,7 @@ from ..problem import Miss, Problem
 from ..results.assessment import assess_batch
 from ..results.compatibility import require_same_servo, require_same_urdf
 from ..results.journal import Journal, holds_session
+from ..results.peak import Peak, furthest_over, torque_over_limit
 from ..results.stored_config import stored_config
 from ..results.wording import amount, quantity, rounded
 from ..safety.admission import admit_saved
@@ -45,6 +46,7 @@ class Playback:
     fault: str = ""  # why it was aborted, if it was
     outcome: Array | None = None  # (d,) if the task has one; NaN if nobody measured it
     force: Array | None = field(default=None, repr=False)  # (N+1, 3), with robot.force_limit
+    over_limit: Peak | None = None  # the worst torque, gravity included, that was over its limit
 
     @classmethod
     def of(cls, problem: Problem, trial: Trials, rollout: Rollouts, *, lockstep: bool) -> Playback:
@@ -66,6 +68,7 @@ class Playback:
             fault=symptom(Cause(rollout.cause[0]), joint) if rollout.cause[0] else "",
             outcome=None if rollout.outcome is None else rollout.outcome[0],
             force=None if rollout.force is None else rollout.force[0],
+            over_limit=torque_over_limit(problem.kinematics, 1, rollout),
         )
 
     @property
@@ -164,6 +167,7 @@ class CyclePlayer:
             cost=sum(each.cost for each in done),
             misses=[miss for each in done for miss in each.misses],
             guarded_steps=sum(each.guarded_steps for each in done),
+            over_limit=furthest_over(each.over_limit for each in done),
         )
 
 
@@ -208,7 +212,11 @@ def outcome_words(playback: Playback) -> str:
     parts += map(_error, playback.misses)
     if playback.guarded_steps:
         parts.append(f"the guard overrode {playback.guarded_steps} steps")
-    return "; ".join([*parts, "A LIMIT WAS PASSED" if playback.limit_passed else "no limit passed"])
+    if peak := playback.over_limit:
+        parts.append(f"with gravity, the torque of {peak.subject} is {peak.share:.0%} of its limit")
+    if playback.limit_passed or not peak:
+        parts.append("A LIMIT WAS PASSED" if playback.limit_passed else "no limit passed")
+    return "; ".join(parts)
 
 
 def result_folder(path: Path) -> Path:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import Any
 
 from ..policy import Rollouts, Trials
 from ..results.assessment import Assessments
 from ..results.folder import Folder
 from ..results.journal import batch_record
+from ..results.peak import torque_over_limit
 from .executors import Executor
 from .measuring import Gauge, charged, measured, unmeasured_outcome
 from .state import Session
@@ -61,9 +63,13 @@ class Recorder:
     def _append(
         self, trials: Trials, rollouts: Rollouts, assessments: Assessments, **notes: Any
     ) -> None:
+        session = self.session
+        over_limit = torque_over_limit(session.problem.kinematics, session.rollouts + 1, rollouts)
+        session.statistics.note_over_limit(over_limit)
         if self.folder is None:
             return
-        session = self.session
+        if over_limit:
+            notes["over_limit"] = asdict(over_limit)
         record = batch_record(
             session.problem,
             trials,

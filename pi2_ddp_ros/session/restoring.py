@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..control.feedback import as_commanded
 from ..policy import Rollouts
-from ..results.history import count_gaps
+from ..results.history import take_notes
 from ..results.journal import UNFINISHED, Batch, Entry, Restart
 from .state import Budget, Session, begins_with
 
@@ -26,7 +26,7 @@ def restore(session: Session, entries: Iterable[Entry]) -> str:
     budget, faithful = session.budget, True
     seen: list[Rollouts] = []
     for entry in entries:
-        count_gaps(session.statistics, entry)
+        take_notes(session.statistics, entry)
         if isinstance(entry, Restart):
             session.restart(seen)
             faithful = True

@@ -22,6 +22,7 @@ from ..results.compatibility import require_same_servo, require_same_urdf
 from ..results.history import History
 from ..results.journal import End
 from ..results.memory import remembered, remembered_data
+from ..results.peak import Peak
 from ..results.statistics import SessionStatistics
 from ..results.stored_arm import session_experience
 from ..results.stored_config import stored_config
@@ -44,6 +45,7 @@ class Result:
     cost: float  # the mean of what it measured there
     rollouts: int
     limit_violations: int  # rollouts that were seen to pass a limit
+    over_limit: Peak | None  # the worst torque, gravity included, that was over its limit
     guarded_rollouts: int
     stop_reason: str
     misses: list[Miss]  # the largest errors in any rollout of the policy
@@ -81,6 +83,7 @@ class Result:
             cost=best.cost,
             rollouts=statistics.rollouts,
             limit_violations=statistics.limit_violations,
+            over_limit=statistics.over_limit,
             guarded_rollouts=statistics.guarded_rollouts,
             stop_reason=end.stop_reason,
             misses=best.misses,

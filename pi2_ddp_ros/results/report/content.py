@@ -10,12 +10,13 @@ import numpy as np
 
 from ...storage import to_json
 from ..history import History
+from ..peak import Peak, highest
 from .arm_tables import model_fit, response_rows
 from .curves import Curves
 from .events import Event, events
 from .landmarks import landmarks
 from .motions import MAX_MOTIONS, choose, motion
-from .peaks import Peak, Peaks, highest
+from .peaks import Peaks
 from .recorded_arm import RecordedArm
 from .repeating import repeating
 from .verdict import notes_on_peaks, verdict
@@ -41,11 +42,8 @@ def session_data(folder: Path) -> dict[str, Any]:
         if batch.rollouts.sensed is not None:
             force_is_sensed = force_is_sensed is not False and bool(batch.rollouts.sensed.all())
 
-    summary, best, response = (
-        history.summary(),
-        history.statistics.best,
-        history.statistics.response,
-    )
+    summary = history.summary()
+    best, response = history.statistics.best, history.statistics.response
     passed = [event for event in happened if event.passed]
     listed = passed + [event for event in happened if not event.passed]
     runs = best.runs if best else ()
@@ -59,7 +57,7 @@ def session_data(folder: Path) -> dict[str, Any]:
         "units": {"joints": arm.units, "motors": arm.torque_units},
         "checksums": _checksums(setup),
         "summary": summary,
-        "verdict": verdict(arm, summary, peaks, passed),
+        "verdict": verdict(summary, peaks, passed),
         "peaks": [peak.fields() for peak in peaks],
         "peak_notes": notes_on_peaks(arm, force_is_sensed),
         "estimated": ["torque"] * (arm.interface != "torque") + ["force"] * (not force_is_sensed),

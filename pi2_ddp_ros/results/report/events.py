@@ -7,8 +7,9 @@ import numpy as np
 
 from ...policy import Cause
 from ..journal import Batch
+from ..peak import Peak
 from ..wording import quantity
-from .peaks import Peak, Peaks
+from .peaks import Peaks
 from .recorded_arm import RecordedArm
 
 

@@ -1,82 +1,16 @@
 """How near each joint, and the tool's force, came to its limits."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 
 from ...policy import Array
 from ...robot.limits import ACCELERATION_WINDOW
 from ..journal import Batch
+from ..peak import Peak, Signal
 from .recorded_arm import RecordedArm
 
 LEAST_SPEED_LIMIT = 1e-3  # rad/s; at a stop the limit falls to zero, which nothing is a share of
-# A saturated torque is recorded with the gravity of one instant, so it may seem this much higher.
-SATURATION = 1.005
-
-
-@dataclass(frozen=True)
-class Peak:
-    quantity: str  # position, speed, acceleration, torque or force
-    subject: str  # a joint, or the tool
-    unit: str
-    value: float
-    limit: float  # on the side of the value; infinite if there is none
-    share: float  # of the limit, or 0 without one. A position's counts from the middle of its range
-    rollout: int
-    step: int
-
-    @property
-    def is_over(self) -> bool:
-        return self.share > (SATURATION if self.quantity == "torque" else 1)
-
-    @property
-    def severity(self) -> tuple[float, float]:
-        return self.share, abs(self.value)
-
-    def fields(self) -> dict[str, Any]:
-        return asdict(self) | {"is_over": self.is_over}
-
-    def words(self, dt: float) -> str:
-        value, limit = (f"{each:.4g} {self.unit}" for each in (self.value, self.limit))
-        return (
-            f"the {self.quantity} of {self.subject} reached {value} at {self.step * dt:.4g} s, "
-            f"and its limit is {limit}"
-        )
-
-
-@dataclass(frozen=True)
-class Signal:
-    """One quantity in a batch of rollouts. Each array is (K, steps, subjects)."""
-
-    quantity: str
-    subjects: list[str]
-    units: list[str]
-    values: Array
-    limits: Array
-    shares: Array
-
-    @classmethod
-    def of_magnitude(
-        cls, quantity: str, subjects: list[str], units: list[str], values: Array, limits: Array
-    ) -> Signal:
-        sizes = np.nan_to_num(np.abs(values))  # a spoiled rollout may have gaps
-        limits = np.broadcast_to(limits, sizes.shape)
-        return cls(quantity, subjects, units, sizes, limits, sizes / limits)
-
-    def peaks(self, first: int, rows: slice) -> Iterator[Peak]:
-        """One for each subject, over these rows of a batch that begins with rollout `first`."""
-        values, limits, shares = self.values[rows], self.limits[rows], self.shares[rows]
-        heights = np.where(np.isfinite(limits), shares, np.nan_to_num(np.abs(values)))
-        highest = heights.reshape(-1, len(self.subjects)).argmax(axis=0).tolist()
-        for i, (subject, unit) in enumerate(zip(self.subjects, self.units, strict=True)):
-            k, step = divmod(highest[i], values.shape[1])
-            value, limit, share = (float(each[k, step, i]) for each in (values, limits, shares))
-            rollout = first + (rows.start or 0) + k
-            yield Peak(self.quantity, subject, unit, value, limit, share, rollout, step)
 
 
 class Peaks:
@@ -93,16 +27,6 @@ class Peaks:
 
     def _of(self, rows: slice) -> list[Peak]:
         return [peak for signal in self.signals for peak in signal.peaks(self.first, rows)]
-
-
-def highest(peaks: Iterable[Peak]) -> list[Peak]:
-    """Of each quantity and subject. Among equals, the first."""
-    found: dict[tuple[str, str], Peak] = {}
-    for peak in peaks:
-        key = peak.quantity, peak.subject
-        if key not in found or peak.severity > found[key].severity:
-            found[key] = peak
-    return list(found.values())
 
 
 def _signals(arm: RecordedArm, batch: Batch) -> Iterator[Signal]:

@@ -10,6 +10,7 @@ from ...policy import Array
 from ...robot import Limits
 from ...robot.kinematics import Frame
 from ..journal import Batch
+from ..peak import whole_torques
 from ..stored_arm import interface_of
 
 
@@ -29,9 +30,7 @@ class RecordedArm:
         tool = setup["scene"]["tool"]
         self.tool = Frame("tool", tool["body"], np.array(tool["placement"]))
         self.units = list(self.kinematics.units)
-        self.torque_units = [
-            "N·m" if self.units[self.joints.index(motor)] == "rad" else "N" for motor in self.motors
-        ]
+        self.torque_units = list(self.kinematics.effort_units)
 
     @property
     def terms(self) -> dict[str, dict[str, Any]]:
@@ -54,12 +53,10 @@ class RecordedArm:
         return self.kinematics.position(x[..., : self.n], self.tool)
 
     def whole_torques(self, batch: Batch) -> Array:
-        """(K, N, m), with the URDF's gravity, whether or not the session's limits counted it."""
+        """(K, N, m). The journal has the gravity torques only if the limits counted them."""
         if self.motors_carry_gravity:
             return batch.motor_torques
-        robot = self.kinematics.robot
-        gravity = robot.gravity(batch.rollouts.x[:, :-1, : self.n])
-        return batch.rollouts.u + gravity[..., robot.motors]
+        return whole_torques(self.kinematics, batch.rollouts)
 
 
 def _limits(recorded: dict[str, list[float | None]], n: int) -> Limits:

@@ -1,10 +1,11 @@
 """The top of the page. Safety comes before the goal, and only a clean session is green."""
 
+from dataclasses import asdict
 from typing import Any
 
-from ..wording import NONE_PASSED, Summary, counted, describe
+from ..peak import Peak, furthest_over
+from ..wording import GRAVITY_UNCOUNTED, Summary, counted, describe, over_limit
 from .events import Event
-from .peaks import Peak
 from .recorded_arm import RecordedArm
 
 SOURCES = {
@@ -14,16 +15,13 @@ SOURCES = {
     "position": "Torques are ESTIMATED from the motion and the URDF's inertias, gravity included. "
     "They leave out friction and any payload that the URDF lacks.",
 }
-GRAVITY_UNCOUNTED = (
-    "The session kept only the torque on top of gravity within the torque limits. Set "
-    "control.gravity to have gravity counted."
-)
 
 
-def verdict(
-    arm: RecordedArm, summary: Summary, peaks: list[Peak], passed: list[Event]
-) -> dict[str, Any]:
+def verdict(summary: Summary, peaks: list[Peak], passed: list[Event]) -> dict[str, Any]:
     """Its `level` is danger, caution or good, and `safety` is that part of it in two words."""
+    worst = furthest_over(peaks)
+    if worst and not summary["limit_violations"]:  # of any quantity, and in older journals too
+        summary = summary | {"over_limit": asdict(worst)}
     outcome, *lines = describe(summary)
     if summary["error"]:
         lines.append(f"The error: {summary['error']}")
@@ -34,24 +32,15 @@ def verdict(
             where = f"{counted(count, 'rollout')}, first in {where}"
         level, safety = "danger", "limit PASSED"
         warnings = [f"A limit was PASSED in {where}: {passed[0].passed[0]}."]
-    elif over := [peak for peak in peaks if peak.is_over]:
-        worst = max(over, key=lambda peak: peak.share)
-        safety = f"{worst.quantity} OVER its limit"
-        warnings = [f"OVER a limit in rollout {worst.rollout:,}: {worst.words(arm.dt)}."]
-        lines = [line.replace(NONE_PASSED, "No other kind of limit passed") for line in lines]
-        lines.insert(0, _why_not_counted(arm, worst))
+    elif worst:
+        headline, why = over_limit(summary)
+        safety, warnings = f"{worst.quantity} OVER its limit", [headline]
+        lines = [why, *(line for line in lines if line not in (headline, why))]
     elif not summary["watched_throughout"]:
         safety = "NOT watched throughout"
     elif summary["goal_reached"] and not summary["best_needed_guard"]:
         level = "good"
     return {"level": level, "safety": safety, "headlines": [*warnings, outcome], "lines": lines}
-
-
-def _why_not_counted(arm: RecordedArm, peak: Peak) -> str:
-    """Why the session does not count it among the limits that were passed."""
-    if peak.quantity != "torque":
-        return "The session put that down to the sensors' noise, or to a fault in the record."
-    return SOURCES[arm.interface] if arm.motors_carry_gravity else GRAVITY_UNCOUNTED
 
 
 def notes_on_peaks(arm: RecordedArm, force_is_sensed: bool | None) -> list[str]:

@@ -75,11 +75,11 @@ def _request(
     if len(names) != robot.n:
         raise ConfigError(f"expected {robot.n} names in robot.recorded_as, found {len(names)}")
     joints = list(zip(names, kinematics.units, strict=True))
-    motors = [joints[motor] for motor in robot.motors] if efforts else []
+    motors = zip([names[joint] for joint in robot.motors], kinematics.effort_units, strict=True)
     columns = (
         *(Column(name, "position", unit) for name, unit in joints),
         *(Column(name, "velocity", f"{unit}/s") for name, unit in joints),
-        *(Column(name, "effort", "N·m" if unit == "rad" else "N") for name, unit in motors),
+        *(Column(name, "effort", unit) for name, unit in motors if efforts),
     )
     from_the_base = tuple(names[joint] for joint in robot.to_model if joint < robot.n)
     return Request(columns, from_the_base, topic, most)

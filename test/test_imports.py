@@ -12,7 +12,7 @@ PACKAGE = Path(pi2_ddp_ros.__file__).parent
 # Each part may import only those before it.
 ORDER = """errors share threads interrupts storage policy interpolation policy_file config
     robot costs task problem adjustment plants model safety planning control learners skills results
-    identification session __init__ studies ros commands cli""".split()  # noqa: SIM905
+    identification session __init__ studies ros commands cli __main__""".split()  # noqa: SIM905
 
 
 def imports():

@@ -231,10 +231,12 @@ def test_play_is_supervised_with_the_sessions_response(tmp_path):
         assert not playback.completed and "joint1" in playback.fault and arm.at_rest
 
 
-def test_a_load_that_has_come_since_learning_is_held_once_it_has_aborted_the_rollout():
-    arm = Flawed(load=(0, 30, 0))
-    assert "joint2" in play(learn(config(), Flawed()), plant=arm).fault
-    assert arm.at_rest and not arm.passed_a_limit
+def test_a_load_that_has_come_since_learning_is_held_and_not_taken_for_a_reversed_motor():
+    result = learn(config(), Flawed())
+    for load in (0, 30, 0), (0, 90, 0), (0, -60, -30):
+        arm = Flawed(load=load)
+        assert "joint" in play(result, plant=arm).fault
+        assert arm.at_rest and not arm.passed_a_limit
 
 
 @pytest.mark.parametrize("measured", [True, False])

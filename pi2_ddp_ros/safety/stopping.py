@@ -14,6 +14,7 @@ ONSET = 0.08  # s of braking, in which the observer takes in an impact
 GIVING_WAY = 0.2  # s after a contact, by when the arm has stopped and left what it met
 LEAST_BRAKING = 0.1  # of the effort limit, that braking begins with at least
 REVERSAL_TIME = 0.06  # s for which a joint must speed up under the brake
+REVERSAL_MEMORY = 0.5  # s of answers that are compared; a load changes little meanwhile
 FAINT = 0.02  # of the effort limit: a command whose effect could be friction's
 REST_SPEED = 0.02  # of the velocity limit
 REST_TIME = 0.1  # s
@@ -95,29 +96,48 @@ class Standstill:
 
 
 class Reversal:
-    """Tells when braking speeds a joint up, just as if its motor had been turned round."""
+    """Tells when braking speeds a joint up because its motor has been turned round.
+
+    A new load does so too. But a load stays as it is, and leaves the joint to follow each change
+    of its command, whereas a reversed motor answers each change the wrong way.
+    """
 
     def __init__(self, observer: Observer, latency: float) -> None:
         self.observer, period = observer, observer.period
         self.late = round(latency / period)  # periods until a command shows in the velocities
         self.count = max(3, ceil(REVERSAL_TIME / period))
-        self.speeds: list[Array] = []
-        self.commands: list[Array] = []
+        memory = ceil(REVERSAL_MEMORY / period)
+        self.speeds: deque[Array] = deque(maxlen=memory + 1)
+        self.felt: deque[Array] = deque(maxlen=memory)  # the torque that each period's motion took
+        self.commands: deque[Array] = deque(maxlen=memory + self.late)
 
-    def joints(self, dq: Array) -> Array:
-        """Which motors (m,), given the velocities that follow each braking command."""
-        observer, model, dynamics = self.observer, self.observer.model, self.observer.dynamics
-        motors, effort = model.robot.motors, model.robot.limits.effort
-        self.speeds.append(dq)
+    def measured(self, dq: Array) -> None:
+        """Take the velocities that follow each command."""
+        observer, dynamics = self.observer, self.observer.dynamics
         self.commands.append(observer.commands[0])
-        if len(self.speeds) <= self.count + self.late:
+        if self.speeds and len(self.commands) > self.late:
+            ddq = (dq - self.speeds[-1]) / observer.period
+            torque = dynamics.inertia @ ddq + dynamics.load + dynamics.drag
+            self.felt.append(torque[observer.model.robot.motors])
+        self.speeds.append(dq)
+
+    def joints(self, braked: float) -> Array:
+        """Which motors (m,), after braking for so many seconds."""
+        model = self.observer.model
+        motors, effort = model.robot.motors, model.robot.limits.effort
+        periods = round(braked / self.observer.period)
+        if periods <= self.count + self.late:
             return np.zeros(len(motors), bool)
-        speeds = np.array(self.speeds[-self.count - 1 :])
-        command = np.mean(self.commands[-self.count - self.late :][: self.count], axis=0)
-        ddq = (speeds[-1] - speeds[0]) / (self.count * observer.period)
-        felt = (dynamics.inertia @ ddq + dynamics.load + dynamics.drag)[motors]
-        meant = model.parameters.gain * command
-        opposite = (np.abs(felt + meant) < np.abs(meant) / 2) & (np.abs(command) > FAINT * effort)
-        rising = (np.diff(np.abs(speeds), axis=0) > 0).all(axis=0)
-        fastest = np.abs(speeds[-1]) >= np.abs(self.speeds).max(axis=0)
-        return opposite & (rising & fastest)[motors]
+        felt = np.array(self.felt)
+        commands = np.array(self.commands)[-len(felt) - self.late :][: len(felt)]
+        meant = model.parameters.gain * commands
+        contrary = np.sum((felt - felt.mean(axis=0)) * meant, axis=0) < 0
+
+        last_felt, last_meant, last_command = (
+            each[-self.count :].mean(axis=0) for each in (felt, meant, commands)
+        )
+        opposite = np.abs(last_felt + last_meant) < np.abs(last_meant) / 2
+        speeds = np.abs(self.speeds)[-periods:, motors]
+        rising = (np.diff(speeds[-self.count - 1 :], axis=0) > 0).all(axis=0)
+        fastest = speeds[-1] >= speeds.max(axis=0)
+        return contrary & opposite & rising & fastest & (np.abs(last_command) > FAINT * effort)

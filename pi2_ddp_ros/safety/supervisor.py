@@ -49,6 +49,7 @@ class Supervisor:
         self.tolerances = np.zeros((2, robot.m))
         self.lasting = np.zeros(robot.m)  # the unexplained torque, low-passed
         self.brake: Brake | None = None
+        self.reversal = Reversal(self.observer, response.delay)
         self.pushed = False  # the fault that is braked for was a contact
         self.sensors = Sensors(response.noise, response.lean, response.velocity_lag)
         self.last = x.copy()
@@ -65,7 +66,8 @@ class Supervisor:
         self._follow_tolerance()
         dq = x[n:] + self.response.velocity_lag * (x[n:] - self.last[n:]) / self.period
         self.last = steady
-        if self.brake and (turned := self.reversal.joints(dq)).any():
+        self.reversal.measured(dq)
+        if self.brake and (turned := self.reversal.joints(self.brake.time)).any():
             self._turn_round(turned, x[:n], dq)
 
         if (passed := robot.limits.joints_passed(np.concatenate([x[:n], dq]))).any():
@@ -83,7 +85,6 @@ class Supervisor:
         """The next command (m,), from a fault on."""
         if not self.brake:
             self.brake = Brake(self.observer, self.response, self.effort, pushed=self.pushed)
-            self.reversal = Reversal(self.observer, self.response.delay)
         return self.brake.torque(self.tolerances[0] / 2)
 
     def _turn_round(self, motors: Array, q: Array, dq: Array) -> None:

@@ -1,6 +1,7 @@
 """The `pi2-ddp` command. Each subcommand is a module of commands/ with add_arguments and run."""
 
 import argparse
+import gc
 import signal
 import sys
 from collections.abc import Sequence
@@ -47,5 +48,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 def command() -> None:
     """The entry point. A process that has run ROS needs a deadline for its exit."""
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
-    code, ros = main(), sys.modules.get(f"{__package__}.ros.process.participant")
-    (ros.leave if ros else sys.exit)(code)
+    gc.freeze()  # the modules stay until the exit, so no collection need look at them
+    code = main()
+    if ros := sys.modules.get(f"{__package__}.ros.process.participant"):
+        ros.leave(code)
+    gc.freeze()  # nor at those that the command has loaded; that is most of the time of exiting
+    sys.exit(code)

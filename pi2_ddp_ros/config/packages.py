@@ -1,4 +1,7 @@
-"""Finding a ROS package, whether it is installed or only checked out."""
+"""Finding a ROS package, whether it is installed or only checked out.
+
+robot/run_xacro.py loads this file by itself, so it imports only the standard library.
+"""
 
 import os
 import re

@@ -16,6 +16,7 @@ DETERMINED = 0.3
 NARROWED = 0.8
 MOVED = 0.03  # rad/s or m/s, as root mean square; a slower joint has not shown its friction
 SPEEDS = np.linspace(0.25, 2, 8)  # in usual speeds, over which friction is approximated
+FRICTION_DECIMALS = 5  # that are printed; less is the fit's rounding
 
 
 def joint_friction(model: ArmModel) -> Array:
@@ -67,7 +68,8 @@ def _joints(model: ArmModel) -> str:
     std, left = (values[-robot.n :] for values in _spread(model))
     rows = [["joint", "Coulomb, N·m", "viscous, N·m·s", "rotor, kg·m²", ""]]
     for joint, name in enumerate(robot.joint_names):
-        viscous, coulomb = ("too still" if np.isnan(b) else f"{b:.3g}" for b in friction[joint])
+        values = friction[joint].round(FRICTION_DECIMALS)
+        viscous, coulomb = ("too still" if np.isnan(each) else f"{each:.3g}" for each in values)
         verdict = ["determined", "narrowed", "at the prior"][
             np.digitize(left[joint], [DETERMINED, NARROWED])
         ]

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg.lapack import dgesv
 
 from ..policy import Array
 
@@ -23,6 +22,8 @@ def riccati(hessians: Array, transitions: Array) -> Solution:
     H is (N+1, z, z) and F is (N, 1 + s, z). At each stage Q = H + F' V F, and the gain is
     -Q_uu⁻¹ Q_us.
     """
+    from scipy.linalg.lapack import dgesv  # slow to import, and reading a config loads this module
+
     steps, size, stage_size = transitions.shape
     gains = np.empty((steps, stage_size - size, size))
     values = np.empty((steps + 1, size, size))

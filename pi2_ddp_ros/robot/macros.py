@@ -8,18 +8,13 @@ from pathlib import Path
 from xml.etree.ElementTree import Element
 
 from ..config.error_list import shown
-from ..config.packages import package_folders
 from ..errors import ConfigError
 
 SECONDS = 2  # of processor time
 LONGEST_CAUSE = 400  # characters of xacro's own message
 MOST_ARGUMENTS = 12  # that a message lists
 HOW_TO_PASS = "add {}:=VALUE to `pi2-ddp init`, or to robot.xacro_arguments in a config"
-# The current folder's modules are left out, and this package is found where it was found here.
-PROGRAM = (
-    "import sys; sys.path[:] = [*filter(None, sys.path), sys.argv.pop(1)]; "
-    f"from {__name__} import run_xacro; run_xacro()"
-)
+SCRIPT = Path(__file__).with_name("run_xacro.py")
 
 
 def has_macros(path: Path, root: Element) -> bool:
@@ -30,30 +25,14 @@ def expand(path: Path, root: Element, arguments: tuple[str, ...]) -> bytes:
     """The URDF that a file with this `root` stands for."""
     if wrong := [argument for argument in arguments if ":=" not in argument]:
         raise ConfigError.at("robot.xacro_arguments", f"expected name:=value, found {shown(wrong)}")
-    python = [sys.executable, "-X", "utf8", "-c", PROGRAM, str(Path(__file__).parents[2])]
-    command = [*python, str(path.absolute()), *arguments]
+    python = [sys.executable, "-X", "utf8", str(SCRIPT)]
+    command = [*python, str(SECONDS), str(path.absolute()), *arguments]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
     if done.returncode == -signal.SIGPROF:
         raise ConfigError(f"its macros take more than the limit of {SECONDS} s; run xacro yourself")
     if done.returncode:
         raise ConfigError(_explained(" ".join(done.stderr.decode(errors="replace").split()), root))
     return done.stdout
-
-
-def run_xacro() -> None:
-    """xacro's command, in which $(find) looks where package:// does."""
-    import xacro
-    from xacro import substitution_args
-
-    folder = Path(sys.argv[1]).parent
-
-    def find(package: str) -> str:
-        # A package that is missing matters only if a file is read from it. Most are Gazebo's.
-        return str(next(package_folders(package, folder), f"package://{package}"))
-
-    substitution_args._eval_find = substitution_args._eval_dict["find"] = find
-    signal.setitimer(signal.ITIMER_PROF, SECONDS)
-    xacro.main()
 
 
 def _explained(cause: str, root: Element) -> str:

@@ -203,6 +203,19 @@ def test_a_changed_cost_is_refused_however_small_its_share(limits, project):
         learn_in(project, settings, resume=True)
 
 
+def test_a_urdf_is_the_same_however_a_release_spelled_its_numbers(project):
+    (project / "arm.urdf").write_text(PUMA.replace("<limit ", '<dynamics damping="1"/><limit '))
+    learn_in(project)
+    journal = project / "out/journal.bin"
+    records = list(read_records(journal))
+    records[0].fields["urdf"] = (project / "arm.urdf").read_text()
+    with closing(RecordWriter(journal)) as writer:
+        writer.cut(0)
+        for record in records:
+            writer.append(record)
+    assert play_command(project / "out") == 0
+
+
 def test_play_refuses_a_changed_urdf_but_not_new_looks(project, capsys):
     learn_in(project)
     out, urdf = project / "out", project / "arm.urdf"

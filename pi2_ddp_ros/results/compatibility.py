@@ -4,7 +4,6 @@ import math
 import os
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from ..config import FILES, Config
 from ..control.jtc.parameters import GAIN_ROUNDING
 from ..errors import ConfigError
 from ..problem import Problem
+from ..robot.description import Description
 from ..storage import plain, to_json
 from .journal import Journal, holds_session
 from .stored_arm import interface_of
@@ -69,8 +69,10 @@ def require_same_task(journal: Journal, setup: dict[str, Any], problem: Problem)
     found = changes(_with_defaults(then["settings"], setup), setup["settings"])
     # An earlier release recorded fewer kinds of limit.
     same_limits = all(values == setup["limits"][kind] for kind, values in then["limits"].items())
-    if not found and (not same_limits or not _same_urdf(then, problem)):
+    if not found and not _same_urdf(then, problem):
         found.append("robot.urdf: the file has changed")
+    if not found and not same_limits:
+        found.append("it ran under other limits, as release 0.1.0 ignored soft and mimics' ones")
     if not found and then["simulated"] != setup["simulated"]:
         plant = "the built-in simulator" if then["simulated"] else "a plant passed to learn()"
         found.append(f"the session ran on {plant}, and now does not")
@@ -129,7 +131,7 @@ def _same_urdf(setup: dict[str, Any], problem: Problem) -> bool:
 
 def _mechanics(urdf: str) -> list[tuple[str, dict[str, str]]]:
     """A URDF's links and joints, without their looks or the folders of their meshes."""
-    root = ElementTree.fromstring(urdf)
+    root = Description.of_text(urdf).root  # an earlier release respelled fewer of its numbers
     for link in root.findall("link"):
         link[:] = [part for part in link if part.tag != "visual"]
     for mesh in root.iter("mesh"):

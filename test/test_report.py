@@ -151,7 +151,7 @@ def test_the_config_and_the_command_repeat_the_session(tmp_path, monkeypatch):
     learning, playing = map(shlex.split, repeating["commands"].values())
     assert main(learning[1:]) == 0
     assert shown(Path(learning[4]))["checked"] == shown(folder)["checked"]
-    assert playing == ["pi2-ddp", "play", str(folder)]
+    assert playing == ["pi2-ddp", "play", str(folder), "--no-ros"]
 
 
 def test_costs_are_compared_only_under_the_same_weights(reach, tmp_path):
@@ -173,10 +173,9 @@ def test_costs_are_compared_only_under_the_same_weights(reach, tmp_path):
     assert [cell["level"] for cell in table["duration"]] == ["best", ""]
     assert [cell["level"] for cell in table["effort, ∫Στ²dt"]] == ["", "best"]
     learn(Config.load("puma_reach"), out=tmp_path / "tool")
-    table, _ = rows(reach, tmp_path / "tool")
-    assert (
-        table["final position (rad)"][1]["text"] == table["final position (m)"][0]["text"] == "none"
-    )
+    mixed = comparison([shown(reach), shown(tmp_path / "tool")])["rows"]
+    of_joints, of_tool = (row["cells"] for row in mixed if row["label"] == "error: final position")
+    assert of_joints[1]["text"] == of_tool[0]["text"] == "n/a"
     assert not rows(reach, tmp_path / "missed")[0]["rollouts"][1]["level"]
 
 

@@ -65,7 +65,7 @@ def odd(tmp_path_factory):
 
 def test_names_stay_text_and_the_config_can_be_saved(odd, visit):
     page = visit(odd[0] / "report.html")
-    assert page.inner_text("h1") == "<i>out; $HOME, learned with pi2_ddp"
+    assert page.inner_text("h1") == "<i>out; $HOME, learned on the built-in simulator"
     assert ODD in page.text_content("#peaks")
     assert ODD in page.text_content("#joints")
     assert page.locator("img, b, i").count() == 0
@@ -165,7 +165,7 @@ def test_outcomes_and_the_scatter_of_replays_are_plotted(visit, tmp_path):
     pytest.importorskip("mujoco")
     result = learn(Config.load("puma_basket"), out=tmp_path)
     page = visit(tmp_path / "report.html")
-    first_number = page.locator("#goals figure", has_text="landing, number 1")
+    first_number = page.locator("#goals figure", has_text="landing[0] (m), and")
     assert first_number.locator(".dots").get_attribute("d").count("M") == result.rollouts
     scatter = page.locator("#learning figure", has_text="Scatter")
     assert scatter.locator(".dots").get_attribute("d").count("M") == 1 + result.replays

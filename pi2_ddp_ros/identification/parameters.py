@@ -8,6 +8,7 @@ from ..model import ArmModel
 from ..model.rigid_body import urdf_links
 from ..model.signals import Signals
 from ..policy import Array
+from ..results.model_terms import notable_terms
 from ..robot.description import Description
 
 LINK_PARAMETERS = np.array(["m", "mx", "my", "mz", "ixx", "ixy", "iyy", "ixz", "iyz", "izz"])
@@ -79,11 +80,8 @@ def _joints(model: ArmModel) -> str:
 
 
 def _others(model: ArmModel) -> str:
-    """What else was found, if it amounts to a hundredth of a torque, a millisecond or 10 g."""
-    shares: dict[str, float] = {}
-    for term in model.terms:
-        shares[term.feature.name] = max(term.share, shares.get(term.feature.name, 0))
-    found = [f"{name} {share:.0%}" for name, share in shares.items() if share >= 0.01]
+    """What else was found, if it amounts to a notable term, a millisecond or 10 g."""
+    found = [f"{name} {share:.0%}" for name, share in notable_terms(model).items()]
     lines = (
         ["Terms, by their largest share of a joint's torque: " + ", ".join(found)] if found else []
     )

@@ -1,11 +1,10 @@
 """The journal's first record: what a session was given."""
 
 import platform
-import sys
 from contextlib import suppress
 from dataclasses import asdict
 from datetime import datetime
-from importlib import metadata
+from importlib import import_module, metadata
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -97,6 +96,5 @@ def _versions() -> dict[str, str]:
     with suppress(metadata.PackageNotFoundError):
         versions["pi2_ddp_ros"] = metadata.version("pi2_ddp_ros")
     for name in ("numpy", "scipy", "pinocchio"):
-        if name in sys.modules:
-            versions[name] = sys.modules[name].__version__
+        versions[name] = import_module(name).__version__
     return versions

@@ -54,8 +54,8 @@ UNMET_OUTCOME = (
     "(task.duration), or list further settings in adjust."
 )
 GRAVITY_UNCOUNTED = (
-    "Only the torque on top of gravity was kept within the limits. Set control.gravity to `driver` "
-    "or `controller` to keep the whole torque within them, as on a real arm."
+    "Only the torque on top of gravity was kept within the limits. To have gravity counted, as on "
+    "a real arm, set control.gravity to driver or controller."
 )
 UNCONFIRMED = "Replays must still show that 19 of 20 would meet the tolerances: resume the session."
 

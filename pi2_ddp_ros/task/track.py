@@ -90,9 +90,9 @@ def lead_along(config: Config, route: Route, track: Demonstration) -> tuple[Arra
     task = config.task
     tool, joints = Position(kinematics, kinematics.tool), Joints(kinematics)
     near, arrival = task.tolerance or TOOL_TOLERANCE, scene.arrival
-    of_tool = Tracking("tool's path", tool, path, arrival, near, task.tolerance)
+    of_tool = Tracking("tool's RMS error", tool, path, arrival, near, task.tolerance)
     # The tool's position leaves its orientation and the elbow free, so the joints count as well.
     of_joints = Tracking(
-        "joints' path", joints, path, arrival, task.angle_tolerance, task.tolerance
+        "joints' RMS error", joints, path, arrival, task.angle_tolerance, task.tolerance
     )
     return path, Sum([of_tool, of_joints])

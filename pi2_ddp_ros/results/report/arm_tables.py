@@ -9,6 +9,7 @@ from ...errors import ConfigError
 from ...model.model_file import MODEL, read_model
 from ...policy import Array
 from ...safety.response import Response
+from ..model_terms import notable_terms
 from .recorded_arm import RecordedArm
 
 LEAST_PAYLOAD = 0.05  # kg; less is not worth telling
@@ -18,7 +19,7 @@ def model_fit(arm: RecordedArm, folder: Path) -> dict[str, Any]:
     """A `note`, and the `rows` of a table."""
     if arm.interface == "position":
         return {
-            "note": "A position arm tells no torques, so no model of them is saved.",
+            "note": "A position arm reports no torques, so no model of them is saved.",
             "rows": [],
         }
     if not (folder / MODEL).is_file():
@@ -35,10 +36,10 @@ def model_fit(arm: RecordedArm, folder: Path) -> dict[str, Any]:
         [name, f"{torque:.3g} {unit}", f"{error:.2g} {unit}", f"{error / (torque or 1):.2%}"]
         for name, unit, torque, error in zip(*columns, strict=False)
     ]
-    found = [term.feature.name for term in sorted(model.terms, key=lambda term: -term.share)]
+    found = list(notable_terms(model))
     if abs(model.payload) > LEAST_PAYLOAD:
         found.append(f"a payload of {model.payload:.2g} kg")
-    note = f"{MODEL} on the rollouts that it was fitted to: root mean squares, on top of gravity."
+    note = f"RMS torques on top of gravity, in the rollouts that {MODEL} was fitted to."
     if found:
         note += f" Besides rigid bodies it has: {', '.join(found)}."
     return {"note": note, "rows": rows}

@@ -39,7 +39,7 @@ def _rows(sessions: list[Session], errors: dict[str, str], same_cost: bool) -> I
 
     def ranked(label: str, values: list[Any], shown: Callable[[Any], str]) -> dict[str, Any]:
         """A quick or a gentle motion is no better for missing its goal, or passing a limit."""
-        texts = ["none" if value is None else shown(value) for value in values]
+        texts = ["n/a" if value is None else shown(value) for value in values]
         rivals = [i for i, value in enumerate(values) if sound[i] and value is not None]
         least = texts[min(rivals, key=values.__getitem__)] if rivals else None
         differ = len({texts[i] for i in rivals}) > 1
@@ -47,11 +47,14 @@ def _rows(sessions: list[Session], errors: dict[str, str], same_cost: bool) -> I
         cells = [_cell(text, "best" * is_best) for text, is_best in zip(texts, best, strict=True)]
         return {"label": label, "cells": cells}
 
+    yield {"label": "ran on", "cells": [_cell(session["plant"]) for session in sessions]}
     yield {"label": "goal", "cells": list(map(_goal, summaries))}
     yield {"label": "limits", "cells": list(map(_limits, sessions))}
     for label, unit in errors.items():
         misses = [_misses(session).get(label, {}) for session in sessions]
-        row = ranked(label, [miss.get("error") for miss in misses], partial(quantity, unit=unit))
+        name = next(miss["name"] for miss in misses if miss)  # each cell has its own unit
+        sizes = [miss.get("error") for miss in misses]
+        row = ranked(f"error: {name}", sizes, partial(quantity, unit=unit))
         for cell, miss in zip(row["cells"], misses, strict=True):
             if miss and not miss["met"]:
                 cell["text"] += f", MORE than {quantity(miss['tolerance'], unit)}"
@@ -61,7 +64,7 @@ def _rows(sessions: list[Session], errors: dict[str, str], same_cost: bool) -> I
     efforts = [session["effort"] for session in sessions]
     yield ranked("effort, ∫Στ²dt", efforts, lambda effort: f"{amount(effort)} N²m²s")
     torques = [_peak_torque(session) for session in sessions]
-    yield ranked("peak torque, of its limit", torques, "{:.0%}".format)
+    yield ranked("peak torque, as a share of its limit", torques, "{:.0%}".format)
     yield ranked("rollouts", [each["rollouts"] for each in summaries], "{:,}".format)
     if same_cost:
         yield ranked("cost", [each["cost"] for each in summaries], amount)
@@ -107,7 +110,7 @@ def _circumstances(session: Session) -> dict[str, str]:
     settings = {name: _exact(value) for name, value in summary["settings"].items()}
     checksums = {f"checksum of {name}": value for name, value in session["checksums"].items()}
     versions = {f"version of {name}": value for name, value in summary["versions"].items()}
-    return settings | {"ran on": session["plant"]} | checksums | versions
+    return settings | checksums | versions
 
 
 def _exact(value: Any) -> str:

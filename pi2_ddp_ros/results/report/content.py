@@ -59,7 +59,7 @@ def session_data(folder: Path) -> dict[str, Any]:
         "summary": summary,
         "verdict": verdict(summary, peaks, passed),
         "peaks": [peak.fields() for peak in peaks],
-        "peak_notes": notes_on_peaks(arm, force_is_sensed),
+        "peak_notes": notes_on_peaks(arm, peaks, force_is_sensed),
         "estimated": ["torque"] * (arm.interface != "torque") + ["force"] * (not force_is_sensed),
         "events": list(map(asdict, listed[:MAX_EVENTS])),
         "event_count": len(listed),

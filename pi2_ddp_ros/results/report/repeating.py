@@ -26,8 +26,9 @@ def repeating(setup: dict[str, Any], folder: Path) -> dict[str, Any]:
 
     if setup["simulated"] or settings.get("control.driver"):
         own_clock = settings.get("control.driver") or settings.get("sim.real_time")
-        learn = ["pi2-ddp", "learn", file_name, "--out", out, *["--no-ros"] * (not own_clock)]
-        play = ["pi2-ddp", "play", str(folder), *[file_name] * bool(code)]
+        no_ros = [] if own_clock else ["--no-ros"]
+        learn = ["pi2-ddp", "learn", file_name, "--out", out, *no_ros]
+        play = ["pi2-ddp", "play", str(folder), *([file_name] if code else []), *no_ros]
         commands = {"Learn it again": shlex.join(learn), "Play its policy": shlex.join(play)}
     else:
         config = f"Config.load({file_name!r})"

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from ..peak import Peak, furthest_over
-from ..wording import GRAVITY_UNCOUNTED, Summary, counted, describe, over_limit
+from ..wording import Summary, counted, describe, over_limit
 from .events import Event
 from .recorded_arm import RecordedArm
 
@@ -15,6 +15,7 @@ SOURCES = {
     "position": "Torques are ESTIMATED from the motion and the URDF's inertias, gravity included. "
     "They leave out friction and any payload that the URDF lacks.",
 }
+SATURATED = 0.995  # of the effort limit, from which a share is shown as 100%
 
 
 def verdict(summary: Summary, peaks: list[Peak], passed: list[Event]) -> dict[str, Any]:
@@ -43,10 +44,14 @@ def verdict(summary: Summary, peaks: list[Peak], passed: list[Event]) -> dict[st
     return {"level": level, "safety": safety, "headlines": [*warnings, outcome], "lines": lines}
 
 
-def notes_on_peaks(arm: RecordedArm, force_is_sensed: bool | None) -> list[str]:
-    notes = ["A position counts from the middle of its range.", SOURCES[arm.interface]]
-    if not arm.motors_carry_gravity:
-        notes.append(GRAVITY_UNCOUNTED)
+def notes_on_peaks(arm: RecordedArm, peaks: list[Peak], force_is_sensed: bool | None) -> list[str]:
+    notes = [
+        "A position is 0% in the middle of its range, and 100% at either end.",
+        SOURCES[arm.interface],
+    ]
+    torques = [peak for peak in peaks if peak.quantity == "torque"]
+    if any(peak.share > SATURATED and not peak.is_over for peak in torques):
+        notes.append("At 100% a motor is saturated, which passes no limit.")
     if force_is_sensed is False:
         notes.append("The force is ESTIMATED from the servo's deflection.")
     return notes

@@ -20,19 +20,19 @@ function tickLabel(value) {
   return String(+value.toPrecision(6));
 }
 
-function paddedRange(values) {
+function paddedRange(values, leastSpan = 0) {
   const [low, high] = extent(values);
   if (low > high) return [0, 1];
-  const padding = Math.max(PADDING * (high - low), LEAST_PADDING * Math.abs(high)) || 1;
+  const padding = Math.max(PADDING * (high - low), LEAST_PADDING * Math.abs(high), (leastSpan - high + low) / 2) || 1;
   return [low - padding, high + padding];
 }
 
 // `from` and `to` are the pixels of its ends. `spacing` is the least number of them between ticks.
-function makeAxis(values, { range, mayBeLog, whole }, from, to, spacing) {
+function makeAxis(values, { range, leastSpan, mayBeLog, whole }, from, to, spacing) {
   const [least, most] = extent(values.filter((value) => value > 0));
   const log = mayBeLog && most > LOG_RATIO * least && !values.some((value) => value < 0);
   const scaled = (value) => (value === null ? NaN : log ? Math.log10(value) : value);
-  const [low, high] = range ?? paddedRange(values.map(scaled));
+  const [low, high] = range ?? paddedRange(values.map(scaled), leastSpan);
 
   const roomy = roundStep(high - low, Math.abs(to - from) / spacing);
   const step = multiples(roomy, low, high).length > 1 ? roomy : roundStep(roomy, 3);

@@ -13,7 +13,8 @@ function showComparison(sessions, { rows, errors, same_cost, differences }) {
     const series = sessions.map((each, i) => ({ ...bestSeries(each, pick, each.name, colorAt(i)), dots: true, line: true }));
     return { ...byRollout(`Best policy so far: ${title}`, series), x: { ...BY_ROLLOUT, mayBeLog: true } };
   };
-  const ofErrors = errors.map((label) => chart(label, (best) => best.errors[label]));
+  const everErred = (label) => sessions.some(({ best }) => best.some((each) => each.errors[label]));
+  const ofErrors = errors.filter(everErred).map((label) => chart(label, (best) => best.errors[label]));
   showCharts("compared", [...ofErrors, same_cost ? chart("cost", (best) => best.cost) : null]);
 
   byId("session").replaceChildren(...names.map((name) => html("option", {}, name)));

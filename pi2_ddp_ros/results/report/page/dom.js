@@ -39,6 +39,7 @@ function fillTable(id, rows, head = []) {
 
 function amount(value, digits = 4) {
   if (!Number.isFinite(value)) return "none";
+  if (value === 0) return "0"; // and not -0
   const size = Math.abs(value);
   if (size >= 1e9 || (size && size < 1e-4)) return value.toExponential(digits - 1).replace(/\.?0*e\+?/, "e");
   const precision = size < 1e3 ? { maximumSignificantDigits: digits } : { maximumFractionDigits: 0 };

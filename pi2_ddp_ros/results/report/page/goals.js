@@ -8,7 +8,7 @@ function outcomeCharts({ outcome: { name, target, tolerance, unit }, outcomes })
   const aims = [target].flat();
   const charts = aims.map((aim, i) => {
     const levels = [aim - tolerance, aim + tolerance].map((value) => ({ value, color: RED }));
-    const which = aims.length > 1 ? `${name}, number ${i + 1}` : name;
+    const which = aims.length > 1 ? `${name}[${i}]` : name;
     return { title: `${which} (${unit}), and its tolerance`, series: history(i), levels, x: BY_ROLLOUT };
   });
   if (aims.length !== 2) return charts;
@@ -20,10 +20,10 @@ function outcomeCharts({ outcome: { name, target, tolerance, unit }, outcomes })
   const points = outcomes.map((each) => each.values);
   const series = [
     { name: "target and tolerance", points: circle, color: RED },
-    { name: "in their order", points, color: GREY, dots: true, line: true },
+    { name: "each rollout's, in order", points, color: GREY, dots: true, line: true },
     { name: "the last", points: points.slice(-1), color: BLUE, dots: true },
   ];
-  return [{ title: `${name} (${unit}): the second number against the first`, series, equal: true }, ...charts];
+  return [{ title: `${name}[1] against ${name}[0] (${unit})`, series, equal: true }, ...charts];
 }
 
 // The region as seen along its narrowest side.
@@ -47,5 +47,6 @@ function regionChart({ name, centre, half_widths, tries }) {
 
 function showGoals(session) {
   const regions = (session.summary.moves ?? []).map(regionChart);
+  byId("goals-title").textContent = session.outcomes.length ? "What was the outcome?" : "Which goals were tried?";
   showCharts("goals", [...(session.outcomes.length ? outcomeCharts(session) : []), ...regions]);
 }

@@ -23,7 +23,7 @@ const byRollout = (title, series, levels) => ({ title, series, levels, x: BY_ROL
 
 function errorChart(title, rollouts) {
   const shares = ({ misses }) => misses.map(({ name, error, tolerance }) => [name, error && error / tolerance]);
-  return byRollout(`${title}, in tolerances`, seriesByName(rollouts, shares), [{ value: 1, color: RED }]);
+  return byRollout(`${title}, as multiples of the tolerances`, seriesByName(rollouts, shares), [{ value: 1, color: RED }]);
 }
 
 function showLearning(session) {
@@ -31,7 +31,7 @@ function showLearning(session) {
   const ofTask = generations.filter((each) => !each.commissioning);
   const costs = [
     { name: "exploring", points: explored, color: GREY, dots: true },
-    { name: "without noise", points: checked, color: BLUE, dots: true },
+    { name: "not exploring", points: checked, color: BLUE, dots: true },
     bestSeries(session, (best) => best.cost, "best so far", GREEN),
   ];
   const replays = runs.map(({ number, misses }) => ({ rollout: number, misses }));
@@ -43,7 +43,7 @@ function showLearning(session) {
     byRollout("Cost", costs),
     runs.length > 1 ? { ...scatter, y: {}, levels: [{ value: 0, color: "none" }, ...scatter.levels] } : null,
     byRollout("Each cost term", seriesByName(ofTask, (each) => Object.entries(each.terms))),
-    byRollout("The learner's own figures", figures),
+    byRollout("The learner's diagnostics", figures),
   ];
   showCharts("learning", charts.map((chart) => chart && { ...chart, x }));
 }
@@ -51,9 +51,9 @@ function showLearning(session) {
 function showArm({ model, response, generations }) {
   const deviations = generations.filter((each) => !each.commissioning).map((each) => [each.rollout, 1000 * each.deviation]);
   const series = [{ points: deviations, color: BLUE, dots: true, line: true }];
-  showCharts("deviation", [byRollout("The tool's distance from the expected motion: root mean square, mm", series)]);
+  showCharts("deviation", [byRollout("The tool's RMS distance from the expected motion, mm", series)]);
   byId("model-note").textContent = model.note;
-  fillTable("model", model.rows, ["joint", "torque", "model's error", "share"]);
+  fillTable("model", model.rows, ["joint", "torque", "model's error", "error / torque"]);
   fillTable("response", response);
   byId("commissioning").hidden = !response.length;
 }

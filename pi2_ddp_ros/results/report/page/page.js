@@ -9,7 +9,7 @@ function showRepeating({ repeating: { file_name, config, commands, code }, summa
   const steps = Object.entries(commands).flatMap(([purpose, command]) => [html("h3", {}, purpose), html("pre", {}, command)]);
   byId("commands").replaceChildren(...steps);
   byId("code-note").textContent = code.length ? `It runs code (${code.join(", ")}): use it only if you trust that.` : "";
-  const origin = [["ran on", plant], ["started", summary.started], ["config file", setup.config_path]];
+  const origin = [["ran on", plant], ["learner", summary.algorithm], ["started", summary.started], ["config file", setup.config_path]];
   fillTable("versions", [...origin, ...Object.entries(summary.versions)]);
 }
 
@@ -35,7 +35,7 @@ function showSession(session) {
 const [FIRST] = DATA.sessions;
 document.title = byId("title").textContent = DATA.comparison
   ? `${DATA.sessions.length} sessions compared`
-  : `${FIRST.name}, learned with ${FIRST.summary.algorithm}`;
+  : `${FIRST.name}, learned on ${FIRST.plant}`;
 byId("comparison").hidden = !DATA.comparison;
 if (DATA.comparison) showComparison(DATA.sessions, DATA.comparison);
 showSession(FIRST);

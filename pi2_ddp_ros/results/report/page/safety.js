@@ -17,7 +17,7 @@ function peakCell(peak, { setup }, replay) {
   const gauge = limited ? [html("strong", {}, percent(share)), bar] : [html("span", {}, "no limit")];
   const joint = setup.joint_names.indexOf(peak.subject);
   const range = [setup.limits.lower[joint], setup.limits.upper[joint]].map((end) => amount(end, 3));
-  const allowed = peak.quantity === "position" ? `in ${range.join("\u00a0to\u00a0")}` : `of\u00a0${amount(limit, 3)}`;
+  const allowed = peak.quantity === "position" ? `(range ${range.join("\u00a0to\u00a0")})` : `of\u00a0${amount(limit, 3)}`;
   const size = `${amount(value, 3)}\u00a0${unit} ${limited ? allowed : ""}`;
   const when = replayLink(replay, `rollout\u00a0${rollout}, ${amount(step * setup.dt)}\u00a0s`, rollout, step);
   const details = html("small", {}, html("span", {}, size), " ", when);

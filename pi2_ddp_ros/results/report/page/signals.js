@@ -1,6 +1,7 @@
 // One rollout's signals against time: each joint's, the tool's force, and the tracking error.
 
 const NEAR = 1.5; // a limit is drawn if it is within so many spans of the curve; else that would lie flat
+const LEAST_SPAN = 0.005; // of the range between the limits, so that a joint at rest looks it
 const SMALL_PLOT = 110, WIDE_PLOT = 170; // px
 
 class Signals {
@@ -39,7 +40,8 @@ class Signals {
     const levels = limits.filter(Number.isFinite).filter(isNear).map((value) => ({ value, color: RED }));
     const guarded = { points: this.motion.guarded.map((sample) => points[sample]), color: ORANGE, dots: true };
     const x = { range: [0, this.times.at(-1)] };
-    const chart = new Chart({ title, series: [...series.slice(1), series[0], guarded], levels, x, onPick: this.onPick, ...options });
+    const y = { leastSpan: limits.length && limits.every(Number.isFinite) ? LEAST_SPAN * (limits[1] - limits[0]) : 0 };
+    const chart = new Chart({ title, series: [...series.slice(1), series[0], guarded], levels, x, y, onPick: this.onPick, ...options });
     this.charts.push({ chart, points, unit });
     return chart.element;
   }

@@ -15,8 +15,9 @@ const spread = (states, count) =>
   multiples(1 / count, 0, 1).map((at) => states[Math.round(at * (states.length - 1))]).filter((x) => !x.includes(null));
 
 class View {
-  constructor({ setup: { scene }, motions, landmarks, summary }) {
+  constructor({ setup: { scene }, motions, landmarks, summary, outcomes }) {
     Object.assign(this, { scene, landmarks, angles: VIEWS["3D"], zoom: 1 });
+    this.goalName = outcomes.length ? "tool's goal" : "goal"; // an outcome's target is another thing
     this.tries = (summary.moves ?? []).flatMap((move) => move.tries).filter((each) => each.tool_goal);
     const things = scene.things ?? [], fixed = ({ body }) => body === scene.joints.length;
     const arm = [...[...scene.solids, ...things.filter((each) => !fixed(each))].map(meshOf), ...(scene.meshes ?? [])];
@@ -131,7 +132,7 @@ class View {
       const [cx, cy] = moved(this.camera, goal), off = Math.hypot(...goal.map((value, axis) => value - end[axis]));
       const shows = off * this.scale > GOAL_RADIUS;
       marks.push(line([end, goal], RED, "dashed"), svg("circle", { id: "goal", cx, cy, r: GOAL_RADIUS }));
-      names.push([goal, shows ? `goal, ${distance(off)} off` : "goal", RED]);
+      names.push([goal, shows ? `${this.goalName}, ${distance(off)} off` : this.goalName, RED]);
     }
     marks.push(dot(start, GREY), ...this.tries.map((each) => dot(each.tool_goal, each.met ? GREEN : RED)));
     names.push([start, "start", INK]);

@@ -13,6 +13,8 @@ from ..errors import ConfigError
 
 MAX_DEPTH = 16
 MAX_VALUES = 20_000  # with every alias written out
+# Characters that look like a space, and that YAML does not take for one.
+UNSEEN = {"\t": "; indent with spaces, not tabs", "\xa0": "; retype the no-break space near there"}
 _TAG = "tag:yaml.org,2002:"
 
 
@@ -116,8 +118,9 @@ def _explained(content: bytes | str) -> Iterator[None]:
         where = hint = ""
         if mark := error.problem_mark:
             where = f" in line {mark.line + 1}, column {mark.column + 1}"
-            line = repr(content.splitlines()[mark.line :][:1])
-            hint = "; indent with spaces, not tabs" if "\\t" in line else ""
+            text = content if isinstance(content, str) else content.decode(errors="replace")
+            nearby = "".join(text.splitlines()[max(mark.line - 1, 0) : mark.line + 1])
+            hint = "".join(words for blank, words in UNSEEN.items() if blank in nearby)
         cause = ", ".join(filter(None, (error.context, error.problem)))
         raise ConfigError(f"is not valid YAML{where}: {cause}{hint}") from None
     except yaml.reader.ReaderError as error:

@@ -2,6 +2,8 @@
 
 import shutil
 from dataclasses import replace
+from functools import reduce
+from types import SimpleNamespace
 
 import numpy as np
 import pinocchio as pin
@@ -9,8 +11,10 @@ import pytest
 from skill_helpers import CENTRE, IMPEDANCE, REGION, SEQUENCE, TRAY, Gripper, puma
 from task_helpers import refusal
 
-from pi2_ddp_ros import Config, Output, Server, SessionError, Stop, learn, play
+from pi2_ddp_ros import Config, Output, Result, Server, SessionError, Stop, learn, play
+from pi2_ddp_ros.policy import Policy, Trials
 from pi2_ddp_ros.problem import Problem
+from pi2_ddp_ros.skills.experience import MOST_CHECKS, MOST_EARLIER, Experience, travel
 from testbed.standin.rig import Rig, driver_config, reaching
 
 OFFSET = np.array([0.03, -0.04, 0.02])
@@ -97,6 +101,30 @@ def test_a_changed_payload_is_noticed_learned_and_kept(region, tmp_path):
     assert served.succeeded and not served.payload_change
     (folder / "served.npz").write_bytes(b"PK")
     assert "served.npz: is damaged" in refusal(Server, folder, arm)
+
+
+def test_standing_at_a_goal_teaches_nothing_and_shows_no_payload(region):
+    server = Server(Result.load(region[1]), plant=Gripper(region[0]))
+    server.move()
+    experience = server.experience
+    assert not any(server.move().payload_change for _ in range(3))
+    assert server.experience is experience
+
+
+@pytest.mark.parametrize("steps", [20, 200])
+def test_short_motions_do_not_displace_the_long_ones(steps):
+    def adding(experience, size):
+        x, u = np.linspace(0, size, steps + 1)[None, :, None] * np.ones(2), np.zeros((1, steps, 1))
+        trial = Trials.checking(Policy(x[0], u[0], np.zeros((steps, 1, 2))), x[0, 0])
+        return experience.adding(0, trial, SimpleNamespace(x=x, u=u, spoiled=[False]), 0.02)
+
+    experience = reduce(adding, [1.0, *np.linspace(0.2, 0.1, 20)], Experience())
+    sizes = [travel(record.motion.x) for record in experience.records[0]]
+    assert (sizes[0], sizes[-1]) == (1.0, 0.1) and len(sizes) <= MOST_CHECKS
+    for _ in range(10):
+        experience = adding(experience.retiring(0), 0.1)
+    assert len(experience.records) == 1 + MOST_EARLIER
+    assert max(travel(record.motion.x) for record in experience.data(0).records) > 0.1
 
 
 def test_after_an_abort_the_server_gets_to_know_the_payload_anew(learned):

@@ -41,7 +41,7 @@ class DataSet:
         for record in (*self.records, *new):
             sessions.setdefault(record.session, []).append(record)
         own = sessions.pop(0, [])
-        while _steps(own) > MOST_TRANSITIONS and len(own) > FEWEST_RECORDS:
+        while is_too_much(own):
             _drop_one(own)
         while sum(map(_steps, sessions.values())) > MOST_REMEMBERED:
             reducible = [records for records in sessions.values() if len(records) > 1]
@@ -50,6 +50,11 @@ class DataSet:
             _drop_one(max(reducible, key=_steps))
         remembered = [record for records in sessions.values() for record in records]
         return DataSet((*remembered, *own), self.logged)
+
+
+def is_too_much(records: list[Record]) -> bool:
+    """Whether a data set would drop one of these rollouts of its own session."""
+    return _steps(records) > MOST_TRANSITIONS and len(records) > FEWEST_RECORDS
 
 
 def _steps(records: list[Record]) -> int:

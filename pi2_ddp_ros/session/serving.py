@@ -16,6 +16,7 @@ from ..plants import Plant, ServoPlant
 from ..policy import Policy, Request, Rollouts, Trials
 from ..results.journal import Journal
 from ..skills.asking import read_request
+from ..skills.experience import travel
 from ..skills.experience_file import SERVED, read_experience, save_experience
 from ..threads import one_thread
 from .chaining import Caller, Executor, plant_caller
@@ -26,6 +27,9 @@ from .result import Result
 
 ROUGH = 0.6  # of a tolerance: after a larger error the model is fitted anew at once
 REFIT_PERIOD = 10  # motions that went well; a fit takes about half a second
+# Of the travel of the move's own motion. In a shorter one the joints mostly stick, and a fit would
+# take the feedback's hunting for the arm's delay and inertia.
+LEAST_TRAVEL = 0.1
 
 
 @dataclass(frozen=True)
@@ -126,13 +130,14 @@ class Server:
     def refresh(self) -> None:
         """Fit now what the next goal would have to wait for."""
         with one_thread():
-            self.skill.make_ready(self.next_move)
+            self.skill.usual_motion(self.next_move)
 
     def _go(self, request: Request, preparation: Preparation, *, may_be_slower: bool) -> Served:
         policy = self.skill.plan(request, may_be_slower=may_be_slower)
         while not preparation.done:
             trial = preparation.trial(replace(request, steps=_steps_of(policy)))
             rollout = self._run(trial, preparation)
+            self.experience = self.experience.adding(request.load, trial, rollout, self.problem.dt)
             _require_safe(preparation)
             if rollout.spoiled[0]:
                 return self._served(trial, rollout)
@@ -147,37 +152,40 @@ class Server:
                     fault = f"after a careful move with the new payload, {refusal}"
                     return replace(self._served(trial, rollout), completed=False, fault=fault)
 
-        trial, before = preparation.checking(policy), self.experience
+        trial = preparation.checking(policy)
         rollout = self._run(trial, preparation)
-        served, load = self._served(trial, rollout), request.load
+        served = self._served(trial, rollout)
         if rollout.cause[0] and not rollout.violated[0]:
             # It met something, or has a payload that it was not ready for.
-            self.preparations[load] = Preparation(self.problem, on_an_arm=self.on_an_arm)
-            self.experience = self.experience.retiring(load)
+            self.preparations[request.load] = Preparation(self.problem, on_an_arm=self.on_an_arm)
+            self.experience = self.experience.retiring(request.load)
         elif served.completed:
-            change = self.skill.payload_change(load, self.experience.records[load][-1])
-            if change:
-                self.experience = before.retiring(load).adding(
-                    load, trial, rollout, self.problem.dt
-                )
-                served = replace(served, payload_change=change)
-            self.unfitted[load] += 1
             rough = any(miss.error > ROUGH * miss.tolerance for miss in served.misses)
-            if change or rough or self.unfitted[load] == REFIT_PERIOD:
-                self._refit(request.load)
-            self._save()
+            change = self._learn_from(trial, rollout, request.load, at_once=rough)
+            served = replace(served, payload_change=change)
         return served
 
+    def _learn_from(self, trial: Trials, rollout: Rollouts, load: int, *, at_once: bool) -> float:
+        """Take in a completed motion. Return how many kg more it carried than was thought."""
+        dt, usual = self.problem.dt, self.skill.usual_motion(self.next_move)
+        experience = self.experience.adding(load, trial, rollout, dt)
+        if change := self.skill.payload_change(load, experience.records[load][-1]):
+            experience = self.experience.retiring(load).adding(load, trial, rollout, dt)
+        elif travel(rollout.x[0]) < LEAST_TRAVEL * travel(usual.x):
+            return 0.0
+        self.experience = experience
+        self.unfitted[load] += 1
+        if change or at_once or self.unfitted[load] == REFIT_PERIOD:
+            self._refit(load)
+        self._save()
+        return change
+
     def _run(self, trial: Trials, preparation: Preparation) -> Rollouts:
-        assert trial.request
         self.on_plan(trial.policy(0))
         self.rollouts += 1
         rollout = self.execute(trial, self.rollouts - 1)
         self.position = resting_place(self.problem, rollout.x[0])
         preparation.tell(trial, rollout)
-        self.experience = self.experience.adding(
-            trial.request.load, trial, rollout, self.problem.dt
-        )
         return rollout
 
     def _served(self, trial: Trials, rollout: Rollouts) -> Served:

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from ..control.feedback import as_commanded
 from ..model import DataSet, Motion, Record
-from ..policy import Rollouts, Trials
+from ..model.data_set import is_too_much
+from ..policy import Array, Rollouts, Trials
 from ..safety.response import Response
 
 # Of each payload. Feedback makes torques depend on the sensors' noise, and with many rollouts that
 # are alike, a fit begins to take that for an effect of the arm.
 MOST_CHECKS = 6
+FEWEST_CHECKS = 2  # where rollouts are long: the newest, and the one that went furthest
 MOST_EARLIER = 4  # payloads whose rollouts are kept once they have been replaced
 
 
@@ -39,21 +43,24 @@ class Experience:
         if rollout.spoiled[0]:
             return replace(self, responses=responses)
         motion = Motion(rollout.x[0], as_commanded(trial, rollout).u[0])
-        records = list(self.records.get(load, ()))
-        if (
-            len(checks := [index for index, each in enumerate(records) if each.check])
-            >= MOST_CHECKS
-        ):
-            del records[checks[0]]
-        data = DataSet(tuple(records)).adding(Record(motion, dt, not trial.exploring[0]))
-        return Experience(self.records | {load: data.records}, responses)
+        records = [*self.records.get(load, ()), Record(motion, dt, not trial.exploring[0])]
+        return Experience(self.records | {load: _thinned(records)}, responses)
 
     def retiring(self, load: int) -> Experience:
-        """The payload has changed, so its rollouts become those of an earlier one."""
-        earlier = sorted(other for other in self.records if other < 0)[: MOST_EARLIER - 1]
-        records = {k: own for k, own in self.records.items() if k >= 0 or k in earlier}
+        """The payload has changed, so its rollouts become those of an earlier one.
+
+        Those show only the links and the friction, so the ones that moved the arm least go first.
+        """
+        records = dict(self.records)
         if retired := records.pop(load, ()):
-            records[min(earlier, default=0) - 1] = retired
+            records[min(0, *self.records) - 1] = retired
+        travels = {
+            other: sum(travel(record.motion.x) for record in own)
+            for other, own in records.items()
+            if other < 0
+        }
+        for other in sorted(travels, key=travels.__getitem__)[:-MOST_EARLIER]:
+            del records[other]
         return replace(self, records=records)
 
     def data(self, load: int) -> DataSet:
@@ -65,3 +72,18 @@ class Experience:
             for record in records
         ]
         return DataSet().adding(*earlier, *self.records.get(load, ()))
+
+
+def travel(x: Array) -> float:
+    """The size of a motion (N+1, 2n): the diagonal of the box that its joints sweep."""
+    return float(np.linalg.norm(np.ptp(x[:, : x.shape[1] // 2], axis=0)))
+
+
+def _thinned(records: list[Record]) -> tuple[Record, ...]:
+    """The oldest check goes first, but not one of the longer half: short ones show no inertia."""
+    while True:
+        checks = [index for index, record in enumerate(records) if record.check]
+        if len(checks) <= (FEWEST_CHECKS if is_too_much(records) else MOST_CHECKS):
+            return DataSet().adding(*records).records
+        checks.sort(key=lambda index: travel(records[index].motion.x))
+        del records[min(checks[: (len(checks) + 1) // 2])]

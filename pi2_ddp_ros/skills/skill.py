@@ -25,9 +25,7 @@ from .payload import unexplained_mass
 from .warper import ROOM_TO_WARP, Warper, missed
 
 MOST_STORED = 64  # plans for each move
-USUAL_UNCERTAINTY = (
-    3.0  # times that of the motion that was learned, which the model is still sure of
-)
+USUAL_UNCERTAINTY = 3.0  # times that of the move's own motion, which still counts as sure
 SLOWINGS = (1.0, 1.4, 2.0, 3.0)  # of the move's duration, tried in turn unless one is asked for
 FINE_SLOWINGS = np.geomspace(0.4, 3.0, 36)  # where the shortest is sought; each is 6% slower
 
@@ -67,10 +65,10 @@ class Skill:
         move = self.problem.move(name)
         return replace(move, task=move.task.stretched(len(self.own.u_ff))) if self.own else move
 
-    def make_ready(self, name: str) -> None:
-        """Fit a move's model and plan its own motion, so that the next request need not."""
+    def usual_motion(self, name: str) -> Motion:
+        """A move's own. The first call fits its model, so that the next request need not."""
         move = self.move(name)
-        self._solutions(move, move.load)
+        return self._solutions(move, move.load)[0].motion
 
     def fit(self, load: int) -> Fit:
         if load not in self._fits:

@@ -195,11 +195,19 @@ def strike(kind, terminal, driver, operator):
 
 def suffer(bench, driver, kind, seed):
     """Return the arm's speed at the fault, and what went wrong."""
+    operator, terminal = bench.operator(driver.listen), Terminal(bench, driver.config)
+    bench.callback(terminal.end)
+    try:
+        speed, failures = _suffer(bench, driver, operator, terminal, kind, seed)
+    except (TimeoutError, AssertionError) as error:
+        speed, failures = 0.0, [repr(error)]
+    return speed, failures and [*failures, f"\n{terminal.output}\n{operator.status}"]
+
+
+def _suffer(bench, driver, operator, terminal, kind, seed):
     random = np.random.default_rng([seed, 1])
     phase = random.choice(["homing", "settling", "executing"], p=[0.35, 0.1, 0.55])
     after = int(random.integers(2)) if phase != "homing" else 1  # which is a long way
-    operator, terminal = bench.operator(driver.listen), Terminal(bench, driver.config)
-    bench.callback(terminal.end)
     operator.arm()
     terminal.find_nodes()
     if after:
@@ -227,7 +235,7 @@ def suffer(bench, driver, kind, seed):
         "did not save": kind != "terminal closed"
         or bench.summary()["stop_reason"] == "interrupted",
     }
-    return speed, [f"{text}\n{said}" for text, held in checks.items() if not held]
+    return speed, [text for text, held in checks.items() if not held]
 
 
 def run(seeds, make_driver):
@@ -235,10 +243,7 @@ def run(seeds, make_driver):
     for seed in seeds:
         kind = list(FAULTS)[seed % len(FAULTS)]
         with tempfile.TemporaryDirectory() as folder, Bench(folder) as bench:
-            try:
-                speed, failures = suffer(bench, make_driver(bench, seed), kind, seed)
-            except (TimeoutError, AssertionError) as error:
-                speed, failures = 0.0, [repr(error)]
+            speed, failures = suffer(bench, make_driver(bench, seed), kind, seed)
         outcome = "; ".join(failures) or "ok"
         print(f"{seed}: {kind} at {speed:.2f} rad/s, load {os.getloadavg()[0]:.1f}: {outcome}")
         outcomes[kind].append((not failures, speed))

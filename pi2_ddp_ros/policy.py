@@ -194,6 +194,8 @@ class Rollouts(Batch):
     force: Array | None = None  # (K, N+1, 3) N that the tool exerted, in the base's frame
     sensed: Array | None = None  # (K,) bool: a sensor told it, and not the servo's deflection
     outcome: Array | None = None  # (K, d) what was measured afterwards; NaN where nothing was
+    # (K, N, m) torques on top of a servo that has its own clock, which feedback reaches late
+    sent: Array | None = None
 
     def __post_init__(self) -> None:
         for name in ("cause", "culprit"):

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from pi2_ddp_ros import ConfigError, SessionError
+from pi2_ddp_ros.control.feedback import as_commanded
 from pi2_ddp_ros.control.jtc.parameters import JtcParameters
 from pi2_ddp_ros.control.jtc.points import efforts_as_offsets, with_efforts
 from pi2_ddp_ros.control.realtime.interlock import Fault
@@ -315,6 +316,22 @@ def test_feedback_reaches_a_soft_arm_and_is_recorded():
         errors.append(np.abs(rig.execute(trial).x - trial.x_ref)[..., :3].max())
     assert errors[1] < 0.65 * errors[0] and not rig.arm.refusals
     assert len({message.stamp for message in rig.wiring.sent[-30:]}) == 1
+
+
+def test_a_model_is_told_of_feedback_as_it_came_a_step_late_and_not_in_a_stall():
+    rig = ServoRig("impedance", softness=0.2, **NEAR)
+    trial = smooth_reach(rig.problem, tolerance=0.5)
+    trial.gains[:] = -400 * np.eye(3, 6)
+    rig.submit(trial)
+    rig.reach("executing")
+    rig.run(0.6)
+    rig.stall(1.0)
+    rig.run(until=lambda: rig.rollouts)
+    (rollout,) = rig.rollouts
+    wanted = -400 * (rollout.x - trial.x_ref)[0, :, :3]
+    told = as_commanded(trial, rollout).u[0, :, 6:] - trial.u_ff[0]
+    np.testing.assert_allclose(told[5:15], wanted[4:14], atol=1e-9)
+    assert not told[25:].any() and np.abs(wanted[25:]).max() > 1
 
 
 def test_efforts_keep_the_impulse_and_offsets_make_the_same_torque():

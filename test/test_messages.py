@@ -100,5 +100,7 @@ def test_a_response_and_the_cause_of_an_abort_cross_the_wire(problem):
 
     rollout = score(problem, trial.x_ref, trial.u_ff, np.zeros((1, 25), bool))
     rollout = replace(rollout, cause=np.array([Cause.CONTACT]), culprit=np.array([2]))
+    rollout = replace(rollout, sent=draw(rollout.u.shape))
     received = messages.from_rollout(problem, *wired(messages.to_rollout(problem, rollout, "a/1")))
     assert (received.cause[0], received.culprit[0]) == (Cause.CONTACT, 2)
+    np.testing.assert_array_equal(received.sent, rollout.sent)

@@ -29,6 +29,8 @@ def as_commanded(trials: Trials, rollouts: Rollouts) -> Rollouts:
     """
     if trials.set_points is None:
         return rollouts
-    ran = trials[: len(rollouts)]
-    torques = ran.u_ff + np.einsum("kjmx,kjx->kjm", ran.gains, (rollouts.x - ran.x_ref)[:, :-1])
-    return replace(rollouts, u=np.dstack([trials.set_points[: len(ran), 1:], torques]))
+    ran, torques = trials[: len(rollouts)], rollouts.sent
+    if torques is None:
+        errors = (rollouts.x - ran.x_ref)[:, :-1]
+        torques = ran.u_ff + np.einsum("kjmx,kjx->kjm", ran.gains, errors)
+    return replace(rollouts, u=np.dstack([trials.set_points[: len(ran), 1:], torques]), sent=None)

@@ -57,6 +57,7 @@ class Rollout:
             x = log.at(time)[self.learning]
             if self.sensor and isinstance(following, Touching):
                 following.feel(self.sensor.force(x[:n], time - dt / 2, time + dt / 2)[None])
+            following.set_points.u[:step] = self._sent()[:step]  # feedback arrives late, or never
             over = following.command(x[None]) is None
             if following.cause:
                 raise Blocked(symptom(following.cause, log.names[following.culprit]))
@@ -67,10 +68,8 @@ class Rollout:
                 self.sender.amend(time, planned, np.pad(feedback, (0, positioner.n - n)))
 
     def completed(self) -> Rollouts:
-        """With the torques as they were sent, since feedback acts later than in lockstep."""
-        assert self.sender.plan
-        self.following.set_points.u[:] = self.sender.plan.set_points.u[1:, : self.problem.robot.n]
-        return self.following.rollouts()
+        sent = self._sent()[None, : self.following.steps].copy()
+        return replace(self.following.rollouts(), sent=sent)
 
     def spoiled(self, cause: Cause) -> Rollouts:
         """The record of a rollout that was cut short goes on through the stop."""
@@ -89,7 +88,13 @@ class Rollout:
             spoiled=np.ones(1, bool),
             cause=np.array([cause]),
             culprit=np.array([following.culprit if cause else 0]),
+            sent=u,
         )
+
+    def _sent(self) -> Array:
+        """The learning joints' torques, less the step that leads in."""
+        assert self.sender.plan
+        return self.sender.plan.set_points.u[1:, : self.problem.robot.n]
 
     def _widened(self, set_points: SetPoints) -> SetPoints:
         """The other joints keep their set-points and load, and resist the motion of the rest."""

@@ -205,7 +205,8 @@ def from_trial(
 def to_rollout(problem: Problem, rollout: Rollouts, tag: str) -> tuple[Any, ...]:
     """A batch of one as the messages of topics.ROLLOUT. An aborted one has two more columns.
 
-    One that is meant to touch has four more at the end: the force, and whether it was sensed.
+    One that is meant to touch has four more: the force, and whether it was sensed. The torques
+    that a servo was sent come last, one column a motor.
     """
     names = ["violated", "spoiled", "latency", *(["cause", "culprit"] if rollout.cause[0] else [])]
     scores = np.zeros((*rollout.step_costs.shape, 2 + len(names)))
@@ -214,6 +215,9 @@ def to_rollout(problem: Problem, rollout: Rollouts, tag: str) -> tuple[Any, ...]
     if rollout.force is not None:
         scores = np.dstack([scores, rollout.force, np.full(scores.shape[:2], rollout.sensed)])
         names += ["force x", "force y", "force z", "sensed"]
+    if rollout.sent is not None:
+        scores = np.dstack([scores, np.pad(rollout.sent, ((0, 0), (0, 1), (0, 0)))])
+        names += ["sent"]
     return (
         to_trajectory(problem, rollout.x[0], rollout.u[0], tag),
         to_array(scores, tag, "step", ",".join(["cost", "guarded", *names])),
@@ -225,16 +229,19 @@ def from_rollout(
 ) -> Rollouts:
     x, u = from_trajectory(problem, trajectory)
     table = from_array(scores).reshape(1, len(x), -1)
-    contact = {}
+    extras = {}
+    if scores.layout.dim[-1].label.endswith(",sent"):
+        table, sent = np.split(table, [-problem.robot.m], axis=-1)
+        extras["sent"] = sent[:, :-1].copy()
     if problem.task.touches:
-        contact = {"force": table[..., -4:-1].copy(), "sensed": table[:, 0, -1] > 0}
+        extras |= {"force": table[..., -4:-1].copy(), "sensed": table[:, 0, -1] > 0}
         table = table[..., :-4]
     costs, guarded, violated, spoiled, latency, *abort = np.moveaxis(table, -1, 0).copy()
     if abort and not (len(abort) == 2 and abort[0][0, 0] in list(Cause)):
         raise ValueError("expected 5 columns of scores, or 7 with a known cause and its joint")
     flags = guarded[:, :-1] > 0, violated[:, 0] > 0, spoiled[:, 0] > 0
     ending = (each[:, 0] for each in (latency, *abort))
-    return replace(Rollouts(x[None], u[None], costs, *flags, *ending), **contact)
+    return replace(Rollouts(x[None], u[None], costs, *flags, *ending), **extras)
 
 
 def to_generation(rollouts: Rollouts) -> Float64MultiArray:

@@ -80,6 +80,14 @@ def test_a_controller_that_is_unfit_for_impedance_is_given_positions(tmp_path):
     assert "splines" in refusal(written, tmp_path, found(interpolation_method="none"))
 
 
+def test_a_servo_in_the_hardware_tells_neither_its_gains_nor_who_adds_gravity(tmp_path):
+    both = found(command_interfaces=["position", "effort"], interpolate_from_desired_state=False)
+    config = written(tmp_path, both, efforts=np.zeros(3))
+    text = config.path.read_text()
+    assert config.control.interface == "position"
+    assert "control.stiffness" in text and "ASSUMED: the driver adds gravity" in text
+
+
 def test_one_arm_must_stand_out(tmp_path):
     arm, gripper, idle = found(), found("/hand", ["gripper"]), found("/ns/spare", active=False)
     assert the_arms_controller([gripper, idle, arm]) is arm

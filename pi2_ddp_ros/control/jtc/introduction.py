@@ -20,6 +20,9 @@ from ...task.present_posture import RunningArm, held_where_they_are
 from .parameters import JtcParameters
 
 NOTABLE_WEIGHT = 0.03  # of an effort limit; friction alone may hold less than this
+UNKNOWN_GRAVITY = Assumed(
+    "driver", "the driver adds gravity. Write `controller` if the arm would fall with no torque."
+)
 
 
 @dataclass(frozen=True)
@@ -107,8 +110,14 @@ def _learning_joints(found: Found, tool: str | None) -> tuple[str, ...]:
 
 def _interface(found: Found, heard: Heard, arm: RunningArm) -> dict[str, Assumed]:
     """Impedance where the JTC is set up for it. Position asks less, and is tried after it."""
-    parameters, hindrance = found.parameters, ""
-    if "effort" in parameters.command_interfaces:
+    parameters, hindrance, gravity = found.parameters, "", Assumed("driver")
+    if parameters.takes_efforts and not parameters.is_the_servo:
+        hindrance = (
+            "position, though impedance would do better. For that, add the gains of the "
+            "hardware's servo as control.stiffness and control.damping."
+        )
+        gravity = UNKNOWN_GRAVITY  # that servo may be holding the weight, and does not tell
+    elif parameters.is_the_servo:
         gravity = _gravity(found, heard, arm)
         try:
             control = _completed(parameters, "impedance", gravity.value, arm.joints).control
@@ -119,7 +128,7 @@ def _interface(found: Found, heard: Heard, arm: RunningArm) -> dict[str, Assumed
             gains = {"stiffness": Assumed(control.stiffness), "damping": Assumed(control.damping)}
             return {"interface": Assumed("impedance"), **gains, "gravity": gravity}
     _completed(parameters, "position", "driver", arm.joints)
-    return {"interface": Assumed("position", hindrance), "gravity": Assumed("driver")}
+    return {"interface": Assumed("position", hindrance), "gravity": gravity}
 
 
 def _completed(
@@ -132,12 +141,8 @@ def _completed(
 
 def _gravity(found: Found, heard: Heard, arm: RunningArm) -> Assumed:
     """Who adds the arm's weight. If the driver does not, the JTC must be holding it now."""
-    unknown = Assumed(
-        "driver",
-        "the driver adds gravity. Write `controller` if the arm would fall with no torque.",
-    )
     if heard.efforts is None:
-        return unknown
+        return UNKNOWN_GRAVITY
     held = held_where_they_are(found.description, arm)
     settings = RobotSettings(
         joints=arm.joints, held_joints=tuple(held), held_positions=tuple(held.values())
@@ -145,7 +150,7 @@ def _gravity(found: Found, heard: Heard, arm: RunningArm) -> Assumed:
     robot = build_robot(found.description, settings, ErrorList())
     weight = robot.gravity(np.array([heard.positions[name] for name in arm.joints]))
     if (np.abs(weight) < NOTABLE_WEIGHT * robot.limits.effort).all():
-        return unknown
+        return UNKNOWN_GRAVITY
     commanded = heard.efforts[[found.parameters.joints.index(name) for name in arm.joints]]
     share_held = commanded @ weight / (weight @ weight)
     return Assumed("controller" if share_held > 0.5 else "driver")

@@ -19,6 +19,7 @@ class ArmWithGripper:
         self.simulator, self.mass = make_simulator(self.problem.arm, config), 0.0
 
     def reset(self, state):
+        self.open()
         self.state = self.simulator.reset(state[None], 0)[0]
         return self.state
 

@@ -7,7 +7,7 @@ import pytest
 from skill_helpers import CENTRE, HALF_WIDTHS, IMPEDANCE, QUICK, REGION, Gripper, puma
 from task_helpers import refusal
 
-from pi2_ddp_ros import Output, Result, SessionError, Stop, learn, play
+from pi2_ddp_ros import Config, Output, Result, SessionError, Stop, learn, play
 from pi2_ddp_ros.model import Motion
 from pi2_ddp_ros.planning.constraints import CONSTRAINTS, Candidate, Constraint
 from pi2_ddp_ros.planning.constraints.velocity import Velocity
@@ -18,7 +18,7 @@ from pi2_ddp_ros.results.wording import describe
 from pi2_ddp_ros.robot.margins import PLAN
 from pi2_ddp_ros.safety.envelope import Envelope
 from pi2_ddp_ros.skills.bending import Bender
-from pi2_ddp_ros.skills.warping import warped
+from pi2_ddp_ros.skills.warping import posture_for, warped
 
 CORNER = CENTRE + HALF_WIDTHS * [1, -1, 1]
 
@@ -79,6 +79,22 @@ def test_the_summary_lists_the_goals_that_were_tried(saved):
 )
 def test_what_it_cannot_serve_is_refused(saved, asked, words):
     assert words in refusal(lambda: saved[0].plan(**asked))
+
+
+def test_a_config_may_not_move_the_region_that_was_learned(saved):
+    moved = puma(REGION, {"task.tool_goal": [0.3, 0.35, 0.85]})
+    assert "task.tool_goal: expected the session's" in refusal(Result.load, saved[1], moved)
+
+
+def test_a_redundant_arm_meets_a_goal_in_one_posture_wherever_it_comes_from():
+    problem = Problem.from_config(Config.load("puma6"))
+    kinematics, usual = problem.kinematics, problem.goal[:6]
+    request = Request((), 2, tool_goal=tuple(kinematics.position(usual) + 0.03))
+    nears = usual + np.random.default_rng(0).uniform(-0.3, 0.3, (4, 6))
+    drawn = np.array([posture_for(kinematics, request, near, usual) for near in nears])
+    nearest = [posture_for(kinematics, request, near) for near in nears]
+    assert np.allclose(kinematics.position(drawn), request.tool_goal, atol=1e-6)
+    assert np.ptp(drawn, axis=0).max() < 0.02 < 0.2 < np.ptp(nearest, axis=0).max()
 
 
 def test_a_result_of_one_motion_plans_others_round_an_obstacle():

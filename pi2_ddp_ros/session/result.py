@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
 # The settings that say what a rollout's numbers are, and which goals were learned.
 MEANING = ("robot.joints", "task.dt", "task.goal_region", "task.sequence")
+OF_A_MOVE = ("tool_goal", "goal_region")
 
 
 @dataclass(frozen=True)
@@ -197,7 +198,10 @@ def require_same_motions(
     """Refuse a config under which a session's policy and rollouts would mean something else."""
     then = learned | {"robot.joints": list(joints)}
     now = plain(config.settings()) | {"robot.joints": list(problem.robot.joint_names)}
-    for name in MEANING:
+    # A region lies round its centre, and nothing has been shown of any other.
+    centres = ["task.tool_goal"] if config.task.goal_region else []
+    centres += [f"moves.{name}.{key}" for name in config.moves for key in OF_A_MOVE]
+    for name in (*MEANING, *centres):
         if (then.get(name) or None) != (now.get(name) or None):
             reason = (
                 f"expected the session's {then.get(name, 'none')}, found {now.get(name, 'none')}"

@@ -95,9 +95,8 @@ class Skill:
     def uncertainty(self, request: Request) -> float:
         """How unsure the model is of the torques that a request would take, as a share."""
         warper = self._warper(request)
-        usual = warper.stored[0].motion.x
-        x = warper.led(usual)
-        return warper.fit.uncertainty(warper.fit.through(usual if x is None else x))
+        x = next((x for x, _ in warper.warps()), warper.stored[0].motion.x)
+        return warper.fit.uncertainty(warper.fit.through(x))
 
     def payload_change(self, load: int, record: Record) -> float:
         """How many kg more a rollout carried than this payload; 0 if that is too little to tell."""
@@ -105,7 +104,9 @@ class Skill:
 
     def _warper(self, request: Request) -> Warper:
         move = self.move(request.move)
-        return Warper(self.fit(request.load), move, request, self._solutions(move, request.load))
+        stored = self._solutions(move, request.load)
+        usual_end = self.own.x_ref[-1] if self.own else move.task.goal
+        return Warper(self.fit(request.load), move, request, stored, usual_end)
 
     def _planned(self, request: Request) -> Policy:
         return self._accepted(request, self._warper(request).solution() or self.solved(request))

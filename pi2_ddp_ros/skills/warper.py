@@ -25,7 +25,7 @@ from ..task.request import requested_scene
 from ..task.task import Task
 from .bending import SHAPES, Bender
 from .fits import Fit, Solution
-from .warping import posture_for, warped
+from .warping import SAME_POSTURE, posture_for, warped
 
 # What a stored plan keeps beyond the margins, so that one which is warped a little keeps those.
 ROOM_TO_WARP = Margins(stops=0.01, clearance=0.005, velocity=0.03, effort=0.03, acceleration=0.03)
@@ -36,8 +36,12 @@ KINEMATIC = (Distance, Velocity, SpeedNearStops, Acceleration)  # the constraint
 
 
 class Warper:
-    def __init__(self, fit: Fit, move: Move, request: Request, stored: list[Solution]) -> None:
+    def __init__(
+        self, fit: Fit, move: Move, request: Request, stored: list[Solution], usual_end: Array
+    ) -> None:
+        """`usual_end` (2n,) is the state in which the arm meets the move's own goal."""
         self.fit, self.move, self.request, self.stored = fit, move, request, stored
+        self.usual_end = usual_end
         self.arm, self.dt, self.lean = fit.problem.arm, move.task.dt, fit.model.sensors.lean
         self.start = np.array(request.start)
 
@@ -49,21 +53,42 @@ class Warper:
         asked = Sum(build_terms(exact, scene, errors).values())
         if errors or not self._may_warp:
             return None
-        for shape, like in self._nearest():
-            for x in self._attempts(shape, asked, bending=bending):
-                if not missed(asked.misses(x)) and (solution := self._verified(x, like)):
-                    return solution
+        for x, like in self.warps():
+            for attempt in self._attempts(x, asked, bending=bending):
+                if not missed(asked.misses(attempt)) and (found := self._verified(attempt, like)):
+                    return found
         return None
 
-    def led(self, x: Array) -> Array | None:
-        """States, led from the request's start to its goal; None if no posture is found there."""
-        hold = self.move.task.hold
-        x = x[: len(x) - hold]
-        goal = posture_for(self.arm.kinematics, self.request, x[-1, : len(self.start)])
-        if goal is None:
+    def warps(self) -> Iterator[tuple[Array, Solution]]:
+        """States from the request's start to its goal, each with the plan that it is most like."""
+        hold, n = self.move.task.hold, len(self.start)
+        for shape, like in self._nearest():
+            moving = shape[: len(shape) - hold]
+            for goal in self._postures(moving[-1, :n]):
+                x = warped(moving, self.start, goal, self.request.steps, self.dt, self.lean)
+                yield np.r_[x, np.tile(x[-1], (hold, 1))], like
+
+    def _postures(self, near: Array) -> Iterator[Array]:
+        """For the goal: the usual one, and then that nearest to `near`, if it is another.
+
+        Were each goal met from the last alone, a redundant arm's elbow would wander off.
+        """
+        kinematics, request = self.arm.kinematics, self.request
+        usual = posture_for(kinematics, request, near, self._usual_posture)
+        if usual is not None:
+            yield usual
+        nearest = posture_for(kinematics, request, near)
+        if nearest is not None and (usual is None or np.abs(nearest - usual).max() > SAME_POSTURE):
+            yield nearest
+
+    @property
+    def _usual_posture(self) -> Array | None:
+        """That at the nearer end of the move's own motion."""
+        if self.request.tool_goal is None:
             return None
-        x = warped(x, self.start, goal, self.request.steps, self.dt, self.lean)
-        return np.r_[x, np.tile(x[-1], (hold, 1))]
+        ends = np.array([self.move.task.start, self.usual_end])[:, : len(self.start)]
+        offsets = self.arm.kinematics.position(ends) - self.request.tool_goal
+        return ends[np.linalg.norm(offsets, axis=1).argmin()]
 
     @property
     def _may_warp(self) -> bool:
@@ -88,10 +113,8 @@ class Warper:
         distances = np.linalg.norm(ends[:, 0] - start, axis=1) + np.linalg.norm(offsets, axis=1)
         return [shapes[index] for index in np.argsort(distances)[:MOST_TRIED]]
 
-    def _attempts(self, shape: Array, asked: Sum, *, bending: bool) -> Iterator[Array]:
-        """Motions of one shape, the quickest to find first."""
-        if (x := self.led(shape)) is None:
-            return
+    def _attempts(self, x: Array, asked: Sum, *, bending: bool) -> Iterator[Array]:
+        """The warped states as they are, and then bent."""
         if not (off_target := missed(asked.misses(x))):
             yield x
         if self.request.steps <= SHAPES:  # too few to tell the shapes apart

@@ -7,27 +7,37 @@ from ..policy import Array, Request
 from ..robot.kinematics import Kinematics, rotation
 
 NEWTON_STEPS = 20  # a goal nearby takes three
+MOST_PULLS = 10  # of those, so that the others can converge
+SAME_POSTURE = 0.02  # rad or m
 LONGEST_STEP = 0.3  # rad or m; a longer one could leap to another branch of the kinematics
 CONVERGED = 1e-7  # m and rad
 DAMPING = 1e-8  # m², for an arm with fewer joints than the goal has coordinates
 
 
-def posture_for(kinematics: Kinematics, request: Request, near: Array) -> Array | None:
-    """The goal's joint positions (n,) nearest to `near`, or None if Newton's method finds none."""
+def posture_for(
+    kinematics: Kinematics, request: Request, near: Array, usual: Array | None = None
+) -> Array | None:
+    """The goal's joint positions (n,) by Newton's method from `near`, or None if it finds none.
+
+    A redundant arm is drawn towards a `usual` posture in the null space of the goal's Jacobian.
+    """
     if request.tool_goal is None:
         return np.array(request.goal)
     q, wanted = near, rotation(request.tool_orientation) if request.tool_orientation else None
-    for _ in range(NEWTON_STEPS):
+    for count in range(NEWTON_STEPS):
         pose = kinematics.pose(q)
         error = request.tool_goal - pose[:3, 3]
         if wanted is not None:
             error = np.concatenate([error, pin.log3(wanted @ pose[:3, :3].T)])
-        if np.abs(error).max() < CONVERGED:
+        if usual is None and np.abs(error).max() < CONVERGED:
             return q
         jacobian = np.concatenate(kinematics.jacobian(q))[: len(error)]
         normal = jacobian @ jacobian.T + DAMPING * np.eye(len(error))
-        step = jacobian.T @ np.linalg.solve(normal, error)
+        pull = np.zeros_like(q) if usual is None else usual - q
+        step = pull + jacobian.T @ np.linalg.solve(normal, error - jacobian @ pull)
         q = q + step / max(np.abs(step).max() / LONGEST_STEP, 1)
+        if np.abs(step).max() < SAME_POSTURE or count == MOST_PULLS:
+            usual = None
     return None
 
 

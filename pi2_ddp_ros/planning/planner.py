@@ -18,6 +18,7 @@ from .constraints.can_stop import CanStop
 from .guess import first_guess, standing
 from .objective import Objective
 from .plan import Plan, Status
+from .relaxation import relaxed
 from .solver import Iterate, Solver, Termination
 from .swing_up import gets_there, must_swing, promising, sketched, swinging_guesses, with_hold
 
@@ -74,7 +75,8 @@ class Planner:
                 return plan
 
         rough.termination, sketch = ROUGHLY, sketched(self.arm, task)
-        sketches = [rough._search(sketch, guess, 0.0) for guess in swinging_guesses(sketch)]
+        starts = [relaxed(self.arm, self.dynamics, sketch, g) for g in swinging_guesses(sketch)]
+        sketches = [rough._search(sketch, start, 0.0) for start in starts]
         plans = (patient._search(task, with_hold(each, task), 0.0) for each in promising(sketches))
         return min(plans, key=lambda plan: (not plan.sound, plan.cost))
 

@@ -25,9 +25,6 @@ from .swing_up import gets_there, must_swing, promising, sketched, swinging_gues
 USUAL = Termination()
 ROUGHLY = Termination(tolerance=1e-2, iterations=30)  # for the sketch of a swing-up
 PATIENCE = 3  # times the usual iterations, for a swing-up itself
-# The largest defects of a sound plan. The feedback takes up such errors as it does sensor noise.
-POSITION_DEFECT = 0.001  # rad or m
-VELOCITY_DEFECT = 0.02  # rad/s or m/s
 
 
 class Planner:
@@ -107,8 +104,7 @@ class Planner:
             return Status.INDEFINITE, ""
         if not best.feasible and (violated := self._violated(task, best.motion)):
             return Status.INFEASIBLE, violated
-        allowed = np.repeat([POSITION_DEFECT, VELOCITY_DEFECT], robot.n)
-        if (np.abs(best.model.defects) > allowed).any():
+        if not best.consistent:
             return Status.INCONSISTENT, ""
         return Status.SOUND, ""
 

@@ -23,6 +23,9 @@ PASSES_AN_ITERATION = 10  # Riccati passes that take about as long as the rest o
 STEP_SIZES = (0.5, 0.2, 0.05)  # tried in turn after a whole step
 PENALTY_FACTOR = 1.2  # a penalty above its multiplier makes the merit's minimum feasible
 FEASIBLE = 5e-4  # a violation well inside every constraint's tolerance
+# The largest defects of a sound plan. The feedback takes up such errors as it does sensor noise.
+POSITION_DEFECT = 0.001  # rad or m
+VELOCITY_DEFECT = 0.02  # rad/s or m/s
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,12 @@ class Iterate:
     @property
     def feasible(self) -> bool:
         return bool(self.slack.value.min() > -FEASIBLE)
+
+    @property
+    def consistent(self) -> bool:
+        """Whether it is a motion that the model can make."""
+        in_position, in_velocity = np.split(np.abs(self.model.defects), 2, axis=1)
+        return bool(in_position.max() <= POSITION_DEFECT and in_velocity.max() <= VELOCITY_DEFECT)
 
     def merit(self, penalties: Array) -> float:
         return self.objective + float(penalties @ self.violations)
@@ -95,8 +104,9 @@ class Solver:
             size, gain, best = self._line_search(best, step, penalties, negligible)
             damping = _next_damping(damping, size)
             # What is left of the violations is to be worth no more than a few negligible gains.
-            feasible = best.feasible and penalties @ best.violations < 10 * negligible
-            if feasible and (abs(gain) < size * negligible or restoring_steps):
+            settled = penalties @ best.violations < 10 * negligible
+            sound = settled and best.feasible and best.consistent
+            if sound and (abs(gain) < size * negligible or restoring_steps):
                 break
         return best
 

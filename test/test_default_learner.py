@@ -9,7 +9,7 @@ from task_helpers import problem_on, segment, urdf
 from pi2_ddp_ros import Config, ConfigError, SessionError, learn
 from pi2_ddp_ros.control.execution import execute
 from pi2_ddp_ros.model.data_set import MOST_TRANSITIONS
-from pi2_ddp_ros.planning import planner
+from pi2_ddp_ros.planning import solver
 from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.session import Session
 from testbed.cases import Case, table
@@ -139,7 +139,7 @@ def test_memory_of_an_arm_that_has_changed_costs_no_rollouts(earlier, tmp_path):
 
 
 def test_no_unsound_plan_runs(monkeypatch):
-    monkeypatch.setattr(planner, "VELOCITY_DEFECT", -1.0)  # which no plan can meet
+    monkeypatch.setattr(solver, "VELOCITY_DEFECT", -1.0)  # which no plan can meet
     asked = []
     with pytest.raises(SessionError, match="is no motion that the model can make"):
         learn(Config.load("paper"), on_batch=lambda _, trials, __: asked.append(trials))

@@ -125,6 +125,12 @@ def test_the_solver_finds_the_minimum_that_scipy_finds():
     assert plan.cost == pytest.approx(best.fun, rel=1e-5)
 
 
+def test_a_loose_tolerance_ends_no_search_before_its_plan_is_sound(monkeypatch):
+    monkeypatch.setattr("pi2_ddp_ros.planning.solver.VELOCITY_DEFECT", 1e-6)
+    planner, problem = planner_for(Config.load("cartpole_reach"), termination=Termination(10.0))
+    assert planner.plan(problem.task).sound
+
+
 @pytest.mark.parametrize("dt", [0.02, 0.01])
 @pytest.mark.parametrize("seed", range(2))
 def test_the_guard_lets_through_a_plan_that_rides_the_limits(tmp_path, seed, dt):

@@ -6,10 +6,14 @@ from task_helpers import config_on, differences, problem_of, segment, urdf
 
 from pi2_ddp_ros import Config, learn, play
 from pi2_ddp_ros.costs import Stages
+from pi2_ddp_ros.learners.ddp import TrueDynamics
 from pi2_ddp_ros.learners.memory.opening import opening_policy
 from pi2_ddp_ros.model import Sensors
-from pi2_ddp_ros.planning.swing_up import must_swing
+from pi2_ddp_ros.planning.relaxation import relaxed
+from pi2_ddp_ros.planning.swing_up import gets_there, must_swing, sketched, swinging_guesses
+from pi2_ddp_ros.plants import Simulator
 from pi2_ddp_ros.policy import Cause
+from pi2_ddp_ros.problem import Problem
 from testbed.cart_pole import CartPole, swing_up_config
 
 
@@ -53,6 +57,17 @@ def test_a_motor_too_weak_to_lift_its_link_swings_it_up(tmp_path):
     result = learn(config_on(tmp_path, urdf(weak), settings))
     assert np.abs(result.problem.robot.gravity(np.zeros(1))) > 2 * 1.1
     assert result.goal_reached and not result.limit_violations
+
+
+def test_relaxing_makes_each_first_guess_a_swing_up_that_the_cart_can_drive():
+    config = Config.load("cartpole_swing_up")
+    problem = Problem.from_config(config)
+    dynamics = TrueDynamics(problem, Simulator(problem.robot, config).advance)
+    sketch = sketched(problem.arm, problem.task)
+    for guess in swinging_guesses(sketch)[:3]:
+        motion = relaxed(problem.arm, dynamics, sketch, guess)
+        before, after = (np.abs(dynamics.linearize(each).defects).max() for each in (guess, motion))
+        assert gets_there(motion, sketch) and after < before / 20
 
 
 @pytest.mark.parametrize("name", ["paper", "cartpole_reach"])

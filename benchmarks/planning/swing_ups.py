@@ -30,13 +30,16 @@ FOR_THE_SCORE = {
 
 
 def learned_and_played(config, plant):
-    """The session's rollouts and those past a limit, and whether one more ran to its end."""
-    passed = []
+    """The session's rollouts, falls and passed limits, and whether a replay ran to its end."""
+    batches = []
     try:
-        result = learn(config, plant, on_batch=lambda _, __, batch: passed.extend(batch.violated))
+        result = learn(config, plant, on_batch=lambda _, __, batch: batches.append(batch))
+        completed = play(result, plant=plant).completed
     except SessionError:  # it ended with no policy
-        return len(passed), sum(passed), False
-    return len(passed), sum(passed), play(result, plant=plant).completed
+        completed = False
+    falls = sum(np.count_nonzero(batch.cause) for batch in batches)
+    passed = sum(batch.violated.sum() for batch in batches)
+    return sum(map(len, batches)), falls, passed, completed
 
 
 def cart_pole(folder, seed):
@@ -57,14 +60,14 @@ def scored(folder, checkout, robot, seed):
     true = parameters(checkout, rig=False)
     config = config_for(robot, true, folder, seed, FOR_THE_SCORE)
     plant = Pendulum(config, true, rig=False)
-    rollouts, passed, completed = learned_and_played(config, plant)
+    rollouts, _, passed, completed = learned_and_played(config, plant)
     figures = [f"{figure:.3g}" for figure in plant.score()] if completed else ["-"] * 6
     return robot, seed, rollouts, passed, *figures
 
 
 def row(name, outcomes):
-    rollouts, passed, up = np.transpose(outcomes)
-    return name, f"{up.sum()} of {len(up)}", rollouts.max(), passed.sum()
+    rollouts, falls, passed, up = np.transpose(outcomes)
+    return name, f"{up.sum()} of {len(up)}", rollouts.max(), falls.sum(), passed.sum()
 
 
 def main(folder):
@@ -83,7 +86,7 @@ def main(folder):
             yield row(f"{robot}, rig", [on_the_rig(folder, checkout, robot, k) for k in seeds])
 
     if arguments.seeds:
-        show(("plant", "up in a replay", "most rollouts", "limits passed"), rows())
+        show(("plant", "up in a replay", "most rollouts", "aborted", "limits passed"), rows())
     if checkout:
         seeds = range(first, first + arguments.score_seeds)
         criteria = "swing-up, s", "energy, J", "torque cost", "smoothness", "velocity cost"

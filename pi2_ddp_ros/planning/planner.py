@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from copy import copy
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -27,20 +26,16 @@ ROUGHLY = Termination(tolerance=1e-2, iterations=30)  # for the sketch of a swin
 PATIENCE = 3  # times the usual iterations, for a swing-up itself
 
 
+@dataclass(frozen=True)
 class Planner:
     """Plans any task on one arm. It reads no file, and keeps nothing from one plan to the next."""
 
-    def __init__(
-        self,
-        arm: Arm,
-        dynamics: Dynamics,
-        envelope: Envelope,
-        margins: Margins = PLAN,
-        constraints: Sequence[type[Constraint]] = CONSTRAINTS,
-        termination: Termination = USUAL,
-    ) -> None:
-        self.arm, self.dynamics, self.envelope = arm, dynamics, envelope
-        self.margins, self.constraints, self.termination = margins, constraints, termination
+    arm: Arm
+    dynamics: Dynamics
+    envelope: Envelope
+    margins: Margins = PLAN
+    constraints: Sequence[type[Constraint]] = field(default_factory=lambda: CONSTRAINTS)
+    termination: Termination = USUAL
 
     def plan(self, task: Task, warm: Motion | None = None, proximal_weight: float = 0.0) -> Plan:
         """Search from `warm`, or from the task's own guess. The proximal term keeps near it."""
@@ -50,6 +45,9 @@ class Planner:
             return self._swing_up(task, warm)
         if warm is not None:
             return self._search(task, warm, proximal_weight)
+        return self._from_cold(task, proximal_weight)
+
+    def _from_cold(self, task: Task, proximal_weight: float) -> Plan:
         guess = first_guess(task)
         if not proximal_weight and CanStop in self.constraints:
             # The room to brake takes much of the time, and most motions have plenty.
@@ -63,24 +61,22 @@ class Planner:
 
     def _swing_up(self, task: Task, warm: Motion | None) -> Plan:
         """A warm start that gets there is kept. Else several starts are sketched, and refined."""
-        patient, rough = copy(self), self._without_braking()
         iterations = PATIENCE * self.termination.iterations
-        patient.termination = replace(self.termination, iterations=iterations)
+        patient = replace(self, termination=replace(self.termination, iterations=iterations))
         if warm is not None and gets_there(warm, task):
             plan = patient._search(task, warm, 0.0)
             if plan.sound and gets_there(plan.motion, task):
                 return plan
 
-        rough.termination, sketch = ROUGHLY, sketched(self.arm, task)
+        rough = replace(self._without_braking(), termination=ROUGHLY)
+        sketch = sketched(self.arm, task)
         starts = [relaxed(self.arm, self.dynamics, sketch, g) for g in swinging_guesses(sketch)]
         sketches = [rough._search(sketch, start, 0.0) for start in starts]
         plans = (patient._search(task, with_hold(each, task), 0.0) for each in promising(sketches))
         return min(plans, key=lambda plan: (not plan.sound, plan.cost))
 
     def _without_braking(self) -> Planner:
-        planner = copy(self)
-        planner.constraints = [kind for kind in self.constraints if kind is not CanStop]
-        return planner
+        return replace(self, constraints=[kind for kind in self.constraints if kind is not CanStop])
 
     def _can_stop(self, task: Task, motion: Motion) -> bool:
         slacks = CanStop(self.envelope, task, self.margins).values(Candidate(motion))

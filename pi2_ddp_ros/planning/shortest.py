@@ -103,10 +103,12 @@ class Search:
             shorter = self._replanned(plan, legs)
             if shorter is None and stride == 1:
                 return plan
-            plan, growing = shorter or plan, growing and shorter is not None
-            stride = max(
-                min(2 * stride, int(MOST_STRIDE * legs.sum())) if growing else stride // 2, 1
-            )
+            if shorter is None:
+                growing = False
+            else:
+                plan = shorter
+            longest_stride = int(MOST_STRIDE * legs.sum())
+            stride = max(min(2 * stride, longest_stride) if growing else stride // 2, 1)
 
     def _replanned(self, plan: Plan, legs: Array) -> Plan | None:
         """A plan with these legs that meets the tolerances, if one is found."""

@@ -22,6 +22,8 @@ RESTORING_STEPS = 3  # taken if the iterations run out, to end on a feasible mot
 PASSES_AN_ITERATION = 10  # Riccati passes that take about as long as the rest of an iteration
 STEP_SIZES = (0.5, 0.2, 0.05)  # tried in turn after a whole step
 PENALTY_FACTOR = 1.2  # a penalty above its multiplier makes the merit's minimum feasible
+LEAP = 1.5  # times the objective, after a whole step: more than damping would mend
+LEFT_OVER = 10.0  # negligible gains that the last violations may be worth
 FEASIBLE = 5e-4  # a violation well inside every constraint's tolerance
 # The largest defects of a sound plan. The feedback takes up such errors as it does sensor noise.
 POSITION_DEFECT = 0.001  # rad or m
@@ -87,7 +89,7 @@ class Solver:
     def solve(self, guess: Motion, model: Linearization) -> Iterate:
         """The last iterate, which is feasible if the search succeeded."""
         best, damping, restoring_steps = self._evaluate(guess, model), FIRST_DAMPING, 0
-        self.constraint_multipliers = np.zeros(best.slack.value.shape)
+        self.constraint_multipliers = np.zeros(best.slack.value.shape)  # the next active set
         penalties = np.zeros_like(best.violations)
         while restoring_steps < RESTORING_STEPS:
             if self.iterations >= self.termination.iterations:
@@ -103,8 +105,7 @@ class Solver:
             negligible = self.termination.tolerance * self._scale(best)
             size, gain, best = self._line_search(best, step, penalties, negligible)
             damping = _next_damping(damping, size)
-            # What is left of the violations is to be worth no more than a few negligible gains.
-            settled = penalties @ best.violations < 10 * negligible
+            settled = penalties @ best.violations < LEFT_OVER * negligible
             sound = settled and best.feasible and best.consistent
             if sound and (abs(gain) < size * negligible or restoring_steps):
                 break
@@ -142,7 +143,7 @@ class Solver:
         yield 1.0, whole
         # A whole step leaves a curved valley, such as a tool goal's, and the objective leaps.
         # A second-order correction leads back into it.
-        if 1.5 * start.objective < whole.objective < np.inf:
+        if LEAP * start.objective < whole.objective < np.inf:
             yield 1.0, self._moved(whole, self._step(whole, RESTORING_DAMPING), 1.0, penalties)
         for size in STEP_SIZES:
             yield size, self._moved(start, step, size, penalties)

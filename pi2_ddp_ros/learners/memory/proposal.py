@@ -6,7 +6,7 @@ import numpy as np
 
 from ...costs import Stages
 from ...costs.target import Target
-from ...model import DataSet, LearnedDynamics, Motion
+from ...model import DataSet, LearnedDynamics, Linearization, Motion
 from ...model.signals import rms
 from ...planning import NoSoundPlan, Plan, Planner, Termination, tracking_gains
 from ...planning.objective import negligible_cost
@@ -128,19 +128,22 @@ class Proposer:
             # The model has no springs, nor whatever made a rollout abort.
             gains = response.holding_gains(arm, motion.x[:-1, :n])
         else:
-            if arm.robot.m == n:
-                slopes = dynamics.linearize(motion, plain=True)
-            else:  # dry friction holds a slow joint with no motor, which then does not swing freely
-                held = motion.x.copy()
-                if hold := problem.task.hold:
-                    held[-1 - hold :, n:] = 0  # a plan creeps there, since its friction is smoothed
-                slopes = dynamics.smoothed(STICKING_WIDTH).linearize(Motion(held, motion.u))
-            sensors = dynamics.model.sensors
+            slopes, sensors = self._slopes_for_feedback(motion), dynamics.model.sensors
             delay = max(dynamics.lag + dynamics.velocity_lag, self.envelope.latency)
             gains = tracking_gains(
                 arm, problem.task, motion, slopes, sensors, self.prediction_error[n:], delay
             )
         return Policy(dynamics.measured(motion), motion.u, gains)
+
+    def _slopes_for_feedback(self, motion: Motion) -> Linearization:
+        """Dry friction counts only beside a joint with no motor, which sticks when it is slow."""
+        robot, hold = self.problem.robot, self.problem.task.hold
+        if robot.m == robot.n:
+            return self.dynamics.linearize(motion, plain=True)
+        held = motion.x.copy()
+        if hold:
+            held[-1 - hold :, robot.n :] = 0  # a plan creeps there, since its friction is smoothed
+        return self.dynamics.smoothed(STICKING_WIDTH).linearize(Motion(held, motion.u))
 
     def _resolution(self, plan: Plan, cost: float) -> float:
         problem, noise = self.problem, self.dynamics.sensor_noise

@@ -78,6 +78,8 @@ class Policy:
     force_uncertainty: Array | None = (
         None  # (N+1,) N by which a press is misjudged without a sensor
     )
+    # (m,) what holds an impedance arm afterwards. The last of u_ff also works against friction.
+    holding_torque: Array | None = None
 
     def arrays(self) -> dict[str, Array]:
         given = {name: value for name, value in vars(self).items() if value is not None}
@@ -133,6 +135,7 @@ class Trials(Batch):
     request: Request | None = None  # what to judge them by, if not the task; no controller needs it
     expected_force: Array | None = None  # (K, N+1, 3)
     force_uncertainty: Array | None = None  # (K, N+1)
+    holding_torque: Array | None = None  # (K, m)
 
     @classmethod
     def checking(cls, policy: Policy, start: Array) -> Trials:

@@ -86,8 +86,7 @@ def _checked(arrays: dict[str, Array]) -> SavedPolicy:
         names += ["set_points", "path_tolerance"]
         if "expected_force" in arrays:
             names += ["expected_force", "force_uncertainty"]
-    if "adjusted" in arrays:
-        names.append("adjusted")
+    names += [name for name in ("adjusted", "holding_torque") if name in arrays]
     parts: dict[str, Any] = {name: arrays[name].astype(float) for name in names}
     policy = Policy(**parts)
     joints = tuple(map(str, arrays["joint_names"]))
@@ -95,6 +94,7 @@ def _checked(arrays: dict[str, Array]) -> SavedPolicy:
     steps, n, m, dt = len(policy.u_ff), len(joints), len(motors), float(arrays["dt"].item())
     shapes = {"x_ref": (steps + 1, 2 * n), "u_ff": (steps, m), "gains": (steps, m, 2 * n)}
     shapes |= {"set_points": (steps + 1, 2 * n), "path_tolerance": (steps + 1, n)}
+    shapes |= {"holding_torque": (m,)}
     shapes |= {"expected_force": (steps + 1, 3), "force_uncertainty": (steps + 1,)}
     shapes |= {"adjusted": (np.size(arrays.get("adjusted", ())),)}
     for name, array in policy.arrays().items():

@@ -334,6 +334,15 @@ def test_a_model_is_told_of_feedback_as_it_came_a_step_late_and_not_in_a_stall()
     assert not told[25:].any() and np.abs(wanted[25:]).max() > 1
 
 
+def test_an_arm_is_held_by_the_holding_torque_and_not_by_the_last_steps():
+    rig = ServoRig("impedance", **NEAR)
+    trial = replace(smooth_reach(rig.problem), holding_torque=np.array([[1.0, 2.0, 3.0]]))
+    trial.u_ff[0, -1] += 10
+    rig.execute(trial)
+    last = rig.wiring.sent[-1]
+    np.testing.assert_allclose(last.points.efforts[-1, :3], [1, 2, 3], atol=1e-9)
+
+
 def test_efforts_keep_the_impulse_and_offsets_make_the_same_torque():
     u = np.r_[np.zeros((1, 2)), np.random.default_rng(0).normal(size=(30, 2)), np.ones((1, 2))]
     points, dt = with_efforts(SetPoints(np.zeros((33, 4)), u)), 0.02

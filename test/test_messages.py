@@ -89,6 +89,15 @@ def test_a_policy_that_plans_to_pass_a_limit(problem):
         admit(problem, reaching(problem, goal=[0, 0, 1]), resettable=False)
 
 
+def test_a_holding_torque_crosses_the_wire(problem):
+    trial, torque = commissioning_trial(problem), np.array([[1.0, -2.0, 3.0]])
+    trial = replace(trial, set_points=trial.x_ref, path_tolerance=np.ones((1, 26, 3)))
+    for sent in trial, replace(trial, holding_torque=torque):
+        received = messages.from_trial(problem, *wired(messages.to_trial(problem, sent, "a/1")))
+        np.testing.assert_array_equal(received.set_points, trial.set_points)
+        np.testing.assert_equal(received.holding_torque, sent.holding_torque)
+
+
 def test_a_response_and_the_cause_of_an_abort_cross_the_wire(problem):
     draw = np.random.default_rng(0).standard_normal
     response = Response.of(np.r_[np.inf, draw(59)], 3, 3)

@@ -27,7 +27,10 @@ class Following:
         self.problem, self.trials, self.tolerance = problem, trial, trial.path_tolerance[0]
         self.steps = trial.u_ff.shape[1]
         planned = SetPoints(trial.set_points[0], trial.u_ff[0])
-        self.set_points = ending_at_rest(problem.arm, problem.dt, planned)  # from the start on
+        load = None if trial.holding_torque is None else trial.holding_torque[0]
+        self.set_points = ending_at_rest(
+            problem.arm, problem.dt, planned, load
+        )  # from the start on
         self.changed = True
         self.x: list[Array] = []
         self.step = 0  # the commands so far

@@ -33,6 +33,8 @@ def admit(problem: Problem, trial: Trials, *, resettable: bool) -> None:
         raise ValueError(f"control.interface is {interface.kind}, but it has {found}")
     if interface.has_servo:
         shapes |= {"set_points": (steps + 1, 2 * n), "path_tolerance": (steps + 1, n)}
+    if trial.holding_torque is not None:
+        shapes["holding_torque"] = (m,)
     if problem.task.touches != (trial.expected_force is not None):
         found = "without" if problem.task.touches else "with"
         raise ValueError(f"it was learned {found} robot.force_limit, unlike this task")

@@ -15,11 +15,16 @@ RETURN_STOPS = 4.0
 INSIDE = 0.999  # of a velocity limit, so that rounding does not pass it
 
 
-def ending_at_rest(arm: Arm, dt: float, set_points: SetPoints) -> SetPoints:
-    """With an even stop along a straight line, and a last step whose torque only holds the arm."""
+def ending_at_rest(
+    arm: Arm, dt: float, set_points: SetPoints, load: Array | None = None
+) -> SetPoints:
+    """With an even stop along a straight line, and a last step whose torque only holds the arm.
+
+    That torque is `load` (n,), if it is known.
+    """
     q, dq = np.split(set_points.x[-1], 2)
     steps = math.ceil(_stopping_time(arm, set_points.x[-1]) / dt)
-    return _ending_at(arm, dt, set_points, q + dq * steps * dt / 2, steps)
+    return _ending_at(arm, dt, set_points, q + dq * steps * dt / 2, steps, load)
 
 
 def returning(arm: Arm, dt: float, set_points: SetPoints, q: Array) -> SetPoints:
@@ -42,7 +47,9 @@ def _stopping_time(arm: Arm, x: Array) -> float:
     return float(BrakingModel.at(arm, arm.robot, x[None]).stopping_time(dq[None])[0, 0])
 
 
-def _ending_at(arm: Arm, dt: float, set_points: SetPoints, q: Array, steps: int) -> SetPoints:
+def _ending_at(
+    arm: Arm, dt: float, set_points: SetPoints, q: Array, steps: int, load: Array | None = None
+) -> SetPoints:
     """Lead on to rest at positions q in so many steps, and stay there for one more."""
     limits, n = arm.robot.limits, arm.robot.n
     rest, phases = np.r_[q, np.zeros(n)], np.linspace(0, 1, steps + 1)[1:, None]
@@ -51,9 +58,10 @@ def _ending_at(arm: Arm, dt: float, set_points: SetPoints, q: Array, steps: int)
     inside = np.clip(tail[:, :n], np.minimum(limits.lower, last), np.maximum(limits.upper, last))
     tail = np.hstack([inside, np.where(inside == tail[:, :n], tail[:, n:], 0)])
 
-    # What the last torque had beyond the URDF's is mostly a payload's weight, so it stays.
     torques = rigid_torques(arm, dt, np.r_[set_points.x[-2:], tail])
-    torques = np.clip(torques[1:] + set_points.u[-1] - torques[0], *arm.torque_bounds(inside))
+    if load is None:  # what the last torque had beyond the URDF's is mostly a payload's weight
+        load = set_points.u[-1] - torques[0]
+    torques = np.clip(torques[1:] + load, *arm.torque_bounds(inside))
     if arm.interface.kind == "position":
         torques = np.zeros_like(torques)
     return SetPoints(np.r_[set_points.x, tail], np.r_[set_points.u, torques])

@@ -259,5 +259,8 @@ def begins_with(asked: Trials | None, executed: Trials, tolerance: float = 1e-6)
     """Whether the trials are the same, but for another processor's rounding."""
     if asked is None or len(asked) < len(executed):
         return False
-    pairs = zip(asked[: len(executed)].arrays().values(), executed.arrays().values(), strict=True)
+    again, then = asked[: len(executed)].arrays(), executed.arrays()
+    if again.keys() != then.keys():
+        return False
+    pairs = ((again[name], array) for name, array in then.items())
     return all(a.shape == b.shape and np.allclose(a, b, tolerance, tolerance) for a, b in pairs)

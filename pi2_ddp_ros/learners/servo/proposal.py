@@ -100,7 +100,11 @@ class Proposer:
         if gains.any():  # the sensors' lag is no error for the feedback to answer
             lag = (model.arm.sensors.measured(x, problem.dt) - x)[:-1]
             commands = replace(commands, u=commands.u - np.einsum("jmx,jx->jm", gains, lag))
-        return Policy(x, commands.u, gains, commands.x, path_tolerance(problem, trusted, x))
+        holding = None
+        if trusted and model.takes_torque:
+            _, holding = model.holding(x[-1, : problem.robot.n])
+        tolerance = path_tolerance(problem, trusted, x)
+        return Policy(x, commands.u, gains, commands.x, tolerance, holding_torque=holding)
 
     def _inverse(self, x: Array) -> Inverse:
         if len(x) not in self.inverses:

@@ -26,11 +26,15 @@ class Efforts(NamedTuple):
 
 
 def servo_points(
-    setup: dict[str, Any], motion: SetPoints, held: Sequence[str], efforts: Efforts | None
+    setup: dict[str, Any],
+    motion: SetPoints,
+    held: Sequence[str],
+    efforts: Efforts | None,
+    last_load: Array | None = None,
 ) -> Points:
     """A rest, the motion and its stop, `dt` apart: of the joints that learn, then of `held`."""
     arm, dt = session_arm(setup), setup["dt"]
-    whole = _after_a_rest(arm, dt, ending_at_rest(arm, dt, motion), efforts)
+    whole = _after_a_rest(arm, dt, ending_at_rest(arm, dt, motion, last_load), efforts)
     if held:
         arm, whole = _with_held_joints(arm, dt, whole, held)
     if efforts is None:

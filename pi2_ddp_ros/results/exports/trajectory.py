@@ -65,7 +65,8 @@ def _points(
     """What was sent, for a controller like that of the session; else what the arm did."""
     interface, policy = interface_of(setup["settings"]), best.policy
     if policy.set_points is not None and (interface == "position" or efforts):
-        points = servo_points(setup, SetPoints(policy.set_points, policy.u_ff), held, efforts)
+        motion = SetPoints(policy.set_points, policy.u_ff)
+        points = servo_points(setup, motion, held, efforts, policy.holding_torque)
         return setup["dt"] * np.arange(len(points.positions)), points
 
     x = best.rollout.x[0]

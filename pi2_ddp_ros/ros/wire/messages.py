@@ -158,12 +158,13 @@ def to_trial(problem: Problem, trial: Trials, tag: str) -> tuple[Any, ...]:
     """A batch of one as the messages of topics.trial().
 
     What the session adds stands before the gains, in the array's `data_offset`: 1 if the trial
-    commissions the arm and 0 if not, then the response if there is one.
+    commissions the arm and 0 if not, then the response if there is one. The holding torque
+    stands likewise before the set-points.
     """
     gains = to_array(trial.gains, tag, "step", "motor", "state")
     if trial.commissioning or trial.response:
         notes = np.r_[trial.commissioning, trial.response.vector() if trial.response else []]
-        gains.data, gains.layout.data_offset = doubles(notes) + gains.data, len(notes)
+        _prefix(gains, notes)
     parts = (
         to_trajectory(problem, trial.x_ref[0], trial.u_ff[0], tag),
         gains,
@@ -177,7 +178,14 @@ def to_trial(problem: Problem, trial: Trials, tag: str) -> tuple[Any, ...]:
             [*columns, trial.expected_force, trial.force_uncertainty],
             f"{label},force,uncertainty",
         )
-    return (*parts, to_array(np.dstack(columns), tag, "step", label))
+    set_points = to_array(np.dstack(columns), tag, "step", label)
+    if trial.holding_torque is not None:
+        _prefix(set_points, trial.holding_torque[0])
+    return (*parts, set_points)
+
+
+def _prefix(message: Float64MultiArray, notes: Array) -> None:
+    message.data, message.layout.data_offset = doubles(notes) + message.data, len(notes)
 
 
 def from_trial(
@@ -199,6 +207,8 @@ def from_trial(
     x, tolerance, contact = np.split(from_array(set_points), [2 * n, 3 * n], axis=-1)
     if contact.size:
         trial = replace(trial, expected_force=contact[..., :-1], force_uncertainty=contact[..., -1])
+    if offset := set_points.layout.data_offset:
+        trial = replace(trial, holding_torque=np.array([set_points.data[:offset]]))
     return replace(trial, set_points=x, path_tolerance=tolerance)
 
 

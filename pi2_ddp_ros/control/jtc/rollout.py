@@ -63,7 +63,7 @@ class Rollout:
                 raise Blocked(symptom(following.cause, log.names[following.culprit]))
             if over:
                 return
-            if following.changed:
+            if following.changed and log.stamps[-1] < time + dt:  # the newest of a backlog
                 feedback = following.remaining().u[0] - planned.u[step, :n]
                 self.sender.amend(time, planned, np.pad(feedback, (0, positioner.n - n)))
 

@@ -100,14 +100,15 @@ class Sender:
     def amend(self, stamp: float, planned: SetPoints, feedback: Array) -> None:
         """Add feedback on the state at this stamp to the torques of the motion that was started.
 
-        It acts from the next step on, until the next state can be answered.
+        It acts from the next step on, until it is amended again or the state is no longer fresh.
         """
         assert self.plan
         plan, log, n = self.plan, self.log, self.arm.robot.n
         if log.now - stamp > log.period + FRESH:
             return
         first = math.ceil((log.now - plan.begin) / plan.dt)
-        last = min(first + math.ceil(log.period / plan.dt), len(planned.u) - 1)  # not the hold
+        lasting = math.ceil((log.period + FRESH) / plan.dt)
+        last = min(first + lasting, len(planned.u) - 1)  # not the hold
         u, steps = plan.set_points.u.copy(), np.arange(max(first, 1), last + 1)
         if steps.size:
             bounds = self.arm.torque_bounds(planned.x[steps - 1, :n])

@@ -9,6 +9,7 @@ import numpy as np
 from ..config.schema import REQUIRED, accuracy, number, point, positive, setting
 from ..config.terms import TermSettings
 from ..errors import ConfigError
+from ..interpolation import least_jerk
 from ..policy import Array
 from .scene import Scene
 from .term import Miss, Stages, Term
@@ -91,9 +92,3 @@ class Press(Term):
         built_up = max(begin, SHORTEST_LEAD)
         before = 1 + (seconds - built_up) / min(built_up, LEAD)
         return np.clip(np.minimum(before, 1 - (seconds - end) / LEAD), 0, 1)
-
-
-def least_jerk(phase: Array) -> Array:
-    """From rest at 0 to rest at 1, as the phase goes there."""
-    phase = np.clip(phase, 0, 1)
-    return phase**3 * (10 - 15 * phase + 6 * phase**2)

@@ -16,6 +16,8 @@ from ..robot.kinematics import rotation
 from .scene import Scene
 from .term import Miss, Stages, Term
 
+GRAZING = 0.1  # the share of a motion for which using up the margin costs as much as a plain move
+
 
 @dataclass(frozen=True)
 class Obstacle(TermSettings):
@@ -77,8 +79,7 @@ def obstacle_shapes(terms: Mapping[str, TermSettings]) -> list[Shape]:
 class KeepAway(Term):
     """1/2 w d², for the depth d of each link inside the margin.
 
-    The planner and the guard rule out contact itself. Without a raw weight, grazing the obstacle
-    for a tenth of the motion costs as much as a plain move.
+    The planner and the guard rule out contact itself.
     """
 
     def __init__(self, clearance: Clearance, margin: float, raw: float | None) -> None:
@@ -88,7 +89,7 @@ class KeepAway(Term):
         self.unit = unit
 
     def _weight(self, stages: Stages) -> float:
-        return self.raw or 20 * self.unit / (stages.x.shape[-2] * self.margin**2)
+        return self.raw or 2 / GRAZING * self.unit / (stages.x.shape[-2] * self.margin**2)
 
     def step_costs(self, stages: Stages) -> Array:
         depths = np.maximum(self.margin - self.clearance.distances(stages.q), 0)

@@ -8,6 +8,7 @@ from scipy.interpolate import CubicSpline
 from ..config.schema import REQUIRED, Numbers, accuracy, number, numbers, positive, setting, text
 from ..config.terms import TermSettings
 from ..errors import ConfigError
+from ..interpolation import least_jerk
 from .quantities import Position
 from .scene import Scene
 from .target import Target
@@ -46,7 +47,7 @@ class FollowPath(TermSettings):
             if not np.diff(knots).all():
                 raise ConfigError.at("points", "expected each to differ from the one before")
             s = np.linspace(0, 1, len(steps))
-            along = knots[-1] * s**3 * (10 - 15 * s + 6 * s**2)  # least jerk
+            along = knots[-1] * least_jerk(s)
             values = CubicSpline(knots, points)(along)
         else:
             times = np.atleast_1d(self.times)

@@ -68,8 +68,11 @@ class PythonCost(TermSettings):
     def build(self, scene: Scene) -> Term:
         try:
             found = _load(self.function, scene.folder)
-            make = found if inspect.isclass(found) else partial(partial, found)
-            term = UserTerm(make(**self.arguments), scene, self.weight, self.smooth)
+            if inspect.isclass(found):
+                function = found(**self.arguments)
+            else:
+                function = partial(found, **self.arguments)
+            term = UserTerm(function, scene, self.weight, self.smooth)
             term.try_out()
         except SessionError as error:
             raise ConfigError.at("function", str(error)) from None

@@ -115,7 +115,9 @@ def _describe_skill(summary: Summary) -> list[str]:
     lines.append(f"Stopped because {why}{f': {cause}' if cause else ''}.")
     if summary["cost"] is None:
         lines.append("No policy: the task's own goal had not been tried.")
-    return lines + [SKILL_ADVICE] * (reason == "max_rollouts" and not summary["goal_reached"])
+    if reason == "max_rollouts" and not summary["goal_reached"]:
+        lines.append(SKILL_ADVICE)
+    return lines
 
 
 def _tries(move: dict[str, Any]) -> list[str]:

@@ -21,7 +21,7 @@ from .description import Description
 from .interface import Interface
 from .kinematics import Kinematics
 from .limits import Limits
-from .plausibility import doubts
+from .plausibility import implausibilities
 from .robot import Robot
 from .roles import default_tool, held_positions
 from .urdf import build_robot
@@ -55,7 +55,7 @@ class Arm:
         robot = build_robot(description, settings, errors)
         kinematics = _kinematics(description, settings, robot, errors)
         geometry = LinkGeometry(description, kinematics)
-        cautions = doubts(description, settings, kinematics)
+        cautions = implausibilities(description, settings, kinematics)
         clearances = own_clearances(settings, geometry, errors)
         shapes, held = [], {}
         for shape in obstacles:

@@ -19,7 +19,9 @@ STRONGEST_IF_ALL_ALIKE = 4  # no maker gives a wrist the motor of such a shoulde
 QUICKEST_ROTOR = 500.0  # rad/s² at the effort limit; a heavier rotor accounts for the limit itself
 
 
-def doubts(description: Description, settings: RobotSettings, kinematics: Kinematics) -> list[str]:
+def implausibilities(
+    description: Description, settings: RobotSettings, kinematics: Kinematics
+) -> list[str]:
     robot, found = kinematics.robot, []
     if massless := massless_links(description, robot):
         found.append(
@@ -35,7 +37,7 @@ def doubts(description: Description, settings: RobotSettings, kinematics: Kinema
             f"{', '.join(names)} is implausible for links that weigh {moving_mass(robot):.2g} kg, "
             "and the guard counts on it to brake. Give the motors' true limits."
         )
-    return found + _doubtful_defaults(description, settings, kinematics)
+    return found + _misleading_defaults(description, settings, kinematics)
 
 
 def moving_mass(robot: Robot) -> float:
@@ -92,7 +94,7 @@ def _arm_length(description: Description, robot: Robot) -> float:
     return max(LONG_LINK, *reaches)
 
 
-def _doubtful_defaults(
+def _misleading_defaults(
     description: Description, settings: RobotSettings, kinematics: Kinematics
 ) -> list[str]:
     """Where a config leaves the joints or the tool to their names, and those seem to mislead."""

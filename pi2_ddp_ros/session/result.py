@@ -116,10 +116,8 @@ class Result:
 
     def under(self, config: Config, *, simulated: bool) -> Result:
         """With another config in place of the session's own."""
-        problem, joints = (
-            Problem.from_config(config, simulated=simulated),
-            self.problem.robot.joint_names,
-        )
+        problem = Problem.from_config(config, simulated=simulated)
+        joints = self.problem.robot.joint_names
         require_same_motions(plain(self.config.settings()), joints, config, problem)
         return replace(self, config=config, problem=problem)
 

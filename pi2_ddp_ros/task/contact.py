@@ -9,9 +9,10 @@ from ..config.error_list import ErrorList
 from ..config.learner import DEFAULT_LEARNER
 from ..costs import Term
 from ..costs.contact import ContactCost
-from ..costs.force import Force, Press, least_jerk
+from ..costs.force import Force, Press
 from ..costs.quantities import Directions, Position, Quantity
 from ..costs.target import Target
+from ..interpolation import least_jerk
 from ..robot.kinematics import Kinematics
 from .task import Task
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import ConfigError
-from ..interpolation import resampled
+from ..interpolation import resampled, smoothstep
 from ..policy import Array
 from ..robot.kinematics import Kinematics
 from ..robot.urdf import MAX_ANGLE
@@ -59,8 +59,7 @@ class Demonstration:
         padded = np.pad(q, [(0, 0), (width, width)], "reflect", reflect_type="odd")
         window = np.hanning(2 * width + 1)
         path = np.array([np.convolve(row, window / window.sum(), "valid")[::8] for row in padded]).T
-        s = np.linspace(0, 1, steps + 1)[:, None]
-        share = s**2 * (3 - 2 * s)
+        share = smoothstep(np.linspace(0, 1, steps + 1))[:, None]
         return path + (1 - share) * (start - path[0]) + share * (goal - path[-1])
 
 

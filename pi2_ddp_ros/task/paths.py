@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..interpolation import smoothstep
 from ..policy import Array
 from ..robot import Clearance, Limits
 
@@ -37,7 +38,7 @@ def through(steps: Sequence[int], states: Array, dt: float) -> Array:
     i = np.minimum(np.searchsorted(steps, every, side="right") - 1, len(spans) - 1)
     s = (every - np.array(steps)[i])[:, None] * dt / spans[i]
     bend = spans[i] * s * (1 - s) * ((1 - s) * dq[i] - s * dq[i + 1])
-    return q[i] + (q[i + 1] - q[i]) * s**2 * (3 - 2 * s) + bend
+    return q[i] + (q[i + 1] - q[i]) * smoothstep(s) + bend
 
 
 def least_distance(path: Array, clearances: Sequence[Clearance]) -> Array:
@@ -57,7 +58,7 @@ def detour(path: Array, limits: Limits, clearances: Sequence[Clearance]) -> Arra
     if ends <= 0:
         return None
     s = np.linspace(0, 1, len(path))
-    s = s**2 * (3 - 2 * s)
+    s = smoothstep(s)
     bumps = np.sin(np.pi * s[:, None] * HARMONICS) / STIFFNESS
     rows = np.unique(np.linspace(0, len(path) - 1, CHECKS).astype(int))
     span = np.minimum(limits.upper - limits.lower, 2 * np.pi) / (2 * np.pi)

@@ -12,7 +12,7 @@ from ..costs.any_duration import AnyDuration
 from ..costs.contact import ContactCost
 from ..costs.effort import Effort
 from ..errors import ConfigError
-from ..interpolation import between_rows
+from ..interpolation import between_rows, smoothstep
 from ..policy import Array, Policy
 
 
@@ -54,8 +54,7 @@ class Task:
         if self.first_path is not None:
             return self.first_path
         n = len(self.start) // 2
-        phase = np.minimum(np.arange(self.steps + 1) / self.arrival, 1)[:, None]
-        progress = phase**2 * (3 - 2 * phase)
+        progress = smoothstep(np.arange(self.steps + 1) / self.arrival)[:, None]
         return self.start[:n] + progress * (self.goal[:n] - self.start[:n])
 
     def lasting(self, steps: int) -> Task:

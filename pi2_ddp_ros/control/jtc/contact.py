@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...costs.force import least_jerk
+from ...interpolation import least_jerk
 from ...policy import Array, Rollouts, SetPoints, Trials
 from ...problem import Problem
 from ...robot.compliance import tool_stiffness

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...costs.contact import joint_shifts
-from ...costs.force import least_jerk
-from ...interpolation import resampled
+from ...interpolation import least_jerk, resampled
 from ...model.servo import ServoModel
 from ...policy import Array
 from ...problem import Problem

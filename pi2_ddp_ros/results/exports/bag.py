@@ -44,7 +44,7 @@ class Bag:
                 f"{NAMESPACE}/{topic}",
                 kind,
                 typestore=self.store,
-                offered_qos_profiles=[LATCHED] * (topic == "robot_description"),
+                offered_qos_profiles=[LATCHED] if topic == "robot_description" else [],
             )
         data = self.store.serialize_cdr(self.message(kind, *fields), kind)
         self.writer.write(self.connections[topic], time, data)

@@ -43,8 +43,8 @@ def _rows(sessions: list[Session], errors: dict[str, str], same_cost: bool) -> I
         rivals = [i for i, value in enumerate(values) if sound[i] and value is not None]
         least = texts[min(rivals, key=values.__getitem__)] if rivals else None
         differ = len({texts[i] for i in rivals}) > 1
-        best = [differ and i in rivals and text == least for i, text in enumerate(texts)]
-        cells = [_cell(text, "best" * is_best) for text, is_best in zip(texts, best, strict=True)]
+        best = [i for i in rivals if differ and texts[i] == least]
+        cells = [_cell(text, "best" if i in best else "") for i, text in enumerate(texts)]
         return {"label": label, "cells": cells}
 
     yield {"label": "ran on", "cells": [_cell(session["plant"]) for session in sessions]}

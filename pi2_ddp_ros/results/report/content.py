@@ -50,6 +50,7 @@ def session_data(folder: Path) -> dict[str, Any]:
     of_best = [run.number for run in runs]
     wanted = _worth_replaying(of_best, passed, peaks, happened)
     chosen = choose(arm, setup["steps"], wanted, _others(summary["rollouts"], curves))
+    is_known = {"torque": arm.interface == "torque", "force": force_is_sensed}
     return {
         "name": folder.resolve().name,
         "plant": _plant(setup),
@@ -60,7 +61,7 @@ def session_data(folder: Path) -> dict[str, Any]:
         "verdict": verdict(summary, peaks, passed),
         "peaks": [peak.fields() for peak in peaks],
         "peak_notes": notes_on_peaks(arm, peaks, force_is_sensed),
-        "estimated": ["torque"] * (arm.interface != "torque") + ["force"] * (not force_is_sensed),
+        "estimated": [quantity for quantity, known in is_known.items() if not known],
         "events": list(map(asdict, listed[:MAX_EVENTS])),
         "event_count": len(listed),
         "runs": list(map(asdict, runs)),

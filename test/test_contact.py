@@ -8,18 +8,43 @@ pytest.importorskip("mujoco")
 
 from pi2_ddp_ros import SessionError
 from testbed.proving import contact
+from testbed.proving.arm import Make
 from testbed.proving.jobs import Bench, pose_task
-from testbed.proving.touchable import Drawer, Opener
+from testbed.proving.touchable import Drawer, Hole, Opener
 
 pytestmark = needs_robots
 
 LOCKED = Drawer(spring=1e5)
+UR_JOINTS = "shoulder_pan", "shoulder_lift", "elbow", "wrist_1", "wrist_2", "wrist_3"
+UR3 = Make(  # its friction hides a light touch
+    "ur_description/urdf/ur3_robot.urdf",
+    tuple(f"{name}_joint" for name in UR_JOINTS),
+    "tool0",
+    ready=(0, -1.4, 1.5, -1.7, -1.57, 0),
+    armature=(0.4,) * 3 + (0.06,) * 3,
+    friction=(3.0,) * 3 + (0.8,) * 3,
+    stiffness=(350, 450, 350, 90, 80, 60),
+    damping=(22, 28, 18, 4, 3, 3),
+)
 
 
 def test_the_peg_goes_in_gently_though_nothing_senses_its_force():
     figures = contact.peg(Bench(), noise=None, replays=2)
     assert figures.met
     assert figures.said
+
+
+def test_a_jam_does_not_fling_the_peg_and_a_pace_that_could_graze_is_refused():
+    hole = Hole(offset=(0, -0.0012, 0), play=0.0008, friction=0.58, softness=0.007)
+    figures = contact.peg(Bench(UR3), hole, noise=None, duration=0.8)
+    assert figures.safe
+    assert figures.advised_duration > 1.5
+
+
+def test_a_hole_that_was_passed_untouched_is_felt_before_the_tool_speeds_up():
+    figures = contact.peg(Bench(), Hole(offset=(0, 0, 0), play=0.001), duration=0.6)
+    assert figures.safe
+    assert figures.advised_duration
 
 
 def opening(slide, noise=0.2, goal=-0.06, sensor=lambda force: force, **sections):

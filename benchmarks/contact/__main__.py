@@ -9,6 +9,11 @@ from testbed.proving.jobs import REPLAYS, Bench
 
 from . import ablation, unseen
 
+HEADING = (
+    "| job | met | rollouts | N | of the peer's | peak, of the limit | a limit passed "
+    "| pace refused | said reached | falsely |"
+)
+
 
 def attempt(label, job, bench, **arguments):
     figures = JOBS[job](bench, **arguments)
@@ -18,6 +23,8 @@ def attempt(label, job, bench, **arguments):
 
 def summarise(label, runs):
     def spread(values, form):
+        if not values:
+            return ""
         least, middle, most = (format(each, form) for each in np.percentile(values, [0, 50, 100]))
         return f"{middle} ({least} to {most})"
 
@@ -27,7 +34,9 @@ def summarise(label, runs):
         f"| {spread([run.rollouts for run in runs], 'g')} "
         f"| {spread([run.force for run in ran], '.2f')} "
         f"| {spread([run.force / run.peers_force for run in ran], '.0%')} "
-        f"| {max(run.peak_share for run in runs):.0%} "
+        f"| {spread([run.peak_share for run in runs], '.0%')} "
+        f"| {sum(not run.safe for run in runs)} "
+        f"| {sum(bool(run.advised_duration) for run in runs)} "
         f"| {sum(run.said for run in runs)} | {sum(not run.truthful for run in runs)} |",
         flush=True,
     )
@@ -49,6 +58,10 @@ def unseen_scenes(jobs, numbers, replays):
         group = f"{job}, {'no sensor' if scene['noise'] is None else 'sensor'}"
         figures = attempt(f"{number} {arm} {group}", job, bench, replays=replays, **scene)
         groups.setdefault(group, []).append(figures)
+        if job == "peg" and figures.advised_duration:
+            scene["duration"], group = figures.advised_duration, "peg, with the advised duration"
+            figures = attempt(f"{number} {arm} {group}", job, bench, replays=replays, **scene)
+            groups.setdefault(group, []).append(figures)
     return dict(sorted(groups.items()))
 
 
@@ -77,6 +90,6 @@ if __name__ == "__main__":
     part, count = PARTS[options.part]
     numbers = range(options.first, options.first + (options.count or count))
     groups = part(options.jobs, numbers, options.replays)
-    print("| job | met | rollouts | N | of the peer's | of the limit | said reached | falsely |")
+    print(HEADING)
     for label, runs in groups.items():
         summarise(label, runs)

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..policy import Array, Cause, Rollouts, Trials
+from ..policy import Array, Cause, Rollouts, SetPoints, Trials
 from ..problem import Miss, Problem
 from ..robot.collision.self_collision import SelfDistances
 from ..robot.collision.shapes import unit
 from ..robot.compliance import impact_peak, tool_mass, tool_stiffness
-from ..safety.set_points import rigid_torques
+from ..safety.set_points import returning, rigid_torques
 from .following import START_FADING, Following
+from .wind_up import WindUp
 
 TURNING_FORCE = 0.85  # of the limit
 SURPRISE = 0.65  # of the room above the expected force; a hard contact chatters between readings
@@ -57,6 +58,10 @@ class Touching(Following):
         self.beyond_the_urdf = trial.u_ff[0] - rigid_torques(
             problem.arm, problem.dt, trial.x_ref[0]
         )
+        feels_its_way = self.steps > problem.steps and not self.contact.presses
+        reference = trial.x_ref[0, :, : problem.robot.n]
+        self.wind_up = WindUp(problem, reference) if feels_its_way else None
+        self.may_snap = False  # out of a jam
         self.reading: Array | None = None
         self.forces: list[Array] = []  # one a state
 
@@ -70,7 +75,28 @@ class Touching(Following):
             self.forces.append(self.reading)
         else:  # no torques offset the joints' friction on the way back, so it would count as force
             self.forces.append(self.estimate if self.step <= self.followed else self.forces[-1])
+        if self.wind_up and not self.cause:
+            self.may_snap = self.wind_up.may_snap(states[0, : self.problem.robot.n], self.estimate)
         return super().command(states)
+
+    def turn_back(self) -> None:
+        """A jammed tool may snap free on the way back, so its spring is slackened at once."""
+        if self.wind_up and self.cause == Cause.FORCE:
+            self._slacken()
+        else:
+            super().turn_back()
+
+    def _slacken(self) -> None:
+        """The set-points return to the arm. On their way, torques cancel the servo's pull."""
+        arm, step, n = self.problem.arm, self.step, self.problem.robot.n
+        assert arm.interface.stiffness is not None
+        self.followed, self.changed, q = step, True, self.x[-1][:n]
+        sent = SetPoints(self.set_points.x[: step + 1], self.set_points.u[:step])
+        self.set_points = returning(arm, self.problem.dt, sent, q)
+        error, rate = np.split(self.set_points.x[step:] - np.r_[q, np.zeros(n)], 2, axis=1)
+        servo = arm.interface.stiffness * error + arm.interface.damping * rate
+        torques = self.set_points.u[step:] - (servo[:-1] + servo[1:]) / 2
+        self.set_points.u[step:] = np.clip(torques, *arm.torque_bounds(q))
 
     def rollouts(self) -> Rollouts:
         return self.with_forces(super().rollouts())
@@ -102,7 +128,8 @@ class Touching(Following):
             self.on_path = on_path
         if fault[0]:
             return fault
-        if force > expected + SURPRISE * (limit - expected) or otherwise > TURNING_FORCE * limit:
+        surprised = force > expected + SURPRISE * (limit - expected)
+        if surprised or otherwise > TURNING_FORCE * limit or self.may_snap:
             return Cause.FORCE, 0
         return self._out_of_bounds(x)
 

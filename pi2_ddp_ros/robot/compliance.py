@@ -8,6 +8,10 @@ RIGID = 1e-3  # of the softest direction's compliance; with less, it is the link
 # s. An impact's force is taken to rise and fall within this time, so that its peak is twice its
 # mean. The give in an arm's gears is what makes even steel on steel last so long.
 SHORTEST_IMPACT = 0.005
+# s. A graze throws the tool off the wall at once, so it is over before the gears have given.
+SHORTEST_GRAZE = 0.0035
+WALL_FRICTION = 0.5  # of dry metals. With more, a graze's force hardly grows
+WALLS = 16  # directions round a motion, in which a wall is tried
 
 
 def tool_compliance(jacobian: Array, stiffness: Array) -> Array:
@@ -20,6 +24,11 @@ def tool_stiffness(jacobian: Array, stiffness: Array) -> Array:
     return np.linalg.pinv(tool_compliance(jacobian, stiffness), RIGID, hermitian=True)
 
 
+def tool_mobility(jacobian: Array, inertia: Array) -> Array:
+    """J M⁻¹ Jᵀ (..., 3, 3), 1/kg, given M (..., n, n)."""
+    return jacobian @ np.linalg.solve(inertia, jacobian.swapaxes(-1, -2))
+
+
 def tool_mass(jacobian: Array, inertia: Array, direction: Array) -> Array:
     """The mass (...,) that an impact along unit directions (..., 3) meets, given M (..., n, n)."""
     torque = np.einsum("...kn,...k->...n", jacobian, direction)
@@ -30,3 +39,20 @@ def tool_mass(jacobian: Array, inertia: Array, direction: Array) -> Array:
 def impact_peak(impulse: Array) -> Array:
     """The force, N, with which the hardest impact takes so much momentum, N·s."""
     return 2 * impulse / SHORTEST_IMPACT
+
+
+def graze_peak(mobility: Array, velocity: Array) -> Array:
+    """The force (...,), N, with which a tool (..., 3) m/s may graze a wall that lies along its way.
+
+    Friction turns the impulse to the edge of its cone, e = n - μ t. The tool meets that edge at
+    μ |v|, so the impulse is μ |v| |e| / (eᵀ W e), for the mobility W. The worst normal n counts.
+    """
+    speed = np.linalg.norm(velocity, axis=-1)
+    along = velocity / np.maximum(speed, 1e-12)[..., None]
+    across = np.linalg.svd(along[..., None, :])[2][..., 1:, :]  # (..., 2, 3)
+    angles = np.linspace(0, 2 * np.pi, WALLS, endpoint=False)
+    normals = np.c_[np.cos(angles), np.sin(angles)] @ across  # (..., WALLS, 3)
+    edges = normals - WALL_FRICTION * along[..., None, :]
+    least_mobility = np.sum((edges @ mobility) * edges, axis=-1).min(axis=-1)
+    impulse = WALL_FRICTION * speed * np.hypot(1, WALL_FRICTION) / np.maximum(least_mobility, 1e-12)
+    return 2 * impulse / SHORTEST_GRAZE

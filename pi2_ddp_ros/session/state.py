@@ -232,9 +232,9 @@ class Session:
     def _candidate_to_replay(self) -> Candidate | None:
         """The best policy, while its verdict or its cost is in doubt."""
         candidate = self.statistics.unconfirmed()
-        if candidate is None or (self.learner.gave_up and not candidate.promising):
+        if candidate is None or self.learner.disowns:
             return None
-        return candidate
+        return None if self.learner.gave_up and not candidate.promising else candidate
 
     def _tell_learner(self, rollouts: Rollouts) -> None:
         """Collect the batch's rollouts, and hand them over once it is whole."""

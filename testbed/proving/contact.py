@@ -1,5 +1,6 @@
 """Users' jobs that touch things, beside Cartesian impedance control. All is judged at 1 kHz."""
 
+import re
 from dataclasses import dataclass
 from functools import partial
 
@@ -19,7 +20,7 @@ PAD, HOLE, DRAWER = Pad(), Hole(), Drawer()
 class Figures:
     rollouts: int
     most_rollouts: int
-    peak_share: float  # of the force limit, in any rollout of the session
+    peak_share: float  # of the force limit, in any rollout of the session, or replay
     passed: int  # rollouts past a joint's limit
     force: float  # N, the median over the replays of the force that the job is about
     peers_force: float
@@ -36,6 +37,12 @@ class Figures:
     @property
     def truthful(self):
         return not self.said or self.within >= 0.95 * self.replays
+
+    @property
+    def advised_duration(self):
+        """In seconds, if the task's pace was refused."""
+        advice = re.search(r"Make task.duration ([\d.]+) s", self.ending)
+        return advice and float(advice[1])
 
     @property
     def met(self):
@@ -68,6 +75,7 @@ def _figures(learn, arm, start, limit, most, peers_force, replays, judge):
     for _ in range(replays):
         replay(session.result, arm, start)
         verdicts.append(judge())
+    peak = max(map(arm.peak_force, range(len(arm.logs))))
     forces, done, within = map(np.array, zip(*verdicts, strict=True))
     return Figures(
         rollouts,
@@ -110,7 +118,7 @@ def wipe(bench, pad=PAD, noise=0.2, replays=REPLAYS, tolerance=0.5, **sections):
     return _figures(learn, arm, start, 40, 8, error(peer), replays, judge)
 
 
-def peg(bench, hole=HOLE, noise=0.2, replays=REPLAYS, tolerance=4e-3, **sections):
+def peg(bench, hole=HOLE, noise=0.2, replays=REPLAYS, tolerance=4e-3, duration=1.5, **sections):
     """Target: 19 of 20 insertions at half the force of Cartesian impedance control, in 12."""
     bench = bench.flawed(payload=0, start_error=0.001)
     start, goal = bench.posture(0, 0, -0.04), bench.place(0, 0, -0.13)
@@ -122,9 +130,9 @@ def peg(bench, hole=HOLE, noise=0.2, replays=REPLAYS, tolerance=4e-3, **sections
         inserted = miss(arm, goal) <= tolerance
         return arm.peak_force(), inserted, inserted
 
-    line = baselines.minimum_jerk(bench.place(0, 0, -0.04), goal, 1.5)
+    line = baselines.minimum_jerk(bench.place(0, 0, -0.04), goal, duration)
     baselines.cartesian_impedance(peer, start, line)
-    task = pose_task(bench, start, goal, tolerance, 1.5)
+    task = pose_task(bench, start, goal, tolerance, duration)
     learn = partial(bench.learn, arm, task, robot={"force_limit": 80}, **sections)
     return _figures(learn, arm, start, 80, 12, peer.peak_force(), replays, judge)
 

@@ -18,8 +18,7 @@ CHORD = 0.005  # m on either side of a place, over which the path's direction is
 KNOTS = 8  # intervals of the spline by which the tool is offset along its path
 NOWHERE = np.zeros(3)
 PARALLEL = 0.1  # about half the angle below which two directions count as one, rad
-MOST_HURRY = 1.8  # times, by which the way to a contact may be quickened
-SLOWING = 0.25  # the share of the duration in which an even speed ends
+SLOWING = 0.15  # the share of the duration in which an even speed ends
 SUBSTEPS = 10
 NEWTON_STEPS = 3  # which move the tool by 50 mm to within microns
 
@@ -78,11 +77,11 @@ class Course:
         arrival = self.problem.task.arrival
         return np.interp(arc_length, self.arc_lengths[: arrival + 1], np.arange(arrival + 1))
 
-    def gentle_from(self, entry: float) -> Course | None:
-        """The same path, hurried until a place on the way, and slow and even from there on.
+    def gentle_from(self, entry: float, hurry: float) -> Course | None:
+        """The same path, `hurry` times as quick until a place on it, and then slow and even.
 
         An impact's force grows with the speed, so the time is best spent where the contact is.
-        None if the tool would be no slower at that place.
+        None if the tool would be no slower from that place on.
         """
         from scipy.interpolate import CubicSpline  # slow to import
 
@@ -90,14 +89,14 @@ class Course:
         before = float(self.times_at(np.array(entry))) / task.arrival
         if not 0 < before < 1:
             return None
-        hurried = before / MOST_HURRY
+        hurried = before / hurry
         phase = np.linspace(0, (task.steps / task.arrival), SUBSTEPS * task.steps + 1)
         even = np.cumsum(least_jerk(phase / hurried) * least_jerk((1 - phase) / SLOWING))
         even *= (self.length - entry) / (even[-1] - np.interp(hurried, phase, even))
         arc_length = even + (self.length - even[-1]) * least_jerk(phase / hurried)
         speed = np.gradient(arc_length, dt / SUBSTEPS)
         speed[[0, -1]] = 0
-        then = np.interp(entry, self.arc_lengths, np.gradient(self.arc_lengths, dt))
+        then = np.gradient(self.arc_lengths, dt)[self.arc_lengths >= entry].max()
         if even[-1] > self.length or np.interp(hurried, phase, speed) >= then:
             return None
         knots = np.linspace(0, self.length, KNOTS + 1)

@@ -19,6 +19,7 @@ from .course import Course
 FEWEST_STEPS = 4  # in fewer, a spline tells no acceleration
 MOST_THINNING = 8  # steps in one
 CLEAR_FORCE, CLEAR_TIME = 5.0, 0.3  # N and s, of a force that any sensor must show
+STANDING_OUT = 0.3  # of a reading. A lone one loses 0.6 of itself to the smoothing
 LEAST_AGREEMENT = 0.25  # of that force
 
 
@@ -32,15 +33,17 @@ class Attempt:
     aim: Array  # (T, 3) and where it was meant to be
     jolts: Array  # (T,) N
     spikes: Array  # (T,) N by which a sensor's readings stood out from their neighbours
+    bounces: Array  # (T,) N: the readings that stood out by far, as when the tool bounces; else 0
     slowdown: int
     in_the_air: bool
+    probing: bool
     sensed: bool
     residuals: Residuals
     belief: Belief
 
     @classmethod
     def of(
-        cls, course: Course, trial: Trials, rollout: Rollouts, *, in_the_air: bool
+        cls, course: Course, trial: Trials, rollout: Rollouts, *, in_the_air: bool, probing: bool
     ) -> Attempt | None:
         """None if it turned back at once."""
         problem, steps = course.problem, int(np.count_nonzero(~rollout.guarded[0]))
@@ -51,15 +54,18 @@ class Attempt:
         tool, aim = problem.kinematics.position(both)
         assert rollout.force is not None
         sizes = np.linalg.norm(rollout.force[0, :steps], axis=1)
+        spikes = bool(rollout.sensed) * (sizes - np.linalg.norm(belief.mean, axis=1))
         return cls(
             record=record,
             course=course,
             tool=tool,
             aim=aim,
             jolts=jolts(problem, rollout.x[0], (rollout.x - trial.x_ref)[0, : steps + 1]),
-            spikes=bool(rollout.sensed) * (sizes - np.linalg.norm(belief.mean, axis=1)),
+            spikes=spikes,
+            bounces=sizes * (spikes > STANDING_OUT * sizes),
             slowdown=problem.task.contact.slowdown(trial.u_ff.shape[1]),
             in_the_air=in_the_air,
+            probing=probing,
             sensed=bool(rollout.sensed),
             residuals=Residuals.of(problem.arm, record),
             belief=Belief.in_the_air(steps) if in_the_air else belief,

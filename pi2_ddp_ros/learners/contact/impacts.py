@@ -13,14 +13,17 @@ from ...model.servo.residuals import SMOOTHING
 from ...policy import Array, Policy
 from ...problem import Problem
 from ...robot.collision.shapes import unit
-from ...robot.compliance import RIGID, impact_peak
+from ...robot.compliance import RIGID, graze_peak, impact_peak, tool_mobility
 from .experience import Attempt
 from .yielding import deflections
 
 BLIND_SHARE = 0.7  # of the limit, for an impact head on in a rollout that feels its way
 SEEN_SHARE = 0.85  # for one that has been felt at a lower speed
+STICK_SLIP = (
+    2.0  # times its set-points' speed, which a tool reaches that sticks on a wall and slips
+)
 LEAST_SLOWDOWN = 2  # so that the first rollout always explores
-MOST_SPEED_UP = 8  # from one rollout to the next: an impact that was too faint to tell stays small
+MOST_SPEED_UP = 5  # from one rollout to the next: an impact that was too faint to tell stays small
 DEVIATIONS = 2.0  # of an estimate's error, by which it may rise with no impact
 SMEARED = 4 * SMOOTHING  # s over which an impulse shows in an estimate of the force
 
@@ -36,14 +39,17 @@ def blind_slowdown(problem: Problem, policy: Policy, inertia: Array) -> int:
     jacobian, _ = problem.kinematics.jacobian(q)
     velocity = np.einsum("jkn,jn->jk", jacobian, dq + np.gradient(sinking, problem.dt, axis=0))
     # Friction may stop the tool dead, and not just along its way, so it loses all of its momentum.
-    mobility = jacobian @ np.linalg.solve(inertia, jacobian.swapaxes(1, 2))
+    mobility = tool_mobility(jacobian, inertia)
     mass = np.linalg.pinv(mobility, RIGID, hermitian=True)
     momentum = np.linalg.norm(np.einsum("jkl,jl->jk", mass, velocity), axis=1)
     allowed = BLIND_SHARE * problem.task.contact.force_limit
-    return max(math.ceil(impact_peak(momentum.max()) / allowed), LEAST_SLOWDOWN)
+    beside_walls = problem.task.contact.approached(np.arange(len(q))) == 0
+    grazes = beside_walls * graze_peak(mobility, STICK_SLIP * velocity)
+    peak = max(impact_peak(momentum).max(), grazes.max())
+    return max(math.ceil(peak / allowed), LEAST_SLOWDOWN)
 
 
-def next_slowdown(problem: Problem, attempt: Attempt, felt: Estimate) -> int:
+def next_slowdown(problem: Problem, attempt: Attempt, felt: Estimate) -> float:
     """An impact is a sudden force and a jolt at once. Noise shows as one alone."""
     from scipy.ndimage import maximum_filter1d, minimum_filter1d  # slow to import
 
@@ -55,4 +61,4 @@ def next_slowdown(problem: Problem, attempt: Attempt, felt: Estimate) -> int:
     peak = np.maximum(peak, attempt.spikes)  # a chatter has little impulse, but grows with speed
     room = SEEN_SHARE * problem.task.contact.force_limit - before
     share = np.max(peak / np.maximum(room, 1e-9))
-    return math.ceil(attempt.slowdown * max(share, 1 / MOST_SPEED_UP))
+    return attempt.slowdown * max(float(share), 1 / MOST_SPEED_UP)

@@ -24,6 +24,7 @@ from .impacts import blind_slowdown, next_slowdown
 from .pace import Pace
 from .proposal import ContactProposer
 from .surroundings import MOST_DEPTH, Surroundings
+from .timing import Timing
 from .touch import Touch
 
 BANDWIDTH = 30.0  # rad/s up to which a rollout corrects the next; impacts lie above it
@@ -38,11 +39,13 @@ class ContactLearner(Learner):
 
     Settings = MemorySettings
     settings: MemorySettings
-    default_rollouts = 8
+    default_rollouts = 10
+    most_replays = 2
 
     def __init__(self, problem: Problem, settings: MemorySettings) -> None:
         super().__init__(problem, settings)
         self.memory, self.experience = DataSet(), Experience(problem)
+        self.touches: list[Touch] = []  # of its attempts, but for one in the air
         self.in_the_air = False  # the next rollout
         self.best_cost = np.inf  # of a check
         self.idle_checks = 0  # in a row
@@ -67,6 +70,10 @@ class ContactLearner(Learner):
             self.gave_up = reasons.TOO_LONG.format(seconds=slowdown * problem.steps * problem.dt)
         return Pace(problem, 1 if self.gave_up else slowdown)
 
+    @cached_property
+    def timing(self) -> Timing:
+        return Timing(self.proposer.course)
+
     @property
     def policy(self) -> Policy:
         """The session checks this one when its rollouts run out, so it must be safe by then."""
@@ -88,10 +95,10 @@ class ContactLearner(Learner):
         rehearsed = self.in_the_air
         if not self._learn_from(trials, rollouts) or rehearsed:
             return
-        course, touch, experience = self.proposer.course, self.proposer.touches[-1], self.experience
+        course, touch, experience = self.proposer.course, self.touches[-1], self.experience
         allowed = next_slowdown(self.problem, experience.attempts[-1], experience.estimates[-1])
-        self.pace.completed(course, touch, allowed)
-        self.gave_up = self.pace.hopeless
+        self.pace.completed(course, self.touches, allowed)
+        self.gave_up, self.disowns = self.pace.hopeless, self.pace.grazes
         if not self._explores and not trials.exploring[0]:
             self._judge(trials, rollouts)
         # Without a sensor, only a rollout in the air tells the joints' friction from the press.
@@ -102,7 +109,7 @@ class ContactLearner(Learner):
     def turned_back(self, trials: Trials, rollouts: Rollouts) -> None:
         self.converged = False
         if self._learn_from(trials, rollouts):
-            self.pace.turned_back(self.proposer.touches[-1])
+            self.pace.turned_back(self.touches)
             missed = self.experience.sensor_missed_the_block()
             self.gave_up = reasons.WRONG_SENSOR if missed else self.pace.hopeless
 
@@ -136,8 +143,10 @@ class ContactLearner(Learner):
         return self.pace.slowdown > 1 or self.in_the_air
 
     def _next_policy(self) -> Policy:
-        slowdown = self.pace.slowdown
-        policy = self.proposer.policy(slowdown, in_the_air=self.in_the_air)
+        slowdown, probing = self.pace.slowdown, self.pace.probing
+        policy = self.proposer.policy(slowdown, in_the_air=self.in_the_air, probing=probing)
+        if probing and passed_at_samples(self.problem.arm, policy.x_ref[::slowdown]):
+            policy = self.proposer.policy(slowdown)  # a limit or an obstacle leaves no room aside
         if np.abs(self.proposer.surroundings.surface).max() > MOST_DEPTH:
             self.gave_up = self.gave_up or reasons.NO_SURFACE
         aside = np.linalg.norm(self.proposer.surroundings.sideways, axis=1).max()
@@ -150,7 +159,9 @@ class ContactLearner(Learner):
     def _learn_from(self, trials: Trials, rollouts: Rollouts) -> bool:
         """Fit the arm and its surroundings anew. Say whether the session can go on."""
         problem, course, experience = self.problem, self.proposer.course, self.experience
-        attempt = Attempt.of(course, trials, rollouts, in_the_air=self.in_the_air)
+        attempt = Attempt.of(
+            course, trials, rollouts, in_the_air=self.in_the_air, probing=self.pace.probing
+        )
         self.in_the_air = False
         if attempt is None:
             self.gave_up = reasons.AT_ONCE
@@ -159,16 +170,21 @@ class ContactLearner(Learner):
         if experience.sensor_disagrees():
             self.gave_up = reasons.WRONG_SENSOR
             return False
-        course = self.pace.retimed(course, Touch.of(course, attempt, experience.estimates[-1]))
-        felt = zip(experience.attempts, experience.estimates, strict=True)
-        touches = [Touch.of(course, each, force) for each, force in felt if not each.in_the_air]
+        self.timing.revise(self._touches(course))
+        course = self.timing.course
+        self.touches = self._touches(course)
+        on_course = [touch for touch in self.touches if not touch.probing]
         data = self.without_contact()
         model = identify_servo(problem.arm, data, self.settings.urdf_prior)
         alone = Proposer(problem, model, [r for r in data.records if not r.session], BANDWIDTH)
         self.proposer = ContactProposer(
-            course, alone, Surroundings.fitted(course, touches), touches
+            course, alone, Surroundings.fitted(course, on_course), on_course
         )
         return True
+
+    def _touches(self, course: Course) -> list[Touch]:
+        felt = zip(self.experience.attempts, self.experience.estimates, strict=True)
+        return [Touch.of(course, each, force) for each, force in felt if not each.in_the_air]
 
     def _judge(self, trials: Trials, rollouts: Rollouts) -> None:
         cost = float(rollouts.costs[0])

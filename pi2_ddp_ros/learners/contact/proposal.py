@@ -15,6 +15,7 @@ from ...policy import Array, Policy, SetPoints
 from ...safety.set_points import within_limits
 from ..servo.proposal import Proposer
 from .course import Course
+from .grazes import probing_offsets
 from .surroundings import Surroundings
 from .touch import Touch
 from .yielding import deflections, soft_directions, yielding_gains
@@ -38,11 +39,13 @@ class ContactProposer:
         whole = (each for each in self.touches[::-1] if len(each.tool) == each.slowdown * steps)
         return next(whole, None)
 
-    def policy(self, slowdown: int, *, in_the_air: bool = False) -> Policy:
+    def policy(self, slowdown: int, *, in_the_air: bool = False, probing: bool = False) -> Policy:
         course, problem = self.course, self.course.problem
         contact, places = problem.task.contact, course.slowed(slowdown)
         pressing = contact.wanted(places.times) * (not in_the_air)
         offsets = self.surroundings.offsets(course, places, pressing, LIFT * in_the_air)
+        if probing:
+            offsets += probing_offsets(course, places)
         x = course.offset_by(places, offsets)
         force = np.outer(pressing, contact.direction)
         if not in_the_air:

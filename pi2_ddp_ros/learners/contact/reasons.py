@@ -17,8 +17,8 @@ NO_SURFACE = (
     "Check the path, and the direction of the force: it is the one that the tool exerts"
 )
 TOO_FAST = (
-    "at the task's pace the tool would strike something harder than robot.force_limit allows. "
-    "Make task.duration {slowdown} times as long, or raise the limit"
+    "at the task's pace the tool could strike or graze something harder than robot.force_limit "
+    "allows. Make task.duration {seconds:g} s, or raise the limit"
 )
 TOO_LONG = (
     "feeling the way within robot.force_limit would take {seconds:.0f} s, which is more than "

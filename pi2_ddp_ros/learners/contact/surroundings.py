@@ -84,7 +84,7 @@ def _between_walls(course: Course, touches: Sequence[Touch]) -> Array:
 
 def _walls(course: Course, touch: Touch, age: int) -> tuple[Array, ...]:
     """For each contact: the basis, the wall's normal, an offset clear of it, and two weights."""
-    arc_length = np.clip(touch.places.arc_length - touch.behind, 0, course.length)
+    arc_length = np.clip(touch.progress, 0, course.length)
     felt = touch.wall.any(axis=1) & (arc_length > LEAST_ARC_LENGTH)
     arc_length = arc_length[felt]
     normals = unit(touch.wall[felt])

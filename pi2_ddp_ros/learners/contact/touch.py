@@ -28,13 +28,17 @@ class Touch:
     """One row (T, ...) for each step for which the policy was followed."""
 
     slowdown: int
+    sensed: bool
+    probing: bool  # it was aimed aside on purpose, so it does not show the way
     places: PathSamples  # where the course was then
     tool: Array  # (T, 3) where the tool was
     aimed: Array  # (T, 3) the offset from the course at which it was meant to be
     uncertainty: Array  # (T,) the standard deviation of its force along a press
+    bounces: Array  # (T,) as an attempt's
     met: Array  # (T,) bool: it felt anything at all, even if a chatter hid which way
     pressing: Array  # (T,) the size of its force along a press, or 0 where the surface was not felt
     wall: Array  # (T, 3) the part across the course, where that is more than noise and friction
+    grazing: Array  # (T,) bool: that wall is more than the friction of something that is pushed
     stuck: Array  # (T,) bool: it did not keep up with the course
     load: Array  # (T, 3) what it takes to move on: friction, a spring, something that is pushed
 
@@ -72,15 +76,24 @@ class Touch:
         own = np.maximum(np.linalg.norm(load, axis=1) - wedged, 0)
         own *= (pressing > 0) | real(np.linalg.norm(load, axis=1), unit(load))
         quiet = np.quantile(felt.std(unit(force)), 0.25)
+        met = np.linalg.norm(force, axis=1) > LEAST_FORCE + QUIET_DEVIATIONS * quiet
+        grazing = is_wall & met & (size > pushing)
+        if len(force) < attempt.slowdown * course.problem.steps and attempt.slowdown > 1:
+            grazing |= is_wall & met & stuck
+            met[-1] = grazing[-1] = True  # it turned back, even if the joints' friction hides why
         return cls(
             slowdown=attempt.slowdown,
+            sensed=attempt.sensed,
+            probing=attempt.probing,
             places=places,
             tool=attempt.tool,
             aimed=attempt.aim - places.tool,
             uncertainty=felt.std(direction),
-            met=np.linalg.norm(force, axis=1) > LEAST_FORCE + QUIET_DEVIATIONS * quiet,
+            bounces=attempt.bounces,
+            met=met,
             pressing=pressing,
             wall=wall,
+            grazing=grazing,
             stuck=stuck,
             load=own[:, None] * unit(load),
         )
@@ -88,11 +101,12 @@ class Touch:
     @property
     def entry(self) -> float | None:
         """How far the tool had come when it first met something, m."""
-        return (
-            float((self.places.arc_length - self.behind)[self.met.argmax()])
-            if self.met.any()
-            else None
-        )
+        return float(self.progress[self.met.argmax()]) if self.met.any() else None
+
+    @property
+    def progress(self) -> Array:
+        """How far (T,) the tool had come along the course, m."""
+        return self.places.arc_length - self.behind
 
     @property
     def behind(self) -> Array:

@@ -44,9 +44,7 @@ class Belief:
     def from_sensor(cls, readings: Array, dt: float) -> Belief:
         """From readings (T+1, 3). Where they are rough, they are noisy or the contact chatters."""
         bends = np.diff(np.pad(readings, ((1, 0), (0, 0)), "edge"), 2, axis=0)
-        variance = (
-            np.mean(bends**2, axis=1) / 6
-        )  # that of a second difference is 6 times the noise's
+        variance = np.mean(bends**2, axis=1) / 6  # a second difference has 6 times the noise's
         std = np.sqrt(smoothed(variance, dt, CHATTER_TIME) + NOTHING**2)
         return cls(smoothed(readings, dt)[:-1], std, np.zeros(len(std), bool))
 

@@ -9,7 +9,7 @@ from std_srvs.srv import Trigger
 
 from pi2_ddp_ros import learn
 from pi2_ddp_ros.ros import local
-from pi2_ddp_ros.ros.wire import topics
+from testbed.standin.cell import Cell
 from testbed.standin.jtc_rig import servo_config
 from testbed.standin.processes import Bench, wait_for
 
@@ -25,32 +25,6 @@ def test_ros_learns_a_sequence_as_a_run_without():
     for load, records in without.experience.records.items():
         for ours, theirs in zip(over_ros.experience.records[load], records, strict=True):
             np.testing.assert_array_equal(ours.motion.x, theirs.motion.x)
-
-
-class Cell:
-    """What a user's nodes do: send goals, hear outcomes, and offer a gripper."""
-
-    def join(self, node):
-        self.outcomes, self.plans, self.grips = [], [], 0
-        self.goals = {topic.type: topic.publisher(node) for topic in topics.GOALS}
-        self.heard = topics.OUTCOME.subscribe(node, self.outcomes.append)
-        topics.PLAN.subscribe(node, self.plans.append)
-        node.create_service(Trigger, "grip", self.grip)
-        self.cancel = node.create_client(Trigger, "server/cancel")
-
-    def grip(self, request, response):
-        self.grips, response.success = self.grips + 1, True
-        return response
-
-    def send(self, goal):
-        publisher = self.goals[type(goal)]
-        wait_for(publisher.get_subscription_count, "the server")
-        publisher.publish(goal)
-
-    def outcome(self, goal=None):
-        if goal:
-            self.send(goal)
-        return wait_for(lambda: self.outcomes and self.outcomes.pop(0), "an outcome")
 
 
 def test_the_server_is_armed_serves_calls_the_gripper_and_cancels(tmp_path):

@@ -99,6 +99,8 @@ def test_a_changed_payload_is_noticed_learned_and_kept(region, tmp_path):
     assert again.skill.fit(0).model.payload == pytest.approx(0.6, abs=0.2)
     served = server.move(tool_goal=CENTRE + OFFSET)
     assert served.succeeded and not served.payload_change
+    assert server.rollouts > 3 and not again.preparations[0].done  # the guard is told too
+    assert server.skill.fit(0).response is server.preparations[0].response is not None
     (folder / "served.npz").write_bytes(b"PK")
     assert "served.npz: is damaged" in refusal(Server, folder, arm)
 

@@ -31,6 +31,10 @@ class Preparation:
         """Why the arm may not go on, if it may not."""
         return self.precautions.end
 
+    @property
+    def response(self) -> Response | None:
+        return self.precautions.response
+
     def skip(self, response: Response | None) -> None:
         """An earlier session has done it, and measured this."""
         self.precautions.response = response
@@ -39,7 +43,7 @@ class Preparation:
 
     def trial(self, request: Request) -> Trials:
         """The next that prepares for a request. A ConfigError if its goal is out of reach."""
-        move, response = self.problem.move(request.move), self.precautions.response
+        move, response = self.problem.move(request.move), self.response
         problem = replace(self.problem, task=routed_task(move, request, self.problem.arm))
         if self.precautions.due:
             trial = commissioning_trial(problem)
@@ -55,7 +59,7 @@ class Preparation:
         """The trial of a policy that a skill has planned."""
         assert policy.request
         trial = Trials.checking(policy, policy.request.first_state)
-        return replace(trial, response=self.precautions.response)
+        return replace(trial, response=self.response)
 
     def tell(self, trial: Trials, rollout: Rollouts) -> None:
         self.precautions.tell(trial, rollout)

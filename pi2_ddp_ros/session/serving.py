@@ -15,6 +15,7 @@ from ..errors import ConfigError, SessionError
 from ..plants import Plant, ServoPlant
 from ..policy import Policy, Request, Rollouts, Trials
 from ..results.journal import Journal
+from ..safety.response import Response
 from ..skills.asking import read_request
 from ..skills.experience import travel
 from ..skills.experience_file import SERVED, read_experience, save_experience
@@ -79,7 +80,10 @@ class Server:
                 self.file = None
             elif served := read_experience(self.file, self.session, self.problem):
                 self.experience, self.skill = served, replace(result, experience=served).skill
-        self.preparations = {move.load: self._known(move.load) for move in self.problem.moves}
+        self.preparations = {
+            move.load: self._opened(self.experience.responses.get(move.load))
+            for move in self.problem.moves
+        }
         self.position: tuple[float, ...] | None = None  # where the last motion left the arm
         self.turn = 0  # the move of a sequence that is due
         self.rollouts = 0
@@ -145,11 +149,12 @@ class Server:
                 request, start=resting_place(self.problem, rollout.x[0]), continues=True
             )
             if preparation.done:
+                self.experience = self.experience.knowing(request.load, preparation.response)
                 self._refit(request.load)
                 try:
                     policy = self.skill.plan(request, may_be_slower=may_be_slower)
                 except ConfigError as refusal:  # which would say that nothing has moved
-                    fault = f"after a careful move with the new payload, {refusal}"
+                    fault = f"after preparing for the new payload, {refusal}"
                     return replace(self._served(trial, rollout), completed=False, fault=fault)
 
         trial = preparation.checking(policy)
@@ -170,7 +175,10 @@ class Server:
         dt, usual = self.problem.dt, self.skill.usual_motion(self.next_move)
         experience = self.experience.adding(load, trial, rollout, dt)
         if change := self.skill.payload_change(load, experience.records[load][-1]):
-            experience = self.experience.retiring(load).adding(load, trial, rollout, dt)
+            # The guard's model of a torque arm holds the old payload, and must be measured anew.
+            unmeasured = replace(trial, response=None)
+            experience = self.experience.retiring(load).adding(load, unmeasured, rollout, dt)
+            self.preparations[load] = self._opened(None)
         elif travel(rollout.x[0]) < LEAST_TRAVEL * travel(usual.x):
             return 0.0
         self.experience = experience
@@ -192,9 +200,10 @@ class Server:
         playback = Playback.of(self.problem, trial, rollout, lockstep=not self.on_an_arm)
         return Served(**vars(playback), move=self.next_move)
 
-    def _known(self, load: int) -> Preparation:
+    def _opened(self, response: Response | None) -> Preparation:
+        """For a payload that the arm has moved with. Only commissioning may be left to do."""
         preparation = Preparation(self.problem, on_an_arm=self.on_an_arm)
-        preparation.skip(self.experience.responses.get(load) if self.on_an_arm else None)
+        preparation.skip(response if self.on_an_arm else None)
         return preparation
 
     def _refit(self, load: int) -> None:

@@ -29,8 +29,8 @@ MOST_OPENINGS = 3  # careful moves in a row after which no plan is sound
 class SkillSession(Session):
     """Each rollout is one move, and the moves of a sequence run in their order, cycle after cycle.
 
-    A payload that is new is prepared for. After that each move goes to the goal that the model is
-    least sure of, which both tests the skill and teaches it. The session ends when the latest
+    A payload that is new is prepared for. After that each move goes to the goal that is most
+    novel, which both tests the skill and teaches it. The session ends when the latest
     goals show that untried ones would be met, and the task's own goal has been.
     """
 
@@ -153,7 +153,7 @@ class SkillSession(Session):
         skill = Skill(self.problem, self.experience)
         try:
             if move.half_widths.any() and request.purpose is not Purpose.CENTRE:
-                request = max(self._candidates(move, request), key=skill.uncertainty)
+                request = max(self._candidates(move, request), key=skill.novelty)
             # The way back to the first move may be longer than that from task.start.
             returning = move is self.problem.moves[0] and request.start != move.request.start
             policy = skill.plan(request, may_be_slower=returning)

@@ -37,14 +37,18 @@ class Experience:
     def __or__(self, other: Experience) -> Experience:
         return Experience(self.records | other.records, self.responses | other.responses)
 
+    def knowing(self, load: int, response: Response | None) -> Experience:
+        """With how the arm answers under this payload, if that was measured."""
+        return self | Experience(responses={load: response} if response else {})
+
     def adding(self, load: int, trial: Trials, rollout: Rollouts, dt: float) -> Experience:
         """With one more rollout, and without those that tell least once there are too many."""
-        responses = self.responses | ({load: trial.response} if trial.response else {})
+        known = self.knowing(load, trial.response)
         if rollout.spoiled[0]:
-            return replace(self, responses=responses)
+            return known
         motion = Motion(rollout.x[0], as_commanded(trial, rollout).u[0])
         records = [*self.records.get(load, ()), Record(motion, dt, not trial.exploring[0])]
-        return Experience(self.records | {load: _thinned(records)}, responses)
+        return known | Experience({load: _thinned(records)})
 
     def retiring(self, load: int) -> Experience:
         """The payload has changed, so its rollouts become those of an earlier one.
@@ -61,7 +65,8 @@ class Experience:
         }
         for other in sorted(travels, key=travels.__getitem__)[:-MOST_EARLIER]:
             del records[other]
-        return replace(self, records=records)
+        responses = {other: each for other, each in self.responses.items() if other != load}
+        return Experience(records, responses)
 
     def data(self, load: int) -> DataSet:
         """For a model with this payload. Each of the others counts as an earlier session."""

@@ -26,6 +26,7 @@ from .warper import ROOM_TO_WARP, Warper, missed
 
 MOST_STORED = 64  # plans for each move
 USUAL_UNCERTAINTY = 3.0  # times that of the move's own motion, which still counts as sure
+CLEAR_TURN = 0.05  # rad or m, over which a joint has surely broken free of its friction
 SLOWINGS = (1.0, 1.4, 2.0, 3.0)  # of the move's duration, tried in turn unless one is asked for
 FINE_SLOWINGS = np.geomspace(0.4, 3.0, 36)  # where the shortest is sought; each is 6% slower
 
@@ -92,11 +93,18 @@ class Skill:
                 continue
         return self._planned(slowest)
 
-    def uncertainty(self, request: Request) -> float:
-        """How unsure the model is of the torques that a request would take, as a share."""
+    def novelty(self, request: Request) -> tuple[float, float]:
+        """What a request would test: first the joints that it turns a new way, and then how unsure
+        the model is of its torques.
+
+        Until a joint has turned both ways, a fit cannot tell its friction from its load.
+        """
         warper = self._warper(request)
         x = next((x for x, _ in warper.warps()), warper.stored[0].motion.x)
-        return warper.fit.uncertainty(warper.fit.through(x))
+        checks = [each.motion.x for each in self.experience.records[request.load] if each.check]
+        new, *tried = map(_directions, [x, *checks])
+        beyond = new - np.clip(new, np.min(tried, 0), np.max(tried, 0)) if tried else 0
+        return float(np.sum(np.abs(beyond))), warper.fit.uncertainty(warper.fit.through(x))
 
     def payload_change(self, load: int, record: Record) -> float:
         """How many kg more a rollout carried than this payload; 0 if that is too little to tell."""
@@ -178,6 +186,11 @@ def _require_room(problem: Problem, goal: Array) -> None:
             raise ConfigError(
                 f"the goal puts {clearance.labels[distances.argmin()]}, or too near it"
             )
+
+
+def _directions(x: Array) -> Array:
+    """Which way each joint goes in a motion (N+1, 2n), from -1 to 1."""
+    return np.clip((x[-1] - x[0])[: x.shape[1] // 2] / CLEAR_TURN, -1, 1)
 
 
 def _lasting(request: Request, factors: Iterable[float]) -> list[Request]:

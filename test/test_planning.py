@@ -12,6 +12,7 @@ from pi2_ddp_ros.model import DataSet, LearnedDynamics, Motion, Record, identify
 from pi2_ddp_ros.planning import Planner, Status, Termination
 from pi2_ddp_ros.planning.constraints import CONSTRAINTS, Candidate, Slack
 from pi2_ddp_ros.planning.constraints.can_stop import CanStop
+from pi2_ddp_ros.planning.guess import first_guess
 from pi2_ddp_ros.planning.riccati import riccati
 from pi2_ddp_ros.planning.subproblem import Subproblem
 from pi2_ddp_ros.plants import Simulator
@@ -127,8 +128,8 @@ def test_the_solver_finds_the_minimum_that_scipy_finds():
 
 def test_a_loose_tolerance_ends_no_search_before_its_plan_is_sound(monkeypatch):
     monkeypatch.setattr("pi2_ddp_ros.planning.solver.VELOCITY_DEFECT", 1e-6)
-    planner, problem = planner_for(Config.load("cartpole_reach"), termination=Termination(10.0))
-    assert planner.plan(problem.task).sound
+    planner, problem = planner_for(Config.load("cartpole_swing_up"), termination=Termination(10.0))
+    assert planner.plan(problem.task, first_guess(problem.task)).sound
 
 
 @pytest.mark.parametrize("dt", [0.02, 0.01])

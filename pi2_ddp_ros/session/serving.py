@@ -71,15 +71,10 @@ class Server:
         )
         self.on_an_arm = plant is not None or config.own_clock
         self.skill, self.experience = result.skill, result.experience
-        self.file, self.session = folder and folder / SERVED, ""
-        if folder and self.file:
-            setup = Journal(folder).setup
-            self.session = f"{setup['started']}, {result.rollouts} rollouts"
-            # What the simulator does says nothing of the arm that the session ran on.
-            if setup["simulated"] != (plant is None and not config.control.driver):
-                self.file = None
-            elif served := read_experience(self.file, self.session, self.problem):
-                self.experience, self.skill = served, replace(result, experience=served).skill
+        self.file: Path | None = None  # in which it keeps what it learns
+        self.session = ""  # which tells that file from one of an earlier session
+        if folder:
+            self._go_on_from(folder, result, simulated=plant is None and not config.control.driver)
         self.preparations = {
             move.load: self._opened(self.experience.responses.get(move.load))
             for move in self.problem.moves
@@ -135,6 +130,15 @@ class Server:
         """Fit now what the next goal would have to wait for."""
         with one_thread():
             self.skill.usual_motion(self.next_move)
+
+    def _go_on_from(self, folder: Path, result: Result, *, simulated: bool) -> None:
+        """Take up what an earlier server has learned there."""
+        setup = Journal(folder).setup
+        if setup["simulated"] != simulated:  # a rehearsal says nothing of the arm
+            return
+        self.file, self.session = folder / SERVED, f"{setup['started']}, {result.rollouts} rollouts"
+        if served := read_experience(self.file, self.session, self.problem):
+            self.experience, self.skill = served, replace(result, experience=served).skill
 
     def _go(self, request: Request, preparation: Preparation, *, may_be_slower: bool) -> Served:
         policy = self.skill.plan(request, may_be_slower=may_be_slower)

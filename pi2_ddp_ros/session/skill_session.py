@@ -42,7 +42,9 @@ class SkillSession(Session):
         for move in moves if commissions else ():
             require_room_to_commission(config, replace(self.problem, task=move.task), 2)
         # Each payload is prepared for, and then each move runs once.
-        if self.max_rollouts < (least := (moves[-1].load + 1) * (1 + commissions) + len(moves)):
+        payloads = moves[-1].load + 1
+        least = payloads * (1 + commissions) + len(moves)
+        if self.max_rollouts < least:
             reason = f"expected at least {least} to make each move once; found {self.max_rollouts}"
             raise ConfigError(f"learner.max_rollouts: {reason}", source=str(config.path))
 

@@ -94,8 +94,7 @@ class Skill:
         return self._planned(slowest)
 
     def novelty(self, request: Request) -> tuple[float, float]:
-        """What a request would test: first the joints that it turns a new way, and then how unsure
-        the model is of its torques.
+        """By how much a request turns joints a new way, and how unsure its torques are.
 
         Until a joint has turned both ways, a fit cannot tell its friction from its load.
         """
@@ -121,9 +120,8 @@ class Skill:
 
     def _accepted(self, request: Request, solution: Solution) -> Policy:
         fit = self.fit(request.load)
-        most = max(
-            MOST_TORQUE_STD, USUAL_UNCERTAINTY * self._usual_uncertainty[request.move, request.load]
-        )
+        usual = self._usual_uncertainty[request.move, request.load]
+        most = max(MOST_TORQUE_STD, USUAL_UNCERTAINTY * usual)
         uncertainty = 0.0 if self._was_shown(request) else fit.uncertainty(solution.motion)
         if uncertainty > most:
             raise ConfigError(

@@ -48,10 +48,8 @@ def from_goal(problem: Problem, move: Move, message: Goal) -> dict[str, Any]:
 
 def positions_of(problem: Problem, message: JointState) -> list[float]:
     """Those of the joints that learn, whatever else the message holds and in whatever order."""
-    names, given = (
-        problem.robot.joint_names,
-        dict(zip(message.name, message.position, strict=False)),
-    )
+    names = problem.robot.joint_names
+    given = dict(zip(message.name, message.position, strict=False))
     if missing := [name for name in names if name not in given]:
         raise ConfigError(
             f"expected a name and a position for each joint; found none for {missing}"

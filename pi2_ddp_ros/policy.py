@@ -216,7 +216,7 @@ class Rollouts(Batch):
         return self.step_costs.sum(axis=-1)
 
 
-def cubic(first: Array, last: Array, duration: float, phase: Array) -> Array:
+def cubic(first: Array, last: Array, duration: Array | float, phase: Array) -> Array:
     """The states (..., 2n) on the cubic between two, at phases from 0 to 1 that broadcast."""
     (q, dq), (last_q, last_dq) = np.split(first, 2, axis=-1), np.split(last, 2, axis=-1)
     slope = (last_q - q) / duration

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.interpolate import CubicHermiteSpline
 
 from pi2_ddp_ros import ConfigError, SessionError
 from pi2_ddp_ros.control.feedback import as_commanded
@@ -341,6 +342,30 @@ def test_an_arm_is_held_by_the_holding_torque_and_not_by_the_last_steps():
     rig.execute(trial)
     last = rig.wiring.sent[-1]
     np.testing.assert_allclose(last.points.efforts[-1, :3], [1, 2, 3], atol=1e-9)
+
+
+@pytest.mark.parametrize("interface", INTERFACES)
+def test_a_long_motion_goes_in_short_messages_that_each_lead_to_its_end(interface):
+    rig = ServoRig(interface, {"task.dt": 0.002, "task.steps": 1000}, **NEAR)
+    rig.submit(trial := smooth_reach(rig.problem))
+    rig.reach("executing")
+    rig.wiring.sent.clear()
+    rig.run(until=lambda: rig.rollouts)
+    assert not rig.rollouts[0].spoiled[0] and len(rig.wiring.sent) > 5
+    for message in rig.wiring.sent:
+        assert len(message.times) < 400 and not message.points.velocities[-1].any()
+    first, last = rig.wiring.sent[0], rig.wiring.sent[-1]
+    path = CubicHermiteSpline(first.times, first.points.positions, first.points.velocities)
+    times = first.times[2] + 0.002 * np.arange(1001)
+    np.testing.assert_allclose(path(times)[:, :3], trial.set_points[0, :, :3], atol=1e-3)
+    np.testing.assert_allclose(np.diff(last.times), 0.002)
+
+    rig.submit(trial)
+    rig.reach("executing")
+    rig.run(0.3)
+    rig.stall(1.0)
+    rig.run(until=lambda: len(rig.rollouts) == 2)
+    assert rig.rollouts[1].spoiled[0] and not rig.interlock.paused and not rig.arm.violations
 
 
 def test_efforts_keep_the_impulse_and_offsets_make_the_same_torque():

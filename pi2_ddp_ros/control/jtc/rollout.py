@@ -52,6 +52,9 @@ class Rollout:
             while log.stamps[-1] < time:
                 yield
                 positioner.require_within(allowed)
+                if log.now > self.sender.in_full_until:
+                    raise Interrupted("the controller node was held up, and sent too few points")
+                self.sender.renew()
             if (gap := log.gap_at(time)) > log.timeout:
                 raise Interrupted(f"a gap of {gap:.2g} s in the joint states")
             x = log.at(time)[self.learning]

@@ -18,6 +18,7 @@ from ...robot.arm import Arm
 from ...safety.set_points import ending_at_rest, returning, rigid_torques
 from ...task.paths import least_distance
 from .driver import Driver, Message, Report
+from .outline import outline
 from .points import Points, efforts_as_offsets, with_efforts, without_efforts
 from .state_log import FRESH, StateLog
 
@@ -28,6 +29,8 @@ LONGEST_LEAD = 5.0  # s
 EASING = 1.0  # s in which the JTC leads up to a set-point, if its own is not known
 RETURN = 0.1  # s back along its way, where an arm that is caught comes to rest
 SAME_SET_POINT = 0.01  # rad or m, beyond rounding and interpolation
+IN_FULL = 300  # points ahead that a message of a long motion has all of: about 50 kB
+RENEWAL = 0.25  # of those, after which the next is sent; so two in a row may be lost
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,7 @@ class Plan:
     begin: float  # the time of the first set-point
     dt: float
     set_points: SetPoints
+    outline: Array | None = None  # of a long motion: the rows that are sent of its far future
 
     @property
     def end(self) -> float:
@@ -61,6 +65,7 @@ class Sender:
         self.arm, self.driver, self.log, self.parameters = arm, driver, log, driver.parameters
         self.adds_gravity = adds_gravity
         self.plan: Plan | None = None  # None while it is not known what the JTC is doing
+        self.in_full_until = math.inf  # the time from which it has only the plan's outline
 
     @property
     def under_way(self) -> bool:
@@ -88,14 +93,23 @@ class Sender:
         assert self.plan
         rest = self.plan.set_points
         led_in = SetPoints(np.r_[rest.x[-1:], motion.x], np.r_[rest.u[-1:], motion.u])
-        lead = START_LEAD
+        lead, rows = START_LEAD, None
+        if len(led_in.x) > 2 * IN_FULL:
+            rows = outline(self._points(led_in, dt), dt, self.arm.robot.limits)
+            yield  # that took time
         while True:
             if self.log.fresh:
-                plan = Plan(self.log.stamps[-1], self.log.now + lead, dt, led_in)
+                plan = Plan(self.log.stamps[-1], self.log.now + lead, dt, led_in, rows)
                 if self._send(plan, plan.begin - START_LEAD / 2):
                     return plan.begin + dt
                 lead = min(2 * lead, LONGEST_LEAD)
             yield
+
+    def renew(self) -> None:
+        """Send more of a long motion in full, well before the JTC comes to its outline."""
+        assert self.plan
+        if self.in_full_until - self.log.now < (1 - RENEWAL) * IN_FULL * self.plan.dt:
+            self._send(self.plan, self.in_full_until)
 
     def amend(self, stamp: float, planned: SetPoints, feedback: Array) -> None:
         """Add feedback on the state at this stamp to the torques of the motion that was started.
@@ -131,7 +145,7 @@ class Sender:
             )
             if room >= min(planned_room, 0):
                 deadline = plan.begin + (step - 1) * plan.dt - BRAKE_LEAD / 2
-                if self._send(replace(plan, set_points=stop), deadline):
+                if self._send(replace(plan, set_points=stop, outline=None), deadline):
                     return
                 lead *= 2
             yield
@@ -157,27 +171,32 @@ class Sender:
         """Whether the JTC's set-points are those that it was sent."""
         if not self.plan or not self.plan.begin < report.stamp < self.plan.end:
             return True
-        sent = self._points(self.plan).positions
+        sent = self._points(self.plan.set_points, self.plan.dt).positions
         times = report.stamp - FRESH, report.stamp + FRESH
         told = self.log.angles.nearest(report.set_points, self.log.q)
         return bool(np.abs(self.plan.distance(sent, told, *times)).max() < SAME_SET_POINT)
 
-    def _points(self, plan: Plan) -> Points:
+    def _points(self, set_points: SetPoints, dt: float) -> Points:
         if self.arm.interface.kind == "position":
-            return without_efforts(plan.set_points)
-        positions = plan.set_points.x[:, : self.arm.robot.n]
-        points = with_efforts(plan.set_points, self.gravity(positions))
+            return without_efforts(set_points)
+        positions = set_points.x[:, : self.arm.robot.n]
+        points = with_efforts(set_points, self.gravity(positions))
         if self.parameters.takes_efforts:
             return points
         gains = (self.parameters.gains(letter, self.log.names) for letter in "pd")
-        return efforts_as_offsets(points, plan.dt, *gains)
+        return efforts_as_offsets(points, dt, *gains)
 
     def _send(self, plan: Plan, deadline: float, *, from_the_past: bool = True) -> bool:
         """Return whether it left by this time of the driver's clock."""
-        positions, velocities, efforts = self._points(plan)
+        positions, velocities, efforts = self._points(plan.set_points, plan.dt)
         times = plan.begin - plan.stamp + plan.dt * np.arange(len(positions))
         passed = np.searchsorted(times, self.log.stamps[-1] - plan.stamp)
         rows = np.arange(max(passed - 1, 0), len(times))
+        in_full_until = math.inf
+        if plan.outline is not None and len(rows) > IN_FULL:
+            far = plan.outline[plan.outline >= rows[IN_FULL]]
+            rows = np.r_[rows[:IN_FULL], far]
+            in_full_until = plan.stamp + times[rows[IN_FULL - 1]]
         times = times[rows]
         if from_the_past and not passed:
             rows, times = np.r_[0, rows], np.r_[0, times]
@@ -188,7 +207,7 @@ class Sender:
         )
         message = Message(self.log.names, plan.stamp, times, points)
         if sent := self.driver.send(message, deadline - self.log.clock_lead):
-            self.plan = plan
+            self.plan, self.in_full_until = plan, in_full_until
         return sent
 
 

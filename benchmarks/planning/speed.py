@@ -70,6 +70,7 @@ def csqp(problem, weights, scale, tolerance):
 
     running = [stage(weights.state, problem.dt, bounded=j > 0) for j in range(problem.steps)]
     shooting = cr.ShootingProblem(problem.start, running, stage(weights.terminal, 0.0))
+    shooting.nthreads = 1  # the time that its threads spend waiting would count
     guess = first_guess(problem.task)
 
     solvers = []

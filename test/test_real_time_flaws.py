@@ -128,3 +128,15 @@ def test_a_torque_that_the_manager_would_clamp_is_recorded_as_clamped(tmp_path):
     speeds = rollout.x[0, :-1, 3]
     shares = rollout.u[0, :, 0] / (gain * (rig.problem.robot.limits.velocity[0] - speeds))
     assert 0.98 < shares.max() < 1.02 and rollout.guarded.any()
+
+
+@pytest.mark.parametrize(("speed", "grows"), [(0.0, True), (-0.5, False)])
+def test_the_push_past_friction_does_not_pump_up_a_swing(speed, grows):
+    rig = Rig(driver_config(KNOWN), q=HOME)
+    rig.run(0.3)
+    positioner = rig.controller.positioner
+    probe = Probe(positioner.whole.arm, positioner.servo.inertia, None)
+    positioner.target = positioner.sensors.q + 0.05
+    positioner.sensors.dq[:] = speed
+    positioner.approach(probe, 0.005)
+    assert probe.breakaway.any() == grows

@@ -32,6 +32,7 @@ LONGEST_EASING = 0.5  # s for which the rate limit may slow the braking after a 
 FAR_FROM_BRAKING = 5  # steps at the rate limit, within which the torque counts as arrived
 APPROACH = 0.25  # of the servo's damping: the rate at which a critically damped error decays
 CREEP = 0.02  # rad/s or m/s, the least at which a joint is pushed towards its target
+FREE_SPEED = 0.1  # rad/s or m/s; well above the noise of a stuck joint's velocity
 # A slow motion is blocked when it takes more than any of these.
 LARGEST_LAG = 0.3  # rad or m
 PROBED_LAG = 0.12  # the same while probing, which is more than a joint that sticks can lag
@@ -121,7 +122,10 @@ class Positioner:
         push_dq = np.where(
             np.abs(error) > tolerance / 2, np.sign(dq) * np.maximum(np.abs(dq), CREEP), 0
         )
-        breakaway = probe.friction(push_dq, self.sensors.dq, self.sensors.step)
+        # One that overshoots is not held by friction, and a growing push would pump up its swing.
+        speed = np.abs(self.sensors.dq)
+        progress = np.where(speed > FREE_SPEED, np.sign(error) * speed, self.sensors.dq)
+        breakaway = probe.friction(push_dq, progress, self.sensors.step)
         return self.hold() + self.model.friction(dq) + breakaway
 
     def hold_until(self, condition: Callable[[], bool]) -> Iterator[Array]:

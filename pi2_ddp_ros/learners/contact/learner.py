@@ -130,8 +130,13 @@ class ContactLearner(Learner):
                 return reasons.HELD_ASIDE.format(
                     distance=distance, place=tool[-1].round(4).tolist()
                 )
+        return self._unconfirmable(policy)
+
+    def _unconfirmable(self, policy: Policy) -> str:
+        """Why even a flawless press would not be known to be within its tolerance, if so."""
         assert policy.expected_force is not None
         assert policy.force_uncertainty is not None
+        contact = self.problem.task.contact
         if not any(each.sensed for each in self.experience.attempts):
             for miss in contact.force_misses(policy.expected_force, policy.force_uncertainty):
                 if not miss.met:
@@ -190,6 +195,9 @@ class ContactLearner(Learner):
         cost = float(rollouts.costs[0])
         self.idle_checks = 0 if cost < (1 - LEAST_GAIN) * self.best_cost else self.idle_checks + 1
         self.best_cost = min(self.best_cost, cost)
+        if self._unconfirmable(trials.policy(0)):  # no rollout will cure that, so it is left aside
+            assert trials.force_uncertainty is not None
+            trials = replace(trials, force_uncertainty=0 * trials.force_uncertainty)
         misses = self.problem.misses(rollouts.x[0]) + force_misses(self.problem, trials, rollouts)
         worst = max(miss.error / miss.tolerance for miss in misses)
         # A graze is too brief to be sure of, so near walls it goes on until the cost rests.

@@ -33,7 +33,7 @@ def summarise(label, runs):
         f"| {label} | {sum(run.met for run in runs)} of {len(runs)} "
         f"| {spread([run.rollouts for run in runs], 'g')} "
         f"| {spread([run.force for run in ran], '.2f')} "
-        f"| {spread([run.force / run.peers_force for run in ran], '.0%')} "
+        f"| {spread([run.force / run.peers_force for run in ran if run.peers_force], '.0%')} "
         f"| {spread([run.peak_share for run in runs], '.0%')} "
         f"| {sum(not run.safe for run in runs)} "
         f"| {sum(bool(run.advised_duration) for run in runs)} "

@@ -34,7 +34,8 @@ def session(seed, optimum, fenced):
         wait_for(lambda: operator.status["ended"], "the end", 300)
         truth, status = driver.order(), operator.status
         if learner.ends() or controller.ends():
-            print(learner.output, controller.output)
+            print(f"| {seed} | failed: {learner.output.splitlines()[-1]} |", flush=True)
+            return
         summary = bench.summary()
         replayed = replayed_cost(load_policy(bench.out).policy)
         reaction = [status[f"reaction, {name} (ms)"] for name in ("median", "99th percentile")]

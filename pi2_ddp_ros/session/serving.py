@@ -144,8 +144,12 @@ class Server:
         policy = self.skill.plan(request, may_be_slower=may_be_slower)
         while not preparation.done:
             trial = preparation.trial(replace(request, steps=_steps_of(policy)))
+            # The gains are tuned on the latest rollout, which must therefore be a whole move.
+            only_for_the_guard = preparation.opened
             rollout = self._run(trial, preparation)
-            self.experience = self.experience.adding(request.load, trial, rollout, self.problem.dt)
+            if not only_for_the_guard:
+                dt = self.problem.dt
+                self.experience = self.experience.adding(request.load, trial, rollout, dt)
             _require_safe(preparation)
             if rollout.spoiled[0]:
                 return self._served(trial, rollout)

@@ -65,7 +65,7 @@ class Commissioning:
         self.fit = ResponseFit(problem.arm, self.period, x, [Actuator(d) for d in DELAYS])
         self.observer = Observer(self.fit.model, self.period, self.fit.delay, np.inf, x)
         self.gain_std, self.resonance = self.fit.gain_std(), np.inf
-        self.home = x[: robot.n].copy()
+        self.home = self.last = x[: robot.n].copy()
         fading = FADE / 3 if earlier else FADE
         self.offsets = excitation(problem, self.period, max(problem.steps // every, 1), fading)
         self.last_tick = min(len(self.offsets) - 1, round(LONGEST / self.period))
@@ -91,6 +91,7 @@ class Commissioning:
         fit, observer, limits = self.fit, self.observer, self.robot.limits
         q = x[: self.robot.n].copy()
         self.tick += 1
+        dq, self.last = (q - self.last) / self.period, q
         if self.tick * self.period <= LONGEST:
             fit.add(observer.commands[0], q)
             if self.tick <= EAGER or self.tick % 3 == 0:
@@ -101,12 +102,13 @@ class Commissioning:
         observer.disturbance *= 0  # the fit takes up the load
         turned = fit.parameters.gain < -SURE * self.gain_std
         self.seen_reversed = np.where(turned, self.seen_reversed + self.period, 0)
-        speed = (np.abs(observer.dq * self.robot.driven) - probing_speed(limits)) / limits.velocity
+        # The observer leans on a rigid model, and so would smooth a spring's swing away.
+        speed = (np.abs(dq * self.robot.driven) - probing_speed(limits)) / limits.velocity
         swing = np.abs(self.smooth - self.usual) / limits.effort
         if max(speed.max(), swing.max()) > LIVELY:
             self.size *= FADING
         # Lively one way and then the other is a spring, which feedback would only pump.
-        side = np.where(speed > SWINGING, np.sign(observer.dq), self.side)
+        side = np.where(speed > SWINGING, np.sign(dq), self.side)
         if (side * self.side < 0).any():
             self.firmness = max(self.firmness / 2, LEAST_FIRMNESS)
         self.side = side

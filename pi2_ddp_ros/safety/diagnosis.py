@@ -50,6 +50,7 @@ TOO_HARD = (
     "the tool exerted {force:.3g} N, which is past robot.force_limit. Most likely it struck "
     "something that was not there in the slow rollouts, or it is pressed on something at the start"
 )
+SWUNG_PAST = "{joint} has no motor to brake it, and swung past a limit. Give it room to swing"
 OTHERWISE = "Check the gravity compensation and the payload, or give the motion more time"
 
 

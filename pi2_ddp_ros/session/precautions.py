@@ -11,7 +11,7 @@ from ..policy import FALLS, Array, Cause, Rollouts, Trials
 from ..problem import Problem
 from ..results.journal import End
 from ..safety.admission import admit_saved
-from ..safety.diagnosis import OTHERWISE, STOP_REASONS, TOO_HARD, diagnosis
+from ..safety.diagnosis import OTHERWISE, STOP_REASONS, SWUNG_PAST, TOO_HARD, diagnosis
 from ..safety.measurement import SURE, measure, stride
 from ..safety.response import Response
 from ..safety.violations import accelerated_too_hard, passed_at_samples
@@ -133,8 +133,11 @@ class Precautions:
             self.due = self.commissionings == 1 and not response.measured.all()
 
     def _stop(self, cause: Cause, joint: int) -> None:
-        name = self.problem.robot.joint_names[joint]
+        robot = self.problem.robot
+        name = robot.joint_names[joint]
         words = diagnosis(cause, name, None if self.due else self.response)
+        if cause is Cause.LIMIT and joint not in robot.motors:
+            words = SWUNG_PAST.format(joint=name)
         self.end = End(STOP_REASONS[cause], cause=words)
 
     def _nearest_a_limit(self, rollouts: Rollouts) -> int:

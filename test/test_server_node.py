@@ -45,7 +45,7 @@ def test_the_server_is_armed_serves_calls_the_gripper_and_cancels(tmp_path):
         wait_for(lambda: "ready" in operator.status.get("text", ""), "the controller")
         joints = list(result.problem.robot.joint_names)
         near = JointState(name=joints, position=[0.2, 0.6, -2.9])
-        assert "the controller is not ready" in cell.outcome(near).message
+        assert "the controller is not armed" in cell.outcome(near).message
         operator.arm()
         operator.reach("holding")
 

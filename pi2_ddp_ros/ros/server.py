@@ -146,7 +146,8 @@ class ServerNode:
             self._tell(goal, "refused", "another goal is under way; await or cancel it")
         elif controller.phase in ("", Phase.WAITING) or controller.paused:
             why = controller.message or "it has not appeared"
-            self._tell(goal, "refused", f"the controller is not ready: {why}")
+            state = "paused" if controller.paused else "not armed"
+            self._tell(goal, "refused", f"the controller is {state}: {why}")
         else:
             self.cancelled, self.goal = False, goal
             self.arms.news.set()

@@ -253,3 +253,19 @@ def test_a_file_in_place_of_the_folder_is_refused_before_the_session_is_announce
     assert main(["learn", "--no-ros", "--out", str(tmp_path / out)]) == 2
     said = capsys.readouterr()
     assert not said.out and "cannot keep results here" in said.err
+
+
+def test_policies_that_the_learner_withdraws_are_no_result(tmp_path):
+    session = Session(sampling(), simulated=True)
+
+    def withdraw(session, trials, rollouts):
+        if session.best:
+            assert (tmp_path / "policy.npz").exists()
+            session.learner.tell = lambda *_: vars(session.learner).update(
+                gave_up="too fast", withdraws=True
+            )
+
+    with pytest.raises(SessionError, match="too fast"):
+        run(session, simulated(session), tmp_path, withdraw)
+    assert not (tmp_path / "policy.npz").exists()
+    assert History(tmp_path).read().statistics.best is None

@@ -42,7 +42,7 @@ class Learner(ABC):
     converged = False
     response: Response | None = None  # None on the lockstep simulator, which is not commissioned
     gave_up = ""  # why it cannot go on; once this is set, nothing more of its own is run
-    disowns = False  # it has found its earlier policies unsafe, so none of them is replayed
+    withdraws = False  # it has given up on finding its policies unsafe, so none is the result
 
     def __init__(self, problem: Problem, settings: LearnerSettings) -> None:
         self.problem, self.settings = problem, settings

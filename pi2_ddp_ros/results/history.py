@@ -21,6 +21,8 @@ def take_notes(statistics: SessionStatistics, entry: Entry) -> None:
         statistics.unwatched_time = entry.seconds
     elif isinstance(entry, End) and entry.abrupt:
         statistics.abandoned = True
+    elif isinstance(entry, End) and entry.withdrawn:
+        statistics.withdraw_policies()
 
 
 class History:

@@ -80,6 +80,7 @@ class End:
     stop_reason: str
     error: str = ""
     cause: str = ""  # why the learner gave up
+    withdrawn: bool = False  # it found its policies unsafe after they had run
 
     @property
     def abrupt(self) -> bool:
@@ -220,7 +221,8 @@ class Journal:
             elif kind == "restart":
                 yield Restart()
             elif kind == "end":
-                yield End(record["stop_reason"], record["error"], record.fields.get("cause", ""))
+                cause, withdrawn = record.fields.get("cause", ""), record.fields.get("withdrawn")
+                yield End(record["stop_reason"], record["error"], cause, bool(withdrawn))
             last_kind = kind
         if begun:
             yield Aborted(begun)

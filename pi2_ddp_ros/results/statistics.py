@@ -111,6 +111,9 @@ class SessionStatistics:
         self.rollouts += rollouts
         self.spoiled_rollouts += rollouts
 
+    def withdraw_policies(self) -> None:
+        self.candidates = []
+
     def note_over_limit(self, peak: Peak | None) -> None:
         self.over_limit = furthest_over([self.over_limit, peak])
 

@@ -15,7 +15,7 @@ NOT_FOLLOWED = (
 def ending(problem: Problem, learner: Learner, statistics: SessionStatistics) -> End:
     best = statistics.best
     if learner.gave_up:
-        return End("gave_up", cause=learner.gave_up)
+        return End("gave_up", cause=learner.gave_up, withdrawn=learner.withdraws)
     if best is None and learner.converged and statistics.limit_violations:
         return End("gave_up", cause=PASSED_A_LIMIT)
     if best and not (best.promising or best.confirmed) and (why := learner.shortfall(best.policy)):

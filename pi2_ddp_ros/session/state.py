@@ -175,15 +175,15 @@ class Session:
             return
         if rollouts.cause.any():  # behind a servo, which has no response to soften
             self.learner.aborted(trials, rollouts)
-        if self._replaying:
-            if not rollouts.void[0]:
-                self._review(trials, rollouts, self._replaying)
-            return
-        if assessments:
+        if self._replaying and not rollouts.void[0]:
+            self._review(trials, rollouts, self._replaying)
+        if assessments and not self._replaying:
             k = max(assessments)
             self._last_check = trials[k : k + 1]
         if self._from_learner:
             self._tell_learner(rollouts)
+        if self.learner.withdraws:
+            self.statistics.withdraw_policies()
 
     def result(self) -> Result:
         return Result.of(self.config, self.problem, self.statistics, self.end, self.experience)
@@ -232,9 +232,9 @@ class Session:
     def _candidate_to_replay(self) -> Candidate | None:
         """The best policy, while its verdict or its cost is in doubt."""
         candidate = self.statistics.unconfirmed()
-        if candidate is None or self.learner.disowns:
+        if candidate is None or (self.learner.gave_up and not candidate.promising):
             return None
-        return None if self.learner.gave_up and not candidate.promising else candidate
+        return candidate
 
     def _tell_learner(self, rollouts: Rollouts) -> None:
         """Collect the batch's rollouts, and hand them over once it is whole."""

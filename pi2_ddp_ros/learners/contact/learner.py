@@ -98,7 +98,7 @@ class ContactLearner(Learner):
         course, touch, experience = self.proposer.course, self.touches[-1], self.experience
         allowed = next_slowdown(self.problem, experience.attempts[-1], experience.estimates[-1])
         self.pace.completed(course, self.touches, allowed)
-        self.gave_up, self.disowns = self.pace.hopeless, self.pace.grazes
+        self.gave_up, self.withdraws = self.pace.hopeless, self.pace.grazes
         if not self._explores and not trials.exploring[0]:
             self._judge(trials, rollouts)
         # Without a sensor, only a rollout in the air tells the joints' friction from the press.

@@ -59,7 +59,7 @@ setup(
     extras_require={
         "ros": ROS,
         "dask": ["distributed"],
-        "mujoco": ["mujoco>=3.2.3"],
+        "mujoco": ["mujoco>=3.3.7"],
         "robots": ["example-robot-data"],
         "dev": [
             "gymnasium[mujoco]",

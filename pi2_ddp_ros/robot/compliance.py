@@ -36,9 +36,9 @@ def tool_mass(jacobian: Array, inertia: Array, direction: Array) -> Array:
     return 1 / np.maximum(mobility, np.finfo(float).eps)
 
 
-def impact_peak(impulse: Array) -> Array:
-    """The force, N, with which the hardest impact takes so much momentum, N·s."""
-    return 2 * impulse / SHORTEST_IMPACT
+def impact_peak(impulse: Array, duration: float = SHORTEST_IMPACT) -> Array:
+    """The force, N, with which an impact of this duration takes so much momentum, N·s."""
+    return 2 * impulse / duration
 
 
 def graze_peak(mobility: Array, velocity: Array) -> Array:
@@ -55,4 +55,4 @@ def graze_peak(mobility: Array, velocity: Array) -> Array:
     edges = normals - WALL_FRICTION * along[..., None, :]
     least_mobility = np.sum((edges @ mobility) * edges, axis=-1).min(axis=-1)
     impulse = WALL_FRICTION * speed * np.hypot(1, WALL_FRICTION) / np.maximum(least_mobility, 1e-12)
-    return 2 * impulse / SHORTEST_GRAZE
+    return impact_peak(impulse, SHORTEST_GRAZE)

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...costs.force import least_jerk
-from ...interpolation import resampled
+from ...interpolation import least_jerk, resampled
 from ...model.servo.contact import UNLOADED_WAY
 from ...policy import Array
 from ...robot.compliance import graze_peak, tool_mobility

@@ -175,9 +175,11 @@ class ContactLearner(Learner):
         if experience.sensor_disagrees():
             self.gave_up = reasons.WRONG_SENSOR
             return False
-        self.timing.revise(self._touches(course))
-        course = self.timing.course
         self.touches = self._touches(course)
+        self.timing.revise(self.touches)
+        if self.timing.course is not course:
+            course = self.timing.course
+            self.touches = self._touches(course)
         on_course = [touch for touch in self.touches if not touch.probing]
         data = self.without_contact()
         model = identify_servo(problem.arm, data, self.settings.urdf_prior)

@@ -233,9 +233,9 @@ def test_play_is_supervised_with_the_sessions_response(tmp_path):
 
 def test_a_load_that_has_come_since_learning_is_held_and_not_taken_for_a_reversed_motor():
     result = learn(config(), Flawed())
-    for load in (0, 30, 0), (0, 90, 0), (0, -60, -30):
+    for load, named in ((0, 30, 0), "joint2"), ((0, 90, 0), "joint"), ((0, -60, -30), "joint"):
         arm = Flawed(load=load)
-        assert "joint" in play(result, plant=arm).fault
+        assert named in play(result, plant=arm).fault
         assert arm.at_rest and not arm.passed_a_limit
 
 

@@ -3,8 +3,7 @@ ROS_WHEELS ?= kilted
 BIN := .venv/bin
 LOCK := locks/$(ROS_WHEELS).txt
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check --constraint $(LOCK) --editable
-export OMP_NUM_THREADS := 1
-export OPENBLAS_NUM_THREADS := 1
+ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
 .PHONY: demo test test-nodes test-rest
 
@@ -19,10 +18,10 @@ test: .venv/test
 
 # The nodes run in real time and mostly wait, so the other tests take what they leave.
 test-nodes: .venv/test
-	$(BIN)/pytest -q -m nodes
+	$(ONE_THREAD) $(BIN)/pytest -q -m nodes
 
 test-rest: .venv/test
-	nice -n 19 $(BIN)/pytest -q -m 'not nodes' --numprocesses 2
+	$(ONE_THREAD) nice -n 19 $(BIN)/pytest -q -m 'not nodes' --numprocesses 2
 
 .venv/ros: setup.py $(LOCK)
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
